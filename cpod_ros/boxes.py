@@ -1,0 +1,151 @@
+"""Boxes as arrays of x1, y1, x2, y2 in pixels of the original image, and their geometry."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]  # width, height
+
+OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
+SIDES = ("left", "top", "right", "bottom")
+PAIRS_PER_CHUNK = 500_000
+# A row of context: the candidates' vote, then a profile across each of the four sides.
+VOTE_WIDTH, PROFILE_WIDTH = 9, 18
+CONTEXT_WIDTH = VOTE_WIDTH + 4 * PROFILE_WIDTH
+
+
+@dataclass(frozen=True)
+class Detections:
+    """Scored boxes. `class_id` indexes `names`.
+
+    `context` holds, for each box, what the other candidates and the pixels around its sides
+    say about it. Boxes recorded from another detector have none.
+    """
+
+    xyxy: Floats
+    score: Floats
+    class_id: Ints
+    names: tuple[str, ...]
+    context: NDArray[np.float16] | None = None
+
+    @classmethod
+    def named(cls, xyxy: Any, classes: Sequence[str], score: Any = None) -> "Detections":
+        """Boxes with a class name each; the score defaults to 1, as for labels."""
+        ids = {name: index for index, name in enumerate(dict.fromkeys(classes))}
+        return cls(
+            np.asarray(xyxy, np.float64).reshape(-1, 4),
+            np.ones(len(classes)) if score is None else np.asarray(score, np.float64),
+            np.array([ids[name] for name in classes], np.int64),
+            tuple(ids),
+        )
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> "Detections":
+        context = None if self.context is None else self.context[rows]
+        return Detections(
+            self.xyxy[rows], self.score[rows], self.class_id[rows], self.names, context
+        )
+
+    @property
+    def classes(self) -> list[str]:
+        return [self.names[index] for index in self.class_id.tolist()]
+
+
+def heights(xyxy: Floats) -> Floats:
+    return xyxy[..., 3] - xyxy[..., 1]
+
+
+def areas(xyxy: Floats) -> Floats:
+    return (xyxy[..., 2] - xyxy[..., 0]) * heights(xyxy)
+
+
+def side_lengths(xyxy: Floats) -> Floats:
+    """Width, height, width, height: the length along which each side moves."""
+    size = xyxy[..., 2:] - xyxy[..., :2]
+    return np.concatenate([size, size], axis=-1)
+
+
+def overlap(a: Floats, b: Floats) -> Floats:
+    """Area of intersection. Like the functions below, it broadcasts over leading axes."""
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.asarray(np.maximum(width, 0) * np.maximum(height, 0))
+
+
+def iou(a: Floats, b: Floats) -> Floats:
+    shared = overlap(a, b)
+    return shared / np.maximum(areas(a) + areas(b) - shared, 1e-12)
+
+
+def residuals(detected: Floats, truth: Floats) -> Floats:
+    """How far the truth sticks out of the detected box: left, top, right, bottom."""
+    return (truth - detected) * OUTWARD
+
+
+def contains(outer: Floats, inner: Floats) -> Bools:
+    return np.asarray((residuals(outer, inner) <= 0).all(axis=-1))
+
+
+def grow(xyxy: Floats, margins: Floats) -> Floats:
+    """Move each side outward. Sides that would cross meet halfway, so no size is negative."""
+    grown = xyxy + margins * OUTWARD
+    low, high = grown[..., :2], grown[..., 2:]
+    crossed = low > high
+    if crossed.any():
+        low[crossed] = high[crossed] = ((low + high) / 2)[crossed]
+    return grown
+
+
+def union_contains(boxes: Floats, targets: Floats) -> Bools:
+    """Whether each target (n, 4) lies inside the union of its own boxes (n, m, 4).
+
+    A hole's top-left corner lies on the target's left edge or a box's right edge, and on
+    the target's top edge or a box's bottom edge, so only those crossings are tried.
+    """
+    inside, relevant = [], []
+    for axis in (0, 1):
+        start, end = targets[:, None, axis], targets[:, None, axis + 2]
+        cuts = np.concatenate([start, boxes[:, :, axis + 2]], axis=1)
+        relevant.append((cuts >= start) & (cuts < end))
+        low, high = boxes[:, None, :, axis], boxes[:, None, :, axis + 2]
+        inside.append(((low <= cuts[..., None]) & (cuts[..., None] < high)).astype(np.float32))
+    holes = inside[0] @ inside[1].transpose(0, 2, 1) == 0
+    return np.asarray(~(holes & relevant[0][:, :, None] & relevant[1][:, None, :]).any(axis=(1, 2)))
+
+
+def same_key_pairs(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Every pair of rows with equal keys, in chunks of bounded size, ordered by the left row."""
+    order = np.argsort(right, kind="stable")
+    first = np.searchsorted(right[order], left, "left")
+    count = np.searchsorted(right[order], left, "right") - first
+    cuts = np.flatnonzero(np.diff(np.cumsum(count) // PAIRS_PER_CHUNK)) + 1
+    for rows in np.split(np.arange(len(left)), cuts):
+        offsets = np.repeat(first[rows] - (np.cumsum(count[rows]) - count[rows]), count[rows])
+        yield np.repeat(rows, count[rows]), order[offsets + np.arange(len(offsets))]
+
+
+def match(
+    detected: Floats, score: Floats, key: Ints, truth: Floats, truth_key: Ints, min_iou: float
+) -> Ints:
+    """The truth of each detection, or -1: greedy by falling score, one to one, within a key."""
+    found = []
+    for rows, columns in same_key_pairs(key, truth_key):
+        fit = iou(detected[rows], truth[columns])
+        close = fit >= min_iou
+        found.append((rows[close], columns[close], fit[close]))
+    rows, columns, fit = (np.concatenate(part) for part in zip(*found, strict=True))
+    order = np.lexsort((-fit, rows, -score[rows]))
+    assigned, taken = [-1] * len(detected), bytearray(len(truth))
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if assigned[row] < 0 and not taken[column]:
+            assigned[row], taken[column] = column, True
+    return np.array(assigned, np.int64)

@@ -1,0 +1,59 @@
+"""One spelling for each class, whichever data set or model it comes from."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from cpod_ros.errors import CpodError
+
+IGNORE = "ignore"  # a labelled region that is neither an object nor background
+
+SYNONYMS = {
+    "pedestrian": "person",
+    "bike": "bicycle",
+    "motor": "motorcycle",
+    "motorbike": "motorcycle",
+    "aeroplane": "airplane",
+    "sofa": "couch",
+    "pottedplant": "potted plant",
+    "diningtable": "dining table",
+    "tvmonitor": "tv",
+    "dontcare": IGNORE,
+}
+_COCO = """
+person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant
+stop_sign parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe
+backpack umbrella handbag tie suitcase frisbee skis snowboard sports_ball kite baseball_bat
+baseball_glove skateboard surfboard tennis_racket bottle wine_glass cup fork knife spoon
+bowl banana apple sandwich orange broccoli carrot hot_dog pizza donut cake chair couch
+potted_plant bed dining_table toilet tv laptop mouse remote keyboard cell_phone microwave
+oven toaster sink refrigerator book clock vase scissors teddy_bear hair_drier toothbrush
+"""
+COCO = tuple(name.replace("_", " ") for name in _COCO.split())
+# COCO's own ids start at 1 and have gaps; most detectors number the same classes from 0.
+_UNUSED_IDS = {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
+COCO_BY_ID = dict(zip((i for i in range(1, 91) if i not in _UNUSED_IDS), COCO, strict=True))
+
+
+@lru_cache(maxsize=4096)
+def canonical(name: str) -> str:
+    plain = " ".join(name.casefold().replace("_", " ").split())
+    return SYNONYMS.get(plain, plain)
+
+
+def parse_class_map(entries: Iterable[str]) -> dict[str, str]:
+    """From the likes of `van=car,truck=car`."""
+    renamed = {}
+    for entry in filter(str.strip, ",".join(entries).replace(";", ",").split(",")):
+        old, _, new = map(canonical, entry.partition("="))
+        if not old or not new:
+            raise CpodError(f"--class-map '{entry}': write it as OLD=NEW, such as van=car")
+        if renamed.setdefault(old, new) != new:
+            raise CpodError(f"--class-map: '{old}' is mapped to both {renamed[old]} and {new}")
+    return renamed
+
+
+def coco_names(classes: Iterable[str]) -> dict[str, str]:
+    """Names for classes that are numbers: counted from 0 if one is 0, else COCO's own ids."""
+    numbers = {name: int(name) for name in classes if name.isdecimal() and len(name) < 4}
+    table = dict(enumerate(COCO)) if 0 in numbers.values() else COCO_BY_ID
+    return {name: table[number] for name, number in numbers.items() if number in table}

@@ -1,0 +1,1 @@
+"""The `cpod` command: one thin module a subcommand. Each imports its work only when run."""

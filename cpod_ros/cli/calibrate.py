@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_margins
+from cpod_ros.conformal.options import Combine, Level, Loss, Options, ScoreChoice, UnitChoice
+from cpod_ros.errors import CpodError
+from cpod_ros.files import refuse_overwrite
+
+
+def command(
+    bags: flags.Bags,
+    output: Annotated[Path, Option("--output", "-o", help="The margins file.")] = Path(
+        "margins.yaml"
+    ),
+    classes: Annotated[str, Option(help="Such as person,car, which is the default.")] = "",
+    alpha: Annotated[
+        list[str] | None, Option(help="Risks: 0.1 (the default); 0.1,0.05; or 0.1,person=0.05.")
+    ] = None,
+    level: Annotated[Level, Option(help="What the promise is about.")] = "box",
+    score: Annotated[ScoreChoice, Option(help="How margins vary from box to box.")] = "auto",
+    combine: Annotated[Combine, Option(help="How four sides share α.")] = "max",
+    two_sided: Annotated[bool, Option("--two-sided", help="Give an inner box too.")] = False,
+    unit: Annotated[UnitChoice, Option(help="What counts as one independent draw.")] = "auto",
+    block_seconds: Annotated[float | None, Option(help="A block's length.")] = None,
+    confidence: Annotated[float | None, Option(help="Hold for this calibration: 0.95.")] = None,
+    size_bands: Annotated[str, Option(help="A count, 3, or heights: 60,120 or 80px.")] = "1",
+    beta: Annotated[float, Option(help="Image level: share of objects that may escape.")] = 0.0,
+    loss: Annotated[Loss, Option(help="Risk level: what is counted.")] = "objects",
+    min_height: Annotated[float, Option(help="Promise only for objects this tall, in px.")] = 0.0,
+    match_iou: Annotated[float, Option(help="Overlap at which a box finds its label.")] = 0.5,
+    seed: Annotated[int, Option(help="Of the fitting split. Do not shop for a lucky one.")] = 0,
+    model: flags.Model = None,
+    detections_topic: flags.DetectionsTopic = None,
+    detector_name: Annotated[str | None, Option(help="Who made the recorded boxes.")] = None,
+    score_threshold: Annotated[float, Option(help="Keep boxes above it.", min=0, max=0.999)] = 0.5,
+    nms_iou: Annotated[float, Option(help="Overlap at which a box suppresses another.")] = 0.45,
+    precision: Annotated[Literal["fp32", "tf32", "fp16"], Option(help="On a GPU.")] = "fp32",
+    provider: flags.Provider = "auto",
+    device_id: flags.DeviceId = 0,
+    threads: flags.Threads = 0,
+    image_topic: flags.ImageTopic = None,
+    truth_topic: flags.TruthTopic = None,
+    labels: flags.Labels = None,
+    class_map: flags.ClassMap = None,
+    stamp_tolerance: flags.StampTolerance = 0.0,
+    frames: flags.FrameKind = "auto",
+    skip_bad: flags.SkipBad = False,
+    cache: flags.UseCache = True,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Make margins from labelled bags."""
+    inputs = flags.inputs_from(locals())
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.fingerprint import RecordedFingerprint
+    from cpod_ros.offline.calibrate import calibrate
+
+    refuse_overwrite(output, model, labels, *bags, *(bag / "metadata.yaml" for bag in bags))
+    options = Options(
+        ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
+        confidence, _parse_bands(size_bands), beta, loss, min_height, seed,
+    )  # fmt: skip
+    detector: Detector | RecordedFingerprint
+    if model:
+        detector = flags.announced(
+            Detector(
+                model, provider=provider, device_id=device_id, precision=precision,
+                threads=threads, score_threshold=score_threshold, nms_iou=nms_iou,
+            )
+        )  # fmt: skip
+    else:
+        name = detector_name or str(detections_topic)
+        detector = RecordedFingerprint(name=name, score_threshold=score_threshold)
+    margins = calibrate(bags, detector, flags.parse_list(classes), options, inputs, match_iou)
+    margins.save(output)
+    print_margins(margins)
+    print(f"Wrote {output}")
+
+
+def _parse_bands(text: str) -> int | tuple[float, ...]:
+    try:
+        if text.strip().isdecimal() and int(text) <= 10:
+            return int(text)
+        return tuple(float(part.lower().removesuffix("px")) for part in flags.parse_list(text))
+    except ValueError as error:
+        raise CpodError(
+            f"--size-bands '{text}': give a count, or heights such as 60,120"
+        ) from error

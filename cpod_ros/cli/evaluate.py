@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_evaluation
+from cpod_ros.files import refuse_overwrite, write_atomically
+
+
+def command(
+    bags: flags.Bags,
+    margins: flags.MarginsPath,
+    alpha: flags.ChosenAlpha = None,
+    json_path: Annotated[Path | None, Option("--json", help="Write every figure.")] = None,
+    report: Annotated[Path | None, Option(help="Write one page of evidence.")] = None,
+    escapes: Annotated[
+        Path | None, Option(help="Write ranked escapes as CSV. Default: beside the report.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="The curves. Default: miscoverage.png, beside other output.")
+    ] = None,
+    fail_under: Annotated[
+        float | None, Option(help="Exit 1 if a class's promised measure is lower.", min=0, max=1)
+    ] = None,
+    model: flags.Model = None,
+    detections_topic: flags.DetectionsTopic = None,
+    provider: flags.Provider = "auto",
+    device_id: flags.DeviceId = 0,
+    threads: flags.Threads = 0,
+    image_topic: flags.ImageTopic = None,
+    truth_topic: flags.TruthTopic = None,
+    labels: flags.Labels = None,
+    class_map: flags.ClassMap = None,
+    stamp_tolerance: flags.StampTolerance = 0.0,
+    frames: flags.FrameKind = "auto",
+    skip_bad: flags.SkipBad = False,
+    cache: flags.UseCache = True,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Measure margins on labelled bags that calibration did not see."""
+    inputs = flags.inputs_from(locals())
+    from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.escapes import write_escapes
+    from cpod_ros.offline.evaluate import evaluate
+    from cpod_ros.offline.plots import check_plot_name, write_curves
+    from cpod_ros.offline.report import write_report
+    from cpod_ros.pipeline import detector_for
+
+    plot = plot or (report or json_path or Path()).parent / "miscoverage.png"
+    escapes = escapes or (report.with_suffix(".escapes.csv") if report else None)
+    check_plot_name(plot)
+    for output in (json_path, report, escapes, plot):
+        refuse_overwrite(output, margins, model, labels, *bags)
+    loaded = Margins.load(margins, alpha)
+    detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
+    evaluation = evaluate(bags, detector or None, loaded, inputs)
+    summary = evaluation.summary
+    print_evaluation(summary)
+    if json_path:
+        write_atomically(json_path, json.dumps(summary, indent=2, allow_nan=False) + "\n")
+    if report:
+        write_report(evaluation, report)
+    if escapes:
+        write_escapes(evaluation, escapes)
+    write_curves(summary, plot)
+    print("Wrote", ", ".join(str(path) for path in (json_path, report, escapes, plot) if path))
+    if fail_under is not None:
+        values = {name: own["promised"]["value"] for name, own in summary["classes"].items()}
+        low = [name for name, value in values.items() if value is None or value < fail_under]
+        if low or summary["frames_shared_with_calibration"]:
+            cause = f"{', '.join(low)} under {fail_under}" if low else "the data are not held out"
+            print(f"FAILED: {cause}")
+            raise Exit(1)

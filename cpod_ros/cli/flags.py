@@ -1,0 +1,87 @@
+"""Flags that several commands share."""
+
+import logging
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from cpod_ros.errors import CpodError
+
+if TYPE_CHECKING:
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.offline.collect import Inputs
+
+log = logging.getLogger(__name__)
+
+
+def _panel(name: str) -> Any:
+    return lambda text, *names, **more: Option(*names, help=text, rich_help_panel=name, **more)
+
+
+_detector, _bags = _panel("Detector"), _panel("Bags")
+
+Bags = Annotated[
+    list[Path], Argument(help="ROS 1 or ROS 2 bags, one a recording.", metavar="BAG...")
+]
+OneBag = Annotated[Path, Argument(help="A ROS 1 or ROS 2 bag.", metavar="BAG")]
+MarginsPath = Annotated[Path, Option("--margins", help="A file from `cpod calibrate`.")]
+ChosenAlpha = Annotated[str | None, Option(help="Another α of the file: 0.05, or person=0.05.")]
+Model = Annotated[Path | None, _detector("An ONNX model.")]
+DetectionsTopic = Annotated[str | None, _detector("Use the boxes on this topic, not a model.")]
+Provider = Annotated[
+    Literal["auto", "cpu", "cuda", "tensorrt", "webgpu"],
+    _detector("Where the network runs. auto: CUDA if it works, else the CPU."),
+]
+DeviceId = Annotated[int, _detector("Which GPU.", min=0)]
+Threads = Annotated[int, _detector("CPU threads; 0 is one a core.", min=0, max=1024)]
+ImageTopic = Annotated[str | None, _bags("Needed if a bag has several cameras.")]
+TruthTopic = Annotated[str | None, _bags("The labels' topic, if not /ground_truth.")]
+Labels = Annotated[Path | None, _bags("Labels from a file or folder, not from the bags.")]
+ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,truck=car.")]
+StampTolerance = Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)]
+FrameKind = Annotated[
+    Literal["auto", "stills", "video"], _bags("Whether a bag's frames are independent.")
+]
+SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip-bad")]
+UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
+Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
+Scheduler = Annotated[str | None, _bags("Detect on the Dask scheduler at this address.")]
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,5})(?:\s*[x×*,]\s*(\d{1,5}))?\s*", text, re.IGNORECASE)
+    if not found:
+        raise CpodError(f"size '{text}': write it as WIDTHxHEIGHT, such as 640x352")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def parse_list(text: str) -> list[str]:
+    return [part.strip() for part in re.split("[,;]", text) if part.strip()]
+
+
+def announced(detector: "Detector") -> "Detector":
+    log.info("Running %s on provider %s", detector.path.name, detector.provider)
+    return detector
+
+
+def one_source(model: Path | None, detections_topic: str | None) -> None:
+    if (model is None) == (detections_topic is None):
+        raise CpodError("give either --model or --detections-topic")
+
+
+def inputs_from(flags: dict[str, Any]) -> "Inputs":
+    """From a command's arguments, which have the names of these flags."""
+    from cpod_ros.classes import parse_class_map
+    from cpod_ros.offline.collect import Inputs
+    from cpod_ros.offline.pairing import Topics
+
+    one_source(flags["model"], flags["detections_topic"])
+    topics = ("image_topic", "truth_topic", "detections_topic", "stamp_tolerance")
+    same = ("labels", "frames", "skip_bad", "cache", "jobs", "scheduler")
+    return Inputs(
+        Topics(*(flags[name] for name in topics)),
+        class_map=parse_class_map(flags["class_map"] or []),
+        **{name: flags[name] for name in same},
+    )

@@ -1,0 +1,62 @@
+"""Results as text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from cpod_ros.conformal.margins import Margins
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    table = Table(*heading, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(cell(value)) for value in row))
+    Console(width=10_000, highlight=False).print(table)  # a long row wraps better than it is cut
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(cell, value))
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def print_margins(margins: "Margins") -> None:
+    contents, method = margins.contents, margins.contents.method
+    kind = "video" if contents.is_video else "independent stills"
+    combine = f", combine {method.combine}" if method.level == "box" else ""
+    print(f"{contents.frames} frames of {kind}; level {method.level}{combine}, unit {method.unit}")
+    heading = ["class", "alpha", "labelled", "matched", "samples", "units", "score", "threshold"]
+    rows = [
+        [
+            *(name, f"{rule.alpha:g}", entry.truths, entry.matched, entry.samples, entry.units),
+            *(entry.score, rule.score_threshold, " | ".join(map(cell, rule.quantiles))),
+        ]
+        for name, entry in contents.classes.items()
+        for rule in entry.rules
+    ]
+    print_table([*heading, "q: left top right bottom"], rows)
+    print(f"Promise: {margins.promise}\n{contents.exactness}")
+
+
+def print_evaluation(summary: dict[str, Any]) -> None:
+    print(f"Promise: {summary['promise']}")
+    keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]
+    keys += ["stretch", "added_area", "image_share"]
+    rows = [[name, *(own[key] for key in keys)] for name, own in summary["classes"].items()]
+    print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
+    for name, own in summary["classes"].items():
+        promised = own["promised"]
+        line = f"{name}: {promised['verdict']}"
+        if promised["value"] is not None:
+            low, high = promised["interval"]
+            line += (
+                f"; {promised['measure']} by {summary['unit']} {promised['value']:.3f} "
+                f"(95% interval {low:.3f} to {high:.3f}) for a promised {promised['target']:.3f}"
+            )
+        if runs := own["escape_runs"]:
+            line += f"; at most {runs['objects'][0]['longest_run']} escapes in a row"
+        print(line)

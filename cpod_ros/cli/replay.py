@@ -1,0 +1,66 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cpod_ros.cli import flags
+from cpod_ros.errors import CpodError
+from cpod_ros.files import refuse_overwrite
+
+log = logging.getLogger(__name__)
+
+MAX_PRINTED_DIFFERENCES = 20
+
+
+def command(
+    bag: flags.OneBag,
+    margins: flags.MarginsPath,
+    output: Annotated[Path | None, Option("--output", "-o", help="A bag of the results.")] = None,
+    video: Annotated[Path | None, Option(help="Draw the results into an .mp4.")] = None,
+    expect: Annotated[Path | None, Option(help="Exit 1 unless the boxes are this bag's.")] = None,
+    tolerance: Annotated[float, Option(help="For --expect, in pixels.", min=0)] = 0.5,
+    junit: Annotated[Path | None, Option(help="Write the comparison as JUnit XML.")] = None,
+    alpha: flags.ChosenAlpha = None,
+    model: flags.Model = None,
+    detections_topic: flags.DetectionsTopic = None,
+    provider: flags.Provider = "auto",
+    device_id: flags.DeviceId = 0,
+    threads: flags.Threads = 0,
+    image_topic: flags.ImageTopic = None,
+) -> None:
+    """Send every frame of a bag through the node's path, without ROS."""
+    from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline import golden
+    from cpod_ros.offline.replay import replay
+    from cpod_ros.pipeline import Pipeline, detector_for
+
+    flags.one_source(model, detections_topic)
+    if not (output or video or expect) or (junit and not expect) or (video and not model):
+        raise CpodError("give -o, --video (with --model) or --expect (which --junit needs)")
+    for written in (output, video, junit):
+        refuse_overwrite(written, bag, margins, model, expect)
+    source: Pipeline | Margins
+    source = loaded = Margins.load(margins, alpha)
+    expected = golden.read_golden(expect) if expect else None
+    if model:
+        detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
+        source = Pipeline(detector, loaded)
+    elif loaded.contents.detector.kind != "recorded":
+        raise CpodError(f"{margins}: made with a model, so give --model")
+    done = replay(bag, source, detections_topic or image_topic, output, video, bool(expect))
+    if done.failed:
+        log.warning("%s: skipped %d bad frames: %s", bag, done.failed, done.first_failure)
+    print(f"{done.frames} frames, {done.boxes} safety boxes")
+    for written in filter(None, (output, video)):
+        print(f"Wrote {written}")
+    if expected is None:
+        return
+    comparisons = golden.compare(done.messages, expected, tolerance)
+    if junit:
+        golden.write_junit(comparisons, bag.resolve().name, junit)
+    lines = [f"{each.frame}: {line}" for each in comparisons for line in each.differences]
+    differing = sum(bool(each.differences) for each in comparisons)
+    verdict = f"{differing} of {len(comparisons)} frames differ from {expect}"
+    print(*lines[:MAX_PRINTED_DIFFERENCES], verdict, sep="\n")
+    raise Exit(int(differing > 0))

@@ -1,0 +1,139 @@
+"""Detections and labels of many frames, in flat arrays, matched."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cpod_ros.boxes import Bools, Detections, Floats, Ints, Size, heights, match
+from cpod_ros.errors import CalibrationError
+
+
+@dataclass(frozen=True)
+class Frames:
+    recording: Ints
+    stamp: Ints  # nanoseconds
+    size: Ints  # width, height; zeros where unknown
+    is_video: bool
+
+    def __len__(self) -> int:
+        return len(self.stamp)
+
+    @property
+    def resolutions(self) -> list[Size]:
+        return [(w, h) for w, h in np.unique(self.size, axis=0).tolist() if w]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Both sets of boxes have the same `names`. Detections may reach below the threshold."""
+
+    frames: Frames
+    detections: Detections
+    detection_frame: Ints
+    truths: Detections
+    truth_frame: Ints
+    match_iou: float = 0.5
+    # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
+    truth_of: Ints = field(init=False)
+
+    def __post_init__(self) -> None:
+        if self.detections.names != self.truths.names:
+            raise CalibrationError("detections and labels must share their class names")
+        classes = len(self.classes)
+        truth_of = match(
+            self.detections.xyxy,
+            self.detections.score,
+            self.detection_frame * classes + self.detections.class_id,
+            self.truths.xyxy,
+            self.truth_frame * classes + self.truths.class_id,
+            self.match_iou,
+        )
+        object.__setattr__(self, "truth_of", truth_of)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.truths.names
+
+    def subset(self, frames: Bools) -> "Evidence":
+        """Only the chosen frames."""
+        number = np.cumsum(frames) - 1
+        detected, labelled = frames[self.detection_frame], frames[self.truth_frame]
+        old = self.frames
+        return replace(
+            self,
+            frames=Frames(old.recording[frames], old.stamp[frames], old.size[frames], old.is_video),
+            detections=self.detections[detected],
+            detection_frame=number[self.detection_frame[detected]],
+            truths=self.truths[labelled],
+            truth_frame=number[self.truth_frame[labelled]],
+        )
+
+    def of_class(self, name: str, min_height: float = 0) -> "ClassEvidence":
+        class_id = self.classes.index(name)
+        counted = (self.truths.class_id == class_id) & (heights(self.truths.xyxy) >= min_height)
+        rows = np.flatnonzero(self.detections.class_id == class_id)
+        return ClassEvidence(self, name, rows, np.flatnonzero(counted))
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Detections with the labelled boxes that they were matched to."""
+
+    detections: Detections
+    truth: Floats
+    frame: Ints
+    truth_row: Ints
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+
+@dataclass(frozen=True)
+class ClassEvidence:
+    """One class's detections, and those of its labels that the promise is about."""
+
+    whole: Evidence
+    name: str
+    detection_rows: Ints
+    truth_rows: Ints
+
+    def within(self, frames: Bools) -> "ClassEvidence":
+        return replace(
+            self,
+            detection_rows=self.detection_rows[frames[self.detection_frame]],
+            truth_rows=self.truth_rows[frames[self.truth_frame]],
+        )
+
+    def above(self, threshold: float) -> "ClassEvidence":
+        confident = self.whole.detections.score[self.detection_rows] > threshold
+        return replace(self, detection_rows=self.detection_rows[confident])
+
+    @property
+    def detections(self) -> Detections:
+        return self.whole.detections[self.detection_rows]
+
+    @property
+    def detection_frame(self) -> Ints:
+        return self.whole.detection_frame[self.detection_rows]
+
+    @property
+    def truths(self) -> Floats:
+        return self.whole.truths.xyxy[self.truth_rows]
+
+    @property
+    def truth_frame(self) -> Ints:
+        return self.whole.truth_frame[self.truth_rows]
+
+    def matched_rows(self) -> Ints:
+        counted = np.zeros(len(self.whole.truths) + 1, bool)  # the last stands for no match
+        counted[self.truth_rows] = True
+        return self.detection_rows[counted[self.whole.truth_of[self.detection_rows]]]
+
+    def pairs(self) -> Pairs:
+        return pairs_of(self.whole, self.matched_rows())
+
+
+def pairs_of(evidence: Evidence, rows: Ints) -> Pairs:
+    truth_row = evidence.truth_of[rows]
+    truth = evidence.truths.xyxy[truth_row]
+    return Pairs(evidence.detections[rows], truth, evidence.detection_frame[rows], truth_row)

@@ -1,0 +1,132 @@
+"""Margins in force: checks that they apply, and turns detections into safety boxes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
+from cpod_ros.classes import canonical
+from cpod_ros.conformal.options import parse_alphas
+from cpod_ros.conformal.promise import promise
+from cpod_ros.conformal.scales import Scales
+from cpod_ros.conformal.schema import MarginsFile, Rule
+from cpod_ros.conformal.storage import read_margins, write_margins
+from cpod_ros.errors import CalibrationError, FrameError, MarginsError
+from cpod_ros.fingerprint import BaseFingerprint
+
+MAX_REMEMBERED_NAME_LISTS = 256
+
+
+@dataclass(frozen=True)
+class SafetyBoxes:
+    """Row by row: a detection, its safety box and, if two-sided, its inner box."""
+
+    detections: Detections
+    rows: Ints  # where each was among the detections that were given
+    xyxy: Floats
+    inner: Floats | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class Margins:
+    """The margins of a file at one α for each class. Immutable."""
+
+    def __init__(
+        self, contents: MarginsFile, alpha: float | str | None = None, origin: str = "margins"
+    ) -> None:
+        self.contents, self.origin = contents, origin
+        self.rules = self._choose(alpha)
+        self.classes = tuple(self.rules)
+        alphas = {name: rule.alpha for name, rule in self.rules.items()}
+        self.promise = promise(contents.method, alphas, contents.exact)
+        entries = list(contents.classes.values())
+        self.needs_context = bool(contents.adaptive and contents.adaptive.uses_context)
+        self._scales = Scales([entry.score for entry in entries], contents.adaptive)
+        # One more row, for classes without margins: no score passes it.
+        self._threshold = np.array(
+            [*(rule.score_threshold for rule in self.rules.values()), np.inf]
+        )
+        most_edges = max(len(entry.band_edges) for entry in entries)
+        self._edges = np.full((len(entries), most_edges), np.inf)
+        self._q = np.zeros((len(entries), most_edges + 1, 4))
+        for group, (entry, rule) in enumerate(zip(entries, self.rules.values(), strict=True)):
+            self._edges[group, : len(entry.band_edges)] = entry.band_edges
+            self._q[group, : len(rule.quantiles)] = rule.quantiles
+        self._groups: dict[tuple[str, ...], Ints] = {}
+
+    @classmethod
+    def load(cls, path: Path | str, alpha: float | str | None = None) -> "Margins":
+        return cls(read_margins(Path(path)), alpha, str(path))
+
+    def save(self, path: Path | str) -> None:
+        write_margins(Path(path), self.contents)
+
+    def at(self, alpha: float | str) -> "Margins":
+        """Another α of the same file, such as 0.05 or "person=0.05"."""
+        return Margins(self.contents, alpha, self.origin)
+
+    @property
+    def lowest_threshold(self) -> float:
+        return float(self._threshold.min())
+
+    def check_detector(self, fingerprint: BaseFingerprint) -> None:
+        if differences := self.contents.detector.differences(fingerprint):
+            raise MarginsError(
+                f"{self.origin}: made for another model or other settings "
+                f"({'; '.join(differences)}); calibrate again"
+            )
+
+    def check_resolution(self, size: Size) -> None:
+        known = self.contents.resolutions
+        if known and size not in known:
+            raise FrameError(
+                f"the resolution is {size[0]}x{size[1]}, but {self.origin} holds only for "
+                + ", ".join(f"{width}x{height}" for width, height in known)
+            )
+
+    def apply(self, detections: Detections) -> SafetyBoxes:
+        """Safety boxes for the calibrated classes and scores. Other boxes are left out."""
+        group = self._groups_of(detections.names)[detections.class_id]
+        (rows,) = (detections.score > self._threshold[group]).nonzero()
+        if len(rows) < len(group):
+            detections, group = detections[rows], group[rows]
+        shift, scale = self._scales(detections, group)
+        band = 0
+        if self._edges.size:
+            band = (heights(detections.xyxy)[:, None] >= self._edges[group]).sum(axis=1)
+        reach = self._q[group, band] * scale
+        inner = grow(detections.xyxy, shift - reach) if self.contents.method.two_sided else None
+        return SafetyBoxes(detections, rows, grow(detections.xyxy, shift + reach), inner)
+
+    def group_of(self, name: str) -> int:
+        """Where a detector's class is in `classes`, or -1."""
+        name = self.contents.source.class_map.get(canonical(name), canonical(name))
+        return self.classes.index(name) if name in self.classes else -1
+
+    def _groups_of(self, names: tuple[str, ...]) -> Ints:
+        groups = self._groups.get(names)
+        if groups is None:
+            if len(self._groups) >= MAX_REMEMBERED_NAME_LISTS:
+                self._groups.clear()
+            groups = self._groups[names] = np.array([self.group_of(n) for n in names], np.int64)
+        return groups
+
+    def _choose(self, alpha: float | str | None) -> dict[str, Rule]:
+        try:
+            wanted = parse_alphas("" if alpha is None else alpha, list(self.contents.classes))
+        except CalibrationError as error:
+            raise MarginsError(f"{self.origin}: {error}") from error
+        rules = {}
+        for name, entry in self.contents.classes.items():
+            held = {rule.alpha: rule for rule in entry.rules}
+            chosen = next(iter(wanted[name] or held))
+            if chosen not in held:
+                raise MarginsError(
+                    f"{self.origin}: has no alpha {chosen} for {name}, only "
+                    + ", ".join(map(str, held))
+                )
+            rules[name] = held[chosen]
+        return rules

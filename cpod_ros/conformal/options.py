@@ -1,0 +1,94 @@
+"""What to calibrate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args, get_type_hints
+
+from cpod_ros.classes import canonical
+from cpod_ros.errors import CalibrationError
+
+Level = Literal["coordinate", "box", "image", "risk"]
+Combine = Literal["max", "bonferroni"]
+Loss = Literal["objects", "pixels"]
+ScoreChoice = Literal["auto", "additive", "multiplicative", "adaptive"]
+UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
+MAX_BANDS = 10
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of `cpod calibrate`, by the same names."""
+
+    alpha: float | str = 0.1
+    level: Level = "box"
+    score: ScoreChoice = "auto"
+    combine: Combine = "max"
+    two_sided: bool = False
+    unit: UnitChoice = "auto"
+    block_seconds: float | None = None
+    confidence: float | None = None
+    size_bands: int | tuple[float, ...] = 1  # how many, or the heights between them
+    beta: float = 0.0
+    loss: Loss = "objects"
+    min_height: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, hint in get_type_hints(Options).items():
+            choices = [choice for choice in get_args(hint) if isinstance(choice, str)]
+            if choices and getattr(self, name) not in choices:
+                raise CalibrationError(f"{name} must be one of {', '.join(choices)}")
+        per_box, bands = self.level in ("coordinate", "box"), self.size_bands
+        if isinstance(bands, int):
+            valid_bands = 1 <= bands <= MAX_BANDS
+        else:
+            valid_bands = len(bands) < MAX_BANDS and list(bands) == sorted(set(bands))
+            valid_bands &= all(0 < height < 1e6 for height in bands)
+        checks = {
+            "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
+            "--beta needs --level image": not self.beta or self.level == "image",
+            "--loss needs --level risk": self.loss == "objects" or self.level == "risk",
+            "--min-height must be 0 or more": 0 <= self.min_height < 1e6,
+            "--seed must be 0 or more": self.seed >= 0,
+            "--confidence must be between 0 and 1, such as 0.95": (
+                self.confidence is None or 0 < self.confidence < 1
+            ),
+            "--block-seconds must be at least 0.01": (
+                self.block_seconds is None or 0.01 <= self.block_seconds < 1e9
+            ),
+            "--block-seconds needs --unit block": not self.block_seconds or self.unit == "block",
+            "--two-sided needs --level box or coordinate": per_box or not self.two_sided,
+            "--size-bands needs --level box or coordinate": per_box or bands == 1,
+            f"--size-bands takes a count up to {MAX_BANDS}, or rising heights": valid_bands,
+            f"--level {self.level} is about whole frames, so --unit object does not apply": (
+                per_box or self.unit != "object"
+            ),
+        }
+        for complaint, holds in checks.items():
+            if not holds:
+                raise CalibrationError(complaint)
+
+    @property
+    def is_the_papers(self) -> bool:
+        return self.score == "additive" and (
+            self.combine == "bonferroni" or self.level == "coordinate"
+        )
+
+
+def parse_alphas(text: float | str, classes: Sequence[str]) -> dict[str, list[float]]:
+    """Each class's risks, from the likes of `0.1,0.05,person=0.01`. A class's own come first."""
+    own: dict[str, list[float]] = {name: [] for name in classes}
+    shared: list[float] = []
+    for part in filter(str.strip, re.split("[,;]", str(text))):
+        name, _, number = part.rpartition("=")
+        try:
+            alpha = float(number)
+        except ValueError:
+            alpha = 0
+        if not 0 < alpha < 1:
+            raise CalibrationError(f"alpha '{text}': each must be between 0 and 1, such as 0.1")
+        if name and canonical(name) not in own:
+            raise CalibrationError(f"alpha '{text}': the classes are {', '.join(classes)}")
+        (own[canonical(name)] if name else shared).append(alpha)
+    return {name: list(dict.fromkeys(alphas + shared)) for name, alphas in own.items()}

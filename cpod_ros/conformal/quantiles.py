@@ -1,0 +1,99 @@
+"""Conformal quantiles: of independent scores, and of scores that come in independent units."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from cpod_ros.boxes import Floats, Ints
+
+ROUNDING = 1e-9  # of a sum of weights that is exact on paper
+
+
+def exact(risk: float) -> Fraction:
+    """The decimal that the user typed: 0.1 is one tenth, not the nearest float."""
+    return Fraction(repr(float(risk)))
+
+
+def conformal_rank(n: int, alpha: Fraction, delta: Fraction | None = None) -> int:
+    """Which of n sorted scores is the margin. Above n, no finite margin keeps the promise.
+
+    With `delta`, the promise holds for all but that share of calibration sets.
+    """
+    if delta is None:
+        return math.ceil((n + 1) * (1 - alpha))  # exact: a float product can land one rank off
+    from scipy.stats import binom
+
+    return int(binom.ppf(float(1 - delta), n, float(1 - alpha))) + 1
+
+
+def conformal_quantile(scores: Floats, alpha: Fraction, delta: Fraction | None = None) -> float:
+    """Smallest value that a new exchangeable score exceeds with probability at most alpha."""
+    rank = conformal_rank(len(scores), alpha, delta)
+    if rank > len(scores):
+        return math.inf
+    return float(np.partition(scores, rank - 1)[rank - 1])
+
+
+def units_needed(alpha: Fraction, delta: Fraction | None = None) -> int:
+    """The fewest independent samples or units that give a finite margin."""
+    if delta is None:
+        return math.ceil(1 / alpha) - 1
+    return math.ceil(math.log(delta) / math.log(1 - alpha))
+
+
+def allowed_loss(units: int, alpha: Fraction, delta: Fraction | None = None) -> float:
+    """The largest sum of the units' losses, each between 0 and 1, that keeps the promise."""
+    if delta is None:
+        return float(alpha * (units + 1) - 1)
+    if units < units_needed(alpha, delta):
+        return -1.0
+    from scipy.special import rel_entr
+    from scipy.stats import binom
+
+    # The better of Hoeffding's and Bentkus's bounds on the chance of so low a mean.
+    low, high, risk = 0.0, float(alpha), float(alpha)
+    for _ in range(40):
+        mean = (low + high) / 2
+        hoeffding = math.exp(-units * (rel_entr(mean, risk) + rel_entr(1 - mean, 1 - risk)))
+        bentkus = math.e * binom.cdf(math.ceil(units * mean), units, risk)
+        low, high = (mean, high) if min(hoeffding, bentkus) <= delta else (low, mean)
+    return low * units
+
+
+def unit_weights(unit: Ints, mass: Floats | None = None) -> Floats:
+    """Weights that sum to one in each unit, so that a unit counts once however crowded."""
+    mass = np.ones(len(unit)) if mass is None else mass
+    return np.asarray(mass / np.bincount(unit, mass)[unit])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Sorted scores, and for each the summed weight of those after it."""
+
+    values: Floats
+    tail: Floats
+    units: int
+
+    @classmethod
+    def of(cls, values: Floats, unit: Ints, mass: Floats | None = None) -> "Scores":
+        order = np.argsort(values)
+        falling = unit_weights(unit, mass)[order[::-1]]
+        tail = (np.cumsum(falling) - falling)[::-1]
+        return cls(values[order], tail, int(np.count_nonzero(np.bincount(unit))))
+
+    def quantile(self, alpha: Fraction, delta: Fraction | None = None) -> float:
+        """Smallest value that a score drawn from a new unit exceeds with probability ≤ alpha."""
+        if self.units == len(self.values):
+            return conformal_quantile(self.values, alpha, delta)
+        allowed = allowed_loss(self.units, alpha, delta)
+        if allowed < 0:
+            return math.inf
+        return float(self.values[np.argmax(self.tail <= allowed + ROUNDING)])
+
+    def least_alpha(self) -> float:
+        """The smallest alpha whose quantile is finite."""
+        finite = np.count_nonzero(np.isfinite(self.values))
+        lost = float(self.tail[finite - 1]) if finite else self.units
+        return (lost + 1) / (self.units + 1)

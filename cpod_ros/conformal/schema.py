@@ -1,0 +1,106 @@
+"""The contents of a margins file. docs/margins-file.md describes each field."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from cpod_ros.boxes import Size
+from cpod_ros.conformal.adaptive import AdaptiveModel
+from cpod_ros.conformal.options import Combine, Level, Loss
+from cpod_ros.conformal.record import Record
+from cpod_ros.conformal.scales import Score
+from cpod_ros.conformal.units import UnitName
+from cpod_ros.fingerprint import Fingerprint
+
+FORMAT = "cpod-margins"
+VERSION = 1
+
+Risk = Annotated[float, Field(gt=0, lt=1)]
+Sides = tuple[float, float, float, float]
+CurvePoint = tuple[Risk, float, float, float, float, float]  # α, score threshold, q of each side
+
+
+class Rule(Record):
+    """One class at one α."""
+
+    alpha: Risk
+    promise: str
+    score_threshold: float
+    quantiles: list[Sides]  # a row for each size band
+    paper_px: Sides | None  # the paper's margins from the same data, for comparison
+
+
+class Curve(Record):
+    """Margins over a range of α, from which `evaluate` draws a miscoverage curve."""
+
+    score: Score
+    points: list[CurvePoint]
+
+
+class ClassMargins(Record):
+    truths: int
+    matched: int
+    samples: int  # that the quantile saw
+    units: int
+    score: Score
+    band_edges: list[float]
+    rules: list[Rule] = Field(min_length=1)  # the first is in force unless another is chosen
+
+    @model_validator(mode="after")
+    def _check_bands(self) -> "ClassMargins":
+        if any(len(rule.quantiles) != len(self.band_edges) + 1 for rule in self.rules):
+            raise ValueError("each size band needs one row of quantiles")
+        return self
+
+
+class Method(Record):
+    level: Level
+    combine: Combine
+    two_sided: bool
+    unit: UnitName
+    block_seconds: float | None = Field(gt=0)
+    confidence: Risk | None
+    beta: float = Field(ge=0, lt=1)
+    loss: Loss
+    min_height: float
+    match_iou: float = Field(gt=0, le=1)
+    seed: int
+
+
+class Source(Record):
+    """The calibration data."""
+
+    bags: list[str] = Field(default_factory=list)
+    skipped_bags: dict[str, str] = Field(default_factory=dict)
+    class_map: dict[str, str] = Field(default_factory=dict)
+    frame_sketch: str = ""
+
+
+class MarginsFile(Record):
+    format: Literal["cpod-margins"] = "cpod-margins"
+    version: Literal[1] = 1
+    promise: str
+    not_covered: list[str]
+    exact: bool
+    exactness: str
+    more_recordings_needed: int
+    method: Method
+    detector: Fingerprint
+    resolutions: list[Size]
+    frames: int
+    recordings: int
+    is_video: bool
+    classes: dict[str, ClassMargins] = Field(min_length=1)
+    adaptive: AdaptiveModel | None
+    curves: dict[str, dict[Level, Curve]]
+    source: Source
+
+    @model_validator(mode="after")
+    def _check_model(self) -> "MarginsFile":
+        scores = {entry.score for entry in self.classes.values()}
+        scores |= {curve.score for curves in self.curves.values() for curve in curves.values()}
+        if "adaptive" in scores and not (
+            self.adaptive and self.adaptive.classes == list(self.classes)
+        ):
+            raise ValueError("an adaptive score needs an adaptive model of the same classes")
+        return self

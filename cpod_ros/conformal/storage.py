@@ -1,0 +1,70 @@
+"""Read and write a margins file as YAML."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from cpod_ros.conformal.schema import FORMAT, VERSION, MarginsFile
+from cpod_ros.errors import MarginsError, one_line
+from cpod_ros.files import MEGABYTE, read_text, write_atomically
+
+MAX_BYTES, MAX_NESTING, MAX_VALUES = 4 * MEGABYTE, 16, 300_000
+HEADING = "# Written by `cpod calibrate`. Editing a value would void the promise, so none loads.\n"
+Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def write_margins(path: Path, contents: MarginsFile) -> None:
+    data = contents.model_dump(mode="json")
+    data["checksum"] = checksum(data)
+    text = yaml.safe_dump(
+        data, sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
+    )
+    write_atomically(path, HEADING + text)
+
+
+def read_margins(path: Path) -> MarginsFile:
+    text = read_text(path, MAX_BYTES)
+    try:
+        _check_shape(text)
+        data = yaml.load(text, Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise MarginsError(f"{path}: not a margins file, or damaged: {one_line(error)}") from error
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise MarginsError(f"{path}: not a margins file (it lacks 'format: {FORMAT}')")
+    if data.get("version") != VERSION:
+        raise MarginsError(
+            f"{path}: has format version {data.get('version')}; this release reads {VERSION}"
+        )
+    stated = data.pop("checksum", None)
+    try:
+        contents = MarginsFile.model_validate(data)
+        intact = stated == checksum(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise MarginsError(f"{path}: damaged at '{place}': {first['msg']}") from error
+    except TypeError:  # a value that YAML has and JSON lacks
+        intact = False
+    if not intact:
+        raise MarginsError(f"{path}: edited or cut off (its checksum is wrong); calibrate again")
+    return contents
+
+
+def checksum(data: dict[str, Any]) -> str:
+    """Of the values, so that line ends, comments and layout may change."""
+    return "sha256:" + hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def _check_shape(text: str) -> None:
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, Loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent):
+            raise ValueError("it uses YAML aliases")
+        if depth > MAX_NESTING or count > MAX_VALUES:
+            raise ValueError(f"past the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values")

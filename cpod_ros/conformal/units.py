@@ -1,0 +1,70 @@
+"""What counts as one independent draw: an object, a frame, a block of time or a recording."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cpod_ros.boxes import Bools, Ints
+from cpod_ros.conformal.evidence import Frames
+
+UnitName = Literal["object", "frame", "block", "recording"]
+BLOCK_SECONDS = (20.0, 10.0, 5.0, 2.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: UnitName
+    seconds: float | None = None  # a block's length
+
+    def __str__(self) -> str:
+        return f"{self.seconds:g} s block" if self.name == "block" else self.name
+
+    def of_frames(self, frames: Frames) -> Ints:
+        """Each frame's unit, numbered from 0. An object never spans frames."""
+        if self.name in ("object", "frame"):
+            return np.arange(len(frames))
+        keys = frames.recording
+        if self.seconds:
+            start = np.full(keys.max(initial=0) + 1, np.iinfo(np.int64).max)
+            np.minimum.at(start, keys, frames.stamp)
+            block = (frames.stamp - start[keys]) // round(self.seconds * 1e9)
+            keys = keys * (block.max(initial=0) + 1) + block
+        return np.asarray(np.unique(keys, return_inverse=True)[1])
+
+    def of_samples(self, frames: Frames, frame: Ints) -> Ints:
+        """The unit of each sample, given its frame."""
+        return np.arange(len(frame)) if self.name == "object" else self.of_frames(frames)[frame]
+
+    def count(self, frames: Frames, frame: Ints) -> int:
+        return int(np.count_nonzero(np.bincount(self.of_samples(frames, frame))))
+
+
+def strongest_first(frames: Frames, samples: list[Ints], needed: int) -> Iterator[Unit]:
+    """The units worth trying, given the frames of each class's samples."""
+    yield Unit("recording")
+    if frames.is_video:
+        yield from blocks(frames, samples, needed)
+    yield from (Unit("frame"), Unit("object"))
+
+
+def blocks(frames: Frames, samples: list[Ints], needed: int) -> list[Unit]:
+    """Block lengths, from the longest that leaves twice the least number of blocks."""
+    units = [Unit("block", seconds) for seconds in BLOCK_SECONDS]
+    ample = [all(unit.count(frames, frame) >= 2 * needed for frame in samples) for unit in units]
+    return units[ample.index(True) if any(ample) else -1 :]
+
+
+def inseparable(frames: Frames, unit: Unit) -> Unit:
+    """What a split or an interval must treat as a whole: video frames are never independent."""
+    if frames.is_video and unit.name in ("object", "frame"):
+        return Unit("block", 5.0)
+    return unit
+
+
+def split(unit_of_frame: Ints, share: float, seed: int) -> Bools:
+    """The frames of a random share of the units."""
+    count = unit_of_frame.max(initial=-1) + 1
+    rank = np.random.default_rng(seed).permutation(count)
+    return np.asarray(rank[unit_of_frame] < max(round(share * count), 1))

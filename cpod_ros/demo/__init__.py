@@ -1,0 +1,7 @@
+"""The simulated street, its small network and the demo that runs on them."""
+
+from pathlib import Path
+
+CFG = Path(__file__).with_name("street.cfg")
+WEIGHTS = Path(__file__).with_name("street.weights")
+INPUT_SIZE = (320, 192)

@@ -1,0 +1,1 @@
+"""From a frame to boxes: preprocessing, ONNX Runtime, decoding and model conversion."""

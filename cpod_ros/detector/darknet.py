@@ -1,0 +1,222 @@
+"""Convert Darknet's YOLOv3 family to an ONNX file that describes itself."""
+
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from cpod_ros.boxes import Size
+from cpod_ros.detector.darknet_cfg import Section, read_cfg
+from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, set_metadata
+from cpod_ros.detector.letterbox import check_input_size
+from cpod_ros.errors import ModelError
+from cpod_ros.files import MEGABYTE, read_bytes
+
+log = logging.getLogger(__name__)
+
+TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
+MAX_WEIGHTS_BYTES = 2000 * MEGABYTE  # an ONNX file holds at most 2 GB
+BATCH_NORM_EPSILON = 1e-6
+# Options of later Darknet forks that change the result; only these values mean plain YOLOv3.
+PLAIN_YOLOV3 = {
+    "groups": 1, "dilation": 1, "scale_x_y": 1, "new_coords": 0, "binary": 0, "xnor": 0,
+    "antialiasing": 0, "maxpool_depth": 0, "flipped": 0, "scale": 1, "channels": 3,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    channels: int
+    height: int
+    width: int
+
+
+class Weights:
+    """The float32 stream of a weights file, handed out in order."""
+
+    def __init__(self, path: Path, cfg: Path) -> None:
+        data = read_bytes(path, MAX_WEIGHTS_BYTES)
+        self.sha256 = hashlib.sha256(data).hexdigest()
+        self._mismatch = f"{path}: does not fit {cfg}"
+        if len(data) < 20 or len(data) % 4:
+            raise ModelError(f"{path}: cut off, or not Darknet weights ({len(data)} bytes)")
+        major, minor = np.frombuffer(data, "<i4", 2).tolist()
+        self._rest = np.frombuffer(data, "<f4", offset=20 if (major, minor) >= (0, 2) else 16)
+        if not np.isfinite(self._rest).all():
+            raise ModelError(f"{path}: holds values that are not finite")
+
+    def take(self, *shape: int) -> NDArray[np.float64]:
+        count = math.prod(shape)
+        if count > len(self._rest):
+            raise ModelError(f"{self._mismatch}: it ends early (cut off, or another network's)")
+        values, self._rest = self._rest[:count], self._rest[count:]
+        return values.reshape(shape).astype(np.float64)
+
+    def check_used_up(self) -> None:
+        if len(self._rest):
+            raise ModelError(f"{self._mismatch}: {len(self._rest):,} values are left over")
+
+
+class Network:
+    """Turns cfg sections into ONNX nodes, one method a kind of layer."""
+
+    def __init__(self, weights: Weights, size: Size) -> None:
+        self.model = empty_model("darknet")
+        self.heads: list[dict[str, Any]] = []
+        self._builder = GraphBuilder(self.model, "")
+        self._weights = weights
+        self._layers: list[Tensor] = []
+        self._last = Tensor("images", 3, size[1], size[0])
+        self.model.graph.input.append(float_tensor("images", [1, 3, size[1], size[0]]))
+
+    def add(self, section: Section) -> None:
+        layers = {
+            "convolutional": self._convolution,
+            "maxpool": self._max_pool,
+            "upsample": self._upsample,
+            "route": self._route,
+            "shortcut": self._shortcut,
+            "yolo": self._head,
+        }
+        if section.kind not in layers:
+            raise section.error(f"is not a layer of YOLOv3 ({', '.join(layers)})")
+        self._last = layers[section.kind](section, self._last)
+        if min(self._last.height, self._last.width) < 1:
+            raise section.error("leaves no pixels; use a larger --size")
+        self._layers.append(self._last)
+
+    def _convolution(self, section: Section, source: Tensor) -> Tensor:
+        filters, size = section.integer("filters", least=1), section.integer("size", 1, least=1)
+        stride = section.integer("stride", 1, least=1)
+        pad = size // 2 if section.integer("pad", 0) else section.integer("padding", 0)
+        bias, gain = self._weights.take(filters), np.ones(filters)
+        if section.integer("batch_normalize", 0):
+            scale, mean, variance = self._weights.take(3, filters)
+            if (variance < 0).any():
+                raise section.error("has a negative variance: the weights are another network's")
+            gain = scale / np.sqrt(variance + BATCH_NORM_EPSILON)
+            bias = bias - mean * gain
+        kernel = self._weights.take(filters, source.channels, size, size)
+        kernel *= gain[:, None, None, None]
+        name = self._builder.op(
+            "Conv", source.name, kernel, bias,
+            kernel_shape=[size] * 2, strides=[stride] * 2, pads=[pad] * 4,
+        )  # fmt: skip
+        sides = ((side + 2 * pad - size) // stride + 1 for side in (source.height, source.width))
+        return Tensor(self._activate(section, name, "logistic"), filters, *sides)
+
+    def _activate(self, section: Section, name: str, default: str) -> str:
+        activation = section.options.get("activation", default)
+        if activation not in ("leaky", "linear"):
+            raise section.error(f"activation={activation} is not YOLOv3's (leaky, linear)")
+        return self._builder.op("LeakyRelu", name, alpha=0.1) if activation == "leaky" else name
+
+    def _max_pool(self, section: Section, source: Tensor) -> Tensor:
+        stride = section.integer("stride", 1, least=1)
+        size = section.integer("size", stride, least=1)
+        padding = section.integer("padding", size - 1)
+        before = (source.height, source.width)
+        sides = [(side + padding - size) // stride + 1 for side in before]
+        start = padding // 2
+        # Only as much padding at the end as the last window reads.
+        end = [
+            max((new - 1) * stride + size - start - old, 0)
+            for new, old in zip(sides, before, strict=True)
+        ]
+        name = self._builder.op(
+            "MaxPool", source.name,
+            kernel_shape=[size] * 2, strides=[stride] * 2, pads=[start, start, *end],
+        )  # fmt: skip
+        return Tensor(name, source.channels, *sides)
+
+    def _upsample(self, section: Section, source: Tensor) -> Tensor:
+        stride = section.integer("stride", 2, least=1)
+        name = self._builder.op(
+            "Resize", source.name, "", [1.0, 1.0, stride, stride],
+            mode="nearest", nearest_mode="floor", coordinate_transformation_mode="asymmetric",
+        )  # fmt: skip
+        return Tensor(name, source.channels, source.height * stride, source.width * stride)
+
+    def _route(self, section: Section, _: Tensor) -> Tensor:
+        first, *others = parts = [self._earlier(section, i) for i in section.integers("layers")]
+        if not others:
+            return first
+        if any((part.height, part.width) != (first.height, first.width) for part in others):
+            raise section.error("joins layers of different sizes; --size must be a multiple of 32")
+        name = self._builder.op("Concat", *(part.name for part in parts), axis=1)
+        return Tensor(name, sum(part.channels for part in parts), first.height, first.width)
+
+    def _shortcut(self, section: Section, source: Tensor) -> Tensor:
+        other, *more = (self._earlier(section, i) for i in section.integers("from"))
+        shape = (source.channels, source.height, source.width)
+        if more or (other.channels, other.height, other.width) != shape:
+            raise section.error("must add one layer of the same shape")
+        name = self._builder.op("Add", source.name, other.name)
+        return Tensor(self._activate(section, name, "linear"), *shape)
+
+    def _head(self, section: Section, source: Tensor) -> Tensor:
+        sizes, classes = section.numbers("anchors"), section.integer("classes", least=1)
+        count = len(sizes) // 2
+        mask = section.integers("mask") if "mask" in section.options else list(range(count))
+        if self._weights.sha256 == TINY_SHA256 and mask == [0, 1, 2]:
+            log.warning(
+                "These are the released YOLOv3-tiny weights, which were trained with "
+                "mask=1,2,3 where the cfg says 0,1,2. Using 1,2,3."
+            )
+            mask = [1, 2, 3]
+        if len(sizes) % 2 or min(sizes) <= 0 or not all(0 <= index < count for index in mask):
+            raise section.error("mask must index pairs of positive anchors")
+        if source.channels != len(mask) * (5 + classes):
+            raise section.error(f"needs filters={len(mask) * (5 + classes)} in the layer above")
+        name = self._builder.op("Identity", source.name, output=f"head_{len(self.heads)}")
+        shape = [1, source.channels, source.height, source.width]
+        self.model.graph.output.append(float_tensor(name, shape))
+        anchors = [sizes[2 * index : 2 * index + 2] for index in mask]
+        self.heads.append({"anchors": anchors, "classes": classes})
+        return source
+
+    def _earlier(self, section: Section, index: int) -> Tensor:
+        if not -len(self._layers) <= index < len(self._layers):
+            raise section.error(f"refers to layer {index}, which does not come before it")
+        return self._layers[index]
+
+
+def convert(
+    cfg: Path, weights: Path, names: Sequence[str], size: Size | None = None
+) -> onnx.ModelProto:
+    """The network with raw heads as outputs, and its anchors and class names as metadata."""
+    net, *layers = sections = read_cfg(cfg)
+    for section in sections:
+        for key in PLAIN_YOLOV3.keys() & section.options.keys():
+            if section.numbers(key) != [PLAIN_YOLOV3[key]]:
+                raise section.error(f"{key}={section.options[key]} is not part of YOLOv3")
+    size = size or (net.integer("width"), net.integer("height"))
+    check_input_size(size, cfg)
+    stream = Weights(weights, cfg)
+    network = Network(stream, size)
+    for section in layers:
+        network.add(section)
+    stream.check_used_up()
+    if not network.heads:
+        raise ModelError(f"{cfg}: has no [yolo] section")
+    for head in network.heads:
+        if head["classes"] != len(names):
+            raise ModelError(f"{cfg}: has {head['classes']} classes, but {len(names)} names given")
+    set_metadata(
+        network.model,
+        format="darknet",
+        names=json.dumps(list(names)),
+        anchors=json.dumps([head["anchors"] for head in network.heads]),
+        input="RGB / 255, centred letterbox on grey 128",
+        weights_sha256=stream.sha256,
+    )
+    return network.model

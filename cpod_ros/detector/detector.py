@@ -1,0 +1,134 @@
+"""The one detection path, for the node and the offline tools alike."""
+
+import copy
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cpod_ros.boxes import Detections, Floats, Ints, Pixels
+from cpod_ros.classes import canonical
+from cpod_ros.detector.context import describe
+from cpod_ros.detector.graph import metadata
+from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.detector.model import SEEN_FRAMES, open_model
+from cpod_ros.detector.providers import Provider, Runtime
+from cpod_ros.detector.session import Session
+from cpod_ros.errors import ModelError
+from cpod_ros.fingerprint import ModelFingerprint, Precision
+from cpod_ros.picture import Picture
+
+# Raise this whenever the same frame and settings would give other boxes or other context.
+PATH_VERSION = 1
+SCORE_FLOOR = 0.01
+CLASS_SPACING = 2.0**26  # boxes of different classes, moved this far apart, never overlap
+
+
+class Detector:
+    """Finds objects in frames. Not thread-safe: it reuses its buffers.
+
+    A higher `score_threshold` only removes boxes; those that remain are the same.
+    """
+
+    def __init__(
+        self,
+        model: Path | str,
+        *,
+        provider: Provider = "auto",
+        device_id: int = 0,
+        precision: Precision = "fp32",
+        threads: int = 0,
+        score_threshold: float = 0.5,
+        nms_iou: float = 0.45,
+    ) -> None:
+        _check_settings(score_threshold, nms_iou)
+        opened = open_model(Path(model))
+        self.path = opened.path
+        self.input = opened.contract.input
+        self.names = tuple(canonical(name) for name in opened.contract.names)
+        self.seen_frames = frozenset(metadata(opened.proto).get(SEEN_FRAMES, "").split())
+        self.fingerprint = ModelFingerprint(
+            model_sha256=opened.sha256,
+            format=opened.format,
+            input=str(self.input),
+            precision=precision,
+            score_threshold=score_threshold,
+            nms_iou=nms_iou,
+            path_version=PATH_VERSION,
+        )
+        self.overflows = 0  # frames with more candidates than the graph returns
+        self._needs_nms = opened.contract.needs_nms
+        self._wanted = np.ones(len(self.names), bool)
+        self._with_context = True
+        self._letterbox = Letterbox(self.input)
+        self.runtime = Runtime(provider, device_id, precision, threads)
+        self._session = Session(opened, self.runtime)
+        self.provider = self._session.provider
+
+    def variant(
+        self,
+        *,
+        score_threshold: float | None = None,
+        nms_iou: float | None = None,
+        classes: Iterable[str] | None = None,
+        with_context: bool = True,
+    ) -> "Detector":
+        """A detector with other settings that shares this one's loaded network."""
+        given = {"score_threshold": score_threshold, "nms_iou": nms_iou}
+        other = copy.copy(self)
+        other.fingerprint = self.fingerprint.model_copy(
+            update={name: value for name, value in given.items() if value is not None}
+        )
+        _check_settings(other.fingerprint.score_threshold, other.fingerprint.nms_iou)
+        if classes is not None:
+            other._wanted = np.isin(self.names, [canonical(name) for name in classes])
+        other._with_context = with_context
+        return other
+
+    def __call__(self, image: Picture | Pixels) -> Detections:
+        """Boxes by falling score. An array is taken as BGR, as OpenCV reads it."""
+        picture = image if isinstance(image, Picture) else Picture.from_bgr(image)
+        return self.detect(self._letterbox.fill(picture))
+
+    def detect(self, frame: Letterbox) -> Detections:
+        return self.select(self.infer(frame), frame)
+
+    def warm_up(self) -> None:
+        """Call from the thread that will detect: a CUDA graph is captured for one thread."""
+        for _ in range(1 if self.provider == "webgpu" else 3):
+            self.infer(Letterbox(self.input))
+
+    def infer(self, frame: Letterbox) -> NDArray[np.float32]:
+        return self._session.run(frame.pixels)
+
+    def select(self, candidates: NDArray[np.float32], frame: Letterbox) -> Detections:
+        threshold, nms_iou = self.fingerprint.score_threshold, self.fingerprint.nms_iou
+        self.overflows += bool(candidates[-1, 6] > threshold)
+        rows = candidates[candidates[:, 4] > SCORE_FLOOR].astype(np.float64)
+        rows = rows[(rows[:, 2] > rows[:, 0]) & (rows[:, 3] > rows[:, 1])]
+        xyxy, score, class_id = rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64)
+        kept = np.flatnonzero((score > threshold) & self._wanted[class_id])
+        if self._needs_nms:
+            kept = kept[suppress(xyxy[kept], score[kept], class_id[kept], nms_iou)]
+        boxes = xyxy[kept]
+        context = describe(boxes, xyxy, score, frame.pixels) if self._with_context else None
+        original = frame.placement.to_original(boxes)
+        return Detections(original, score[kept], class_id[kept], self.names, context)
+
+
+def suppress(xyxy: Floats, score: Floats, class_id: Ints, max_iou: float) -> Ints:
+    """The rows that greedy, class-wise non-maximum suppression keeps, by falling score."""
+    rectangles = xyxy.copy()
+    rectangles[:, 2:] -= xyxy[:, :2]
+    rectangles[:, 0] += class_id * CLASS_SPACING
+    kept = cv2.dnn.NMSBoxes(rectangles.tolist(), score.tolist(), 0.0, max_iou)
+    return np.asarray(kept, np.int64).ravel()
+
+
+def _check_settings(score_threshold: float, nms_iou: float) -> None:
+    if not SCORE_FLOOR <= score_threshold < 1:
+        raise ModelError(f"the score threshold is {score_threshold}; use {SCORE_FLOOR} to 0.99")
+    if not 0 < nms_iou <= 1:
+        raise ModelError(f"the NMS IoU is {nms_iou}; it must be above 0 and at most 1")

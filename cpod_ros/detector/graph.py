@@ -1,0 +1,78 @@
+"""A small builder for ONNX graphs."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+OPSET = 17
+IR_VERSION = 8  # fixed, so that a conversion has the same bytes under every onnx release
+
+
+class GraphBuilder:
+    """Appends nodes to a graph. Arrays among a node's inputs become constants."""
+
+    def __init__(self, model: onnx.ModelProto, prefix: str) -> None:
+        self.graph = model.graph
+        self.opset = next(o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
+        self._prefix = prefix
+        self._count = 0
+
+    def op(self, kind: str, *inputs: Any, output: str | None = None, **attributes: Any) -> str:
+        return self.ops(kind, [output or self.fresh(kind)], *inputs, **attributes)[0]
+
+    def ops(self, kind: str, outputs: list[str], *inputs: Any, **attributes: Any) -> list[str]:
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        self.graph.node.append(helper.make_node(kind, names, outputs, outputs[0], **attributes))
+        return outputs
+
+    def constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        name = self.fresh("constant")
+        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        self.graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def slice(self, tensor: str, axis: int, start: int, end: int) -> str:
+        return self.op("Slice", tensor, [start], [end], [axis])
+
+    def reduce_max(self, tensor: str, axis: int) -> str:
+        if self.opset >= 18:
+            return self.op("ReduceMax", tensor, [axis])
+        return self.op("ReduceMax", tensor, axes=[axis])
+
+    def move_to_front(self, count: int) -> None:
+        """Put the last `count` nodes first: a graph lists each node after its inputs."""
+        for _ in range(count):
+            self.graph.node.insert(0, self.graph.node.pop())
+
+    def fresh(self, kind: str) -> str:
+        self._count += 1
+        return f"{self._prefix}{kind}_{self._count}"
+
+
+def empty_model(name: str) -> onnx.ModelProto:
+    return helper.make_model(
+        helper.make_graph([], name, [], []),
+        producer_name="cpod_ros",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+    )
+
+
+def float_tensor(name: str, shape: list[int]) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+
+
+def shape_of(tensor: onnx.ValueInfoProto) -> list[int]:
+    """The declared shape, with 0 for a dynamic axis."""
+    return [max(axis.dim_value, 0) for axis in tensor.type.tensor_type.shape.dim]
+
+
+def metadata(model: onnx.ModelProto) -> dict[str, str]:
+    return {entry.key: entry.value for entry in model.metadata_props}
+
+
+def set_metadata(model: onnx.ModelProto, **entries: str) -> None:
+    helper.set_model_props(model, metadata(model) | entries)

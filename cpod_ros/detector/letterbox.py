@@ -1,0 +1,93 @@
+"""Fit a frame into the network's input, and map boxes back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from cpod_ros.boxes import Floats, Pixels, Size
+from cpod_ros.errors import ModelError
+from cpod_ros.picture import Picture, reduction_for
+
+MAX_INPUT_SIDE = 4096
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    """What a network expects: (pixel / divisor - mean) / deviation, in this layout."""
+
+    size: Size
+    fit: Literal["centre", "corner", "stretch"] = "centre"
+    grey: int = 128
+    rgb: bool = True
+    divisor: float = 255.0
+    mean: tuple[float, ...] = ()
+    deviation: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        fit = "stretched" if self.fit == "stretch" else f"{self.fit} on grey {self.grey}"
+        text = f"{self.size[0]}x{self.size[1]}, {fit}, {'RGB' if self.rgb else 'BGR'}"
+        text += f" / {self.divisor:g}"
+        return f"{text}, mean {self.mean}, deviation {self.deviation}" if self.mean else text
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the frame lies in the input: input = original * scale + offset."""
+
+    scale: Floats
+    offset: Floats
+
+    def to_input(self, xyxy: Floats) -> Floats:
+        return xyxy * self.scale + self.offset
+
+    def to_original(self, xyxy: Floats) -> Floats:
+        return (xyxy - self.offset) / self.scale
+
+
+class Letterbox:
+    """A reusable input buffer, and the placement of the frame that is in it."""
+
+    placement: Placement
+    window: Pixels  # the part of `pixels` that is not padding
+
+    def __init__(self, spec: InputSpec) -> None:
+        self.pixels: Pixels = np.full((spec.size[1], spec.size[0], 3), spec.grey, np.uint8)
+        self.frame_size: Size = (0, 0)
+        self._spec = spec
+
+    def fill(self, picture: Picture) -> "Letterbox":
+        if picture.size != self.frame_size:
+            self._lay_out(picture.size)
+        source, window = picture.pixels, self.window
+        if picture.reduction < self._reduction:
+            # What a reduced JPEG decode does, so that raw and compressed frames share margins.
+            reduced = self._reduced
+            cv2.resize(source, reduced.shape[1::-1], reduced, interpolation=cv2.INTER_AREA)
+            source = reduced
+        cv2.resize(source, window.shape[1::-1], window, interpolation=cv2.INTER_LINEAR)
+        if picture.is_rgb != self._spec.rgb:
+            cv2.cvtColor(window, cv2.COLOR_BGR2RGB, window)
+        return self
+
+    def _lay_out(self, size: Size) -> None:
+        room = fitted = np.array(self._spec.size)
+        if self._spec.fit != "stretch":
+            fitted = np.maximum(np.round(np.array(size) * (room / size).min()), 1).astype(int)
+        left, top = (room - fitted) // 2 if self._spec.fit == "centre" else (0, 0)
+        self.pixels[:] = self._spec.grey
+        self.window = self.pixels[top : top + fitted[1], left : left + fitted[0]]
+        self._reduction = factor = reduction_for(size, self._spec.size)
+        self._reduced = np.empty((size[1] // factor, size[0] // factor, 3), np.uint8)
+        # Each axis keeps the scale it really got, so rounding the size moves no box.
+        self.placement = Placement(np.tile(fitted / size, 2), np.array([left, top] * 2, float))
+        self.frame_size = size
+
+
+def check_input_size(size: Size, source: Path) -> None:
+    if not all(32 <= side <= MAX_INPUT_SIDE for side in size):
+        raise ModelError(
+            f"{source}: the input size {size[0]}x{size[1]} must be 32 to {MAX_INPUT_SIDE} a side"
+        )

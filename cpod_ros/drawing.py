@@ -1,0 +1,51 @@
+"""Draw detected, safety and inner boxes on a frame."""
+
+import cv2
+import numpy as np
+
+from cpod_ros.boxes import Floats, Pixels
+from cpod_ros.conformal.margins import SafetyBoxes
+
+Colour = tuple[int, int, int]  # BGR
+SAFETY: Colour = (0, 170, 255)
+DETECTED: Colour = (255, 220, 60)
+INNER: Colour = (255, 120, 220)
+TRUTH: Colour = (255, 255, 255)
+CALM: Colour = (40, 40, 40)
+ALARM: Colour = (30, 30, 200)
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def draw_boxes(image: Pixels, xyxy: Floats, colour: Colour, thickness: int = 1) -> None:
+    for x1, y1, x2, y2 in rounded_outward(xyxy).clip(-1e5, 1e5).astype(int).tolist():
+        cv2.rectangle(image, (x1, y1), (x2, y2), colour, thickness)
+
+
+def rounded_outward(xyxy: Floats) -> Floats:
+    return np.concatenate([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:])], axis=1)
+
+
+def draw_result(
+    image: Pixels, result: SafetyBoxes | None, state: str, alarm: bool = False
+) -> Pixels:
+    """Draws in place, with a legend below and the state above."""
+    height, width = image.shape[:2]
+    size, line = max(width / 1800, 0.38), max(round(width / 1100), 1)
+    bar = round(38 * size)
+    legend = [("safety box", SAFETY), ("detected", DETECTED)]
+    if result is not None:
+        draw_boxes(image, result.detections.xyxy, DETECTED, line)
+        draw_boxes(image, result.xyxy, SAFETY, line + 1)
+        if result.inner is not None:
+            draw_boxes(image, result.inner, INNER, line)
+            legend.append(("inner box", INNER))
+        corners = result.xyxy[:, :2].clip([0, 2 * bar], [width, height]).astype(int).tolist()
+        for name, (x, y) in zip(result.detections.classes, corners, strict=True):
+            cv2.putText(image, name, (x, y - 4), FONT, size, SAFETY, 1, cv2.LINE_AA)
+    image[:bar], image[-bar:] = ALARM if alarm else CALM, CALM
+    fit = min(size, size * (width - 12) / max(cv2.getTextSize(state, FONT, size, 1)[0][0], 1))
+    cv2.putText(image, state, (6, bar * 3 // 4), FONT, fit, TRUTH, 1, cv2.LINE_AA)
+    for slot, (text, colour) in enumerate(legend):
+        corner = (6 + round(210 * size * slot), height - bar // 4)
+        cv2.putText(image, text, corner, FONT, size, colour, 1, cv2.LINE_AA)
+    return image

@@ -1,0 +1,32 @@
+"""The errors that commands and nodes print in one line."""
+
+
+class CpodError(Exception):
+    """Bad input. The message names the file and the cause."""
+
+
+class ModelError(CpodError):
+    """A network cannot be read, converted or run."""
+
+
+class RecordingError(CpodError):
+    """A bag or a label file cannot be used."""
+
+
+class FrameError(CpodError):
+    """One frame cannot be used; the next one may be fine."""
+
+
+class CalibrationError(CpodError):
+    """The data do not support the promise that was asked for."""
+
+
+class MarginsError(CpodError):
+    """A margins file is damaged or was made for something else."""
+
+
+def one_line(error: BaseException) -> str:
+    """What went wrong, in one line, for errors of any library."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return " ".join(str(error).split()) or type(error).__name__

@@ -1,0 +1,1 @@
+"""Work on recorded data: import, calibrate, evaluate, replay and report."""

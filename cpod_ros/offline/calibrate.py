@@ -1,0 +1,83 @@
+"""`cpod calibrate`: labelled bags in, margins out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cpod_ros.classes import IGNORE, canonical
+from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.options import Options, parse_alphas
+from cpod_ros.conformal.schema import Source
+from cpod_ros.detector.detector import SCORE_FLOOR, Detector
+from cpod_ros.errors import CalibrationError, ModelError
+from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
+from cpod_ros.offline.collect import Collection, Inputs, collect
+from cpod_ros.offline.dataset import build_dataset, count_classes, spelling
+from cpod_ros.offline.overlap import sketch_of
+from cpod_ros.offline.plausibility import check_labels
+
+
+def calibrate(
+    bags: Sequence[Path | str],
+    detector: Detector | RecordedFingerprint,
+    classes: Sequence[str] = (),
+    options: Options | None = None,
+    inputs: Inputs | None = None,
+    match_iou: float = 0.5,
+) -> Margins:
+    """Margins for `classes`; by default for person and car, or else every labelled class."""
+    options, inputs = options or Options(), inputs or Inputs()
+    model = detector if isinstance(detector, Detector) else None
+    fingerprint = detector.fingerprint if isinstance(detector, Detector) else detector
+    if options.level == "risk":  # calibration chooses the threshold
+        floor = SCORE_FLOOR if isinstance(fingerprint, ModelFingerprint) else 0.0
+        fingerprint = fingerprint.model_copy(update={"score_threshold": floor})
+    names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))
+    if names:  # fail before the slow part
+        parse_alphas(options.alpha, names)
+    if model:
+        offered = [inputs.class_map.get(name, name) for name in model.names]
+        if unknown := [name for name in names if name not in offered]:
+            raise ModelError(
+                f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}"
+            )
+
+    collection = collect([Path(bag) for bag in bags], model, inputs)
+    detected = [frame.detections for frame in collection.frames if frame.detections is not None]
+    label_map = spelling([f.labels.boxes for f in collection.frames], inputs.class_map, "labels")
+    detection_map = spelling(detected, inputs.class_map, "detections")
+    detectable = {
+        detection_map.get(canonical(name), canonical(name))
+        for own in {part.names for part in detected}
+        for name in own
+    }
+    names = _classes_to_calibrate(collection, names, label_map, detectable)
+    data = build_dataset(collection, names, label_map, detection_map, match_iou)
+    check_labels(data, fingerprint.score_threshold)
+    source = Source(
+        bags=[recording.path.resolve().name for recording in collection.recordings],
+        skipped_bags=collection.skipped,
+        class_map=detection_map,
+        frame_sketch=sketch_of(data.frames),
+    )
+    try:
+        return calibrate_evidence(data.evidence, fingerprint, options, source)
+    except CalibrationError as error:
+        raise CalibrationError(f"{data.description}: {error}") from error
+
+
+def _classes_to_calibrate(
+    collection: Collection, wanted: list[str], label_map: dict[str, str], detectable: set[str]
+) -> list[str]:
+    labelled = count_classes([frame.labels.boxes for frame in collection.frames], label_map)
+    usable = sorted(labelled.keys() & detectable - {IGNORE})
+    names = wanted or [name for name in ("person", "car") if name in usable] or usable
+    path = collection.recordings[0].path
+    for what, present in (("labels", labelled), ("detections", detectable)):
+        if not names or any(name not in present for name in names):
+            lacking = ", ".join(name for name in names if name not in present)
+            raise CalibrationError(
+                f"{path}: has no {what} of {lacking or 'a class that the detector knows'}; "
+                f"the {what} are of: {', '.join(sorted(present)) or 'nothing'} (see --class-map)"
+            )
+    return names

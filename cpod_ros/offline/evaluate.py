@@ -1,0 +1,86 @@
+"""`cpod evaluate`: what held-out data say about margins."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.outcomes import judging_unit
+from cpod_ros.detector.detector import Detector
+from cpod_ros.errors import FrameError, MarginsError
+from cpod_ros.offline.collect import Inputs, collect
+from cpod_ros.offline.dataset import Dataset, build_dataset, spelling
+from cpod_ros.offline.metrics import ClassMetrics
+from cpod_ros.offline.overlap import count_shared
+from cpod_ros.offline.plausibility import check_labels
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    summary: dict[str, Any]  # what --json writes
+    data: Dataset
+    margins: Margins
+    classes: dict[str, ClassMetrics]
+
+
+def evaluate(
+    bags: Sequence[Path | str],
+    detector: Detector | None,
+    margins: Margins,
+    inputs: Inputs | None = None,
+) -> Evaluation:
+    """Without a detector, `inputs` names the topic of recorded boxes."""
+    inputs, contents = inputs or Inputs(), margins.contents
+    if detector:
+        margins.check_detector(detector.fingerprint)
+    elif contents.detector.kind != "recorded":
+        raise MarginsError(f"{margins.origin}: made with a model, so give --model")
+    collection = collect([Path(bag) for bag in bags], detector, inputs)
+    for recording in collection.recordings:
+        try:
+            for size in {frame.size for frame in recording.frames if frame.size}:
+                margins.check_resolution(size)
+        except FrameError as error:
+            raise MarginsError(f"{recording.path}: {error}") from error
+    named = {old: new for old, new in contents.source.class_map.items() if not old.isdecimal()}
+    labels = [frame.labels.boxes for frame in collection.frames]
+    label_map = spelling(labels, named | inputs.class_map, "labels")
+    data = build_dataset(
+        collection, margins.classes, label_map, contents.source.class_map, contents.method.match_iou
+    )
+    if not len(data.evidence.truths):
+        raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
+    check_labels(data, margins.lowest_threshold)
+    return evaluate_dataset(data, margins)
+
+
+def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
+    contents, recordings = margins.contents, data.collection.recordings
+    shared = count_shared(contents.source.frame_sketch, data.frames)
+    if shared:
+        log.warning(
+            "%d of the %d frames were also used for calibration. This is NOT held-out evidence.",
+            shared, len(data.frames),
+        )  # fmt: skip
+    classes = {name: ClassMetrics(data, margins, name) for name in margins.classes}
+    summary = {
+        "promise": margins.promise,
+        "exact": contents.exact,
+        "exactness": contents.exactness,
+        "not_covered": contents.not_covered,
+        "level": contents.method.level,
+        "unit": str(judging_unit(contents.method, data.evidence.frames)),
+        "bags": [recording.path.resolve().name for recording in recordings],
+        "skipped_bags": data.collection.skipped,
+        "frames": len(data.frames),
+        "unlabelled_frames": sum(recording.unlabelled for recording in recordings),
+        "bad_frames": sum(recording.bad_frames for recording in recordings),
+        "frames_shared_with_calibration": shared,
+        "is_video": data.evidence.frames.is_video,
+        "classes": {name: metrics.summary() for name, metrics in classes.items()},
+    }
+    return Evaluation(summary, data, margins, classes)

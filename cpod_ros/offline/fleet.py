@@ -1,0 +1,91 @@
+"""Detection over many bags on Dask: each worker loads the model once, and only boxes return."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.providers import Runtime
+from cpod_ros.errors import CpodError, ModelError, RecordingError, one_line
+from cpod_ros.fingerprint import ModelFingerprint
+from cpod_ros.offline.observe import Outcome, Part, observe
+
+log = logging.getLogger(__name__)
+
+FRAMES_PER_PART = 32
+CONNECT_TIMEOUT_S = 15
+_one_at_a_time = Lock()  # a worker may have several threads, but it has one model
+
+
+def observe_on_fleet(
+    parts: list[Part], detector: Detector, jobs: int, scheduler: str | None
+) -> Iterator[tuple[Part, list[Outcome] | RecordingError]]:
+    """Each whole part's outcomes, a piece at a time, in whatever order they finish."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise CpodError("--jobs and --scheduler need Dask: pip install distributed") from error
+    runtime = detector.runtime
+    with ExitStack() as stack:
+        address: Any = scheduler
+        if not scheduler:
+            threads = runtime.threads or max(len(os.sched_getaffinity(0)) // jobs, 1)
+            runtime = Runtime(runtime.provider, runtime.device_id, runtime.precision, threads)
+            cluster = distributed.LocalCluster(
+                n_workers=jobs, threads_per_worker=1, host="127.0.0.1", memory_limit=0,
+                dashboard_address=None, silence_logs=logging.CRITICAL,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            )  # fmt: skip
+            address = stack.enter_context(cluster)
+        try:
+            client = stack.enter_context(distributed.Client(address, timeout=CONNECT_TIMEOUT_S))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise CpodError(f"{scheduler}: no Dask scheduler answers: {one_line(error)}") from error
+        if not client.nthreads():
+            log.warning("%s has no workers yet; waiting for one", scheduler)
+        model = (detector.path.resolve(), detector.fingerprint, runtime)
+        owners = {
+            client.submit(_work, piece, *model, pure=False): part
+            for part in parts
+            for piece in _pieces(part)
+        }
+        for future in distributed.as_completed(list(owners)):
+            part = owners.pop(future)
+            try:
+                yield part, future.result()
+            except RecordingError as error:
+                yield part, error
+            except CpodError as error:
+                raise type(error)(f"on a worker, {error}") from error
+            except Exception as error:  # a lost scheduler, or a part that kills every worker
+                raise CpodError(
+                    f"{part.path}: the fleet failed ({one_line(error)}); finished parts are cached"
+                ) from error
+
+
+def _pieces(part: Part) -> Iterator[Part]:
+    frames = iter(sorted(part.times.items(), key=lambda frame: frame[1]))
+    while times := dict(islice(frames, FRAMES_PER_PART)):
+        yield Part(part.path.resolve(), part.topic, times)
+
+
+def _work(
+    part: Part, model: Path, fingerprint: ModelFingerprint, runtime: Runtime
+) -> list[Outcome]:
+    with _one_at_a_time:
+        return list(observe(part, _load(model, fingerprint, runtime)))
+
+
+@lru_cache(maxsize=1)
+def _load(model: Path, fingerprint: ModelFingerprint, runtime: Runtime) -> Detector:
+    settings = {"score_threshold": fingerprint.score_threshold, "nms_iou": fingerprint.nms_iou}
+    detector = Detector(model, **vars(runtime), **settings)
+    if differences := detector.fingerprint.differences(fingerprint):
+        raise ModelError(f"{model}: is not the same model there ({'; '.join(differences)})")
+    return detector

@@ -1,0 +1,89 @@
+"""Compare replayed safety boxes with those of a golden bag."""
+
+import re
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from cpod_ros.boxes import Detections, iou
+from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.files import write_atomically
+from cpod_ros.recordings import types
+from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.cdr import BoxMessage
+
+SCORE_TOLERANCE = 0.01
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    frame: str
+    differences: list[str]
+
+
+def read_golden(path: Path) -> list[BoxMessage]:
+    with open_bag(path) as bag:
+        topics = [topic for topic in bag.topics_of([types.BOXES]) if topic.endswith("safety_boxes")]
+        if len(topics) != 1:
+            raise RecordingError(f"{path}: needs one safety_boxes topic and has {len(topics)}")
+        try:
+            return [bag.boxes(topics[0], data) for _, _, data in bag.messages(topics)]
+        except FrameError as error:
+            raise RecordingError(f"{path}: {error}") from error
+
+
+def compare(
+    found: list[BoxMessage], golden: list[BoxMessage], tolerance: float
+) -> list[Comparison]:
+    """One for each frame of either side. The order of a frame's boxes does not matter."""
+    waiting: dict[int, deque[BoxMessage]] = defaultdict(deque)
+    for expected in golden:
+        waiting[expected.header.stamp].append(expected)
+    results = []
+    for got in found:
+        differences = ["has a result, but none is expected"]
+        if waiting[got.header.stamp]:
+            differences = _differences(
+                got.boxes, waiting[got.header.stamp].popleft().boxes, tolerance
+            )
+        results.append((got.header.stamp, differences))
+    results += [(stamp, ["has no result"]) for stamp, rest in waiting.items() for _ in rest]
+    return [Comparison(f"frame {s // 10**9}.{s % 10**9:09d}", d) for s, d in sorted(results)]
+
+
+def _differences(got: Detections, expected: Detections, tolerance: float) -> list[str]:
+    same_class = np.array(got.classes, str)[:, None] == np.array(expected.classes, str)
+    distance = np.abs(got.xyxy[:, None] - expected.xyxy).max(axis=2)
+    related = same_class & ((iou(got.xyxy[:, None], expected.xyxy) > 0.3) | (distance <= tolerance))
+    rows, columns = linear_sum_assignment(np.where(related, distance, 1e12))
+    pairs = [(r, c) for r, c in zip(rows, columns, strict=True) if related[r, c]]
+    lines = [
+        f"{_describe(got, r)} differs by {distance[r, c]:.2f} px from {_describe(expected, c)}"
+        for r, c in pairs
+        if distance[r, c] > tolerance or abs(got.score[r] - expected.score[c]) > SCORE_TOLERANCE
+    ]
+    for word, boxes, side in (("unexpected", got, 0), ("missing", expected, 1)):
+        alone = set(range(len(boxes))) - {pair[side] for pair in pairs}
+        lines += [f"{word} {_describe(boxes, row)}" for row in sorted(alone)]
+    return lines
+
+
+def _describe(boxes: Detections, row: int) -> str:
+    corners = ", ".join(f"{value:.1f}" for value in boxes.xyxy[row])
+    return f"{boxes.classes[row]} ({corners}; score {boxes.score[row]:.2f})"
+
+
+def write_junit(comparisons: list[Comparison], name: str, path: Path) -> None:
+    name, failures = NOT_IN_XML.sub("?", name), sum(bool(c.differences) for c in comparisons)
+    counts = {"tests": str(len(comparisons)), "failures": str(failures), "errors": "0"}
+    suite = ElementTree.Element("testsuite", counts, name=name)
+    for comparison in comparisons:
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=comparison.frame)
+        if lines := [NOT_IN_XML.sub("?", line) for line in comparison.differences]:
+            ElementTree.SubElement(case, "failure", message=lines[0]).text = "\n".join(lines)
+    write_atomically(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))

@@ -1,0 +1,203 @@
+"""One class's figures on held-out data. docs/evaluation.md defines each."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cpod_ros.boxes import (
+    SIDES,
+    Floats,
+    Ints,
+    areas,
+    contains,
+    grow,
+    heights,
+    overlap,
+    residuals,
+    same_key_pairs,
+)
+from cpod_ros.conformal.cover import image_share, is_covered
+from cpod_ros.conformal.curves import calibration_luck, miscoverage_curves
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.outcomes import Outcomes, estimate, judging_unit, outcomes_of
+from cpod_ros.conformal.risk_path import image_sizes
+from cpod_ros.offline.dataset import Dataset
+from cpod_ros.recordings.annotation import IMAGE_NAME
+
+MAX_ATTRIBUTE_VALUES = 30
+MEASURES = {
+    "coordinate": "worst side's coverage",
+    "box": "coverage",
+    "image": "share of frames covered",
+    "risk": "mean share of a frame covered",
+}
+
+
+def mean(values: Any) -> float | None:
+    return float(np.mean(values)) if len(values) else None
+
+
+def tightness(detected: Floats, safety: Floats, truth: Floats) -> dict[str, Any]:
+    growth = areas(safety) / np.maximum(areas(detected), 1e-9)
+    inside = contains(safety, truth)
+    thirds = np.array_split(np.argsort(heights(detected), kind="stable"), 3)
+    return {
+        "coverage": mean(inside),
+        "stretch": mean(np.sqrt(growth)),
+        "added_area": mean(growth - 1),
+        "coverage_by_size": [mean(inside[third]) for third in thirds],
+    }
+
+
+class ClassMetrics:
+    def __init__(self, data: Dataset, margins: Margins, name: str) -> None:
+        self.name, self._data, self._margins = name, data, margins
+        self._rule, self._method = margins.rules[name], margins.contents.method
+        self._frames = data.evidence.frames
+        self._unit = judging_unit(self._method, self._frames)
+        self._all = data.evidence.of_class(name, self._method.min_height)
+        self.published = self._all.above(self._rule.score_threshold)
+        self.pairs = self.published.pairs()
+        self.safety = margins.apply(self.pairs.detections).xyxy  # of each pair
+        self.outcomes = outcomes_of(self.published, margins)
+
+    @cached_property
+    def all_safety(self) -> Floats:
+        return self._margins.apply(self.published.detections).xyxy
+
+    @cached_property
+    def covered(self) -> Floats:
+        """For each labelled object, whether any safety boxes together contain it."""
+        data = self.published
+        return is_covered(data.truths, data.truth_frame, self.all_safety, data.detection_frame)
+
+    def summary(self) -> dict[str, Any]:
+        detected, truth, published = self.pairs.detections.xyxy, self.pairs.truth, self.published
+        inside = Outcomes(contains(self.safety, truth) * 1.0, self.pairs.frame)
+        by_unit = estimate(inside, self._frames, self._unit)
+        sides = (residuals(self.safety, truth) <= 0).T
+        thirds = np.array_split(np.sort(heights(detected)), 3)
+        shares = image_share(
+            self.all_safety, published.detection_frame, image_sizes(published.whole)
+        )
+        paper = self._rule.paper_px
+        figures = {
+            "alpha": self._rule.alpha,
+            "score_threshold": self._rule.score_threshold,
+            "truths": len(published.truth_rows),
+            "detections": len(published.detection_rows),
+            "matched": len(self.pairs),
+            "recall": len(self.pairs) / len(published.truth_rows)
+            if len(published.truth_rows)
+            else None,
+            "precision": self._precision(),
+            **tightness(detected, self.safety, truth),
+            "size_limits_px": [float(third[-1]) for third in thirds[:2] if len(third)],
+            "coverage_by_unit": by_unit.value if by_unit else None,
+            "coverage_by_side": dict(zip(SIDES, map(mean, sides), strict=True)),
+            "raw_coverage": mean(contains(detected, truth)),
+            "objects_covered": mean(self.covered),
+            "image_share": mean(shares[np.unique(published.truth_frame)]),
+            "promised": self._verdict(),
+            "paper": tightness(detected, grow(detected, np.array(paper)), truth) if paper else None,
+            "by_recording": self._by_recording(),
+            "by_attribute": self._by_attribute(),
+            "escape_runs": self._escape_runs(),
+            "curves": miscoverage_curves(self._all, self._margins, self._unit),
+        }
+        if self._method.level == "risk" and figures["promised"]["value"] is not None:
+            figures["risk"] = 1 - figures["promised"]["value"]
+        return figures
+
+    def _precision(self) -> float | None:
+        """A box that matches nothing is false, unless it lies mostly in an ignore region."""
+        data, rows = self._data, self.published.detection_rows
+        matched = data.evidence.truth_of[rows] >= 0
+        xyxy, excused = data.evidence.detections.xyxy[rows], np.zeros(len(rows), bool)
+        for box, region in same_key_pairs(self.published.detection_frame, data.ignored_frame):
+            excused[box[overlap(xyxy[box], data.ignored[region]) > areas(xyxy[box]) / 2]] = True
+        return mean(matched[matched | ~excused])
+
+    def _verdict(self) -> dict[str, Any]:
+        target = 1 - self._rule.alpha
+        verdict = {"measure": MEASURES[self._method.level], "target": target}
+        found = estimate(self.outcomes, self._frames, self._unit)
+        if found is None:
+            return verdict | {"value": None, "verdict": "no samples"}
+        contents = self._margins.contents
+        units = contents.classes[self.name].units
+        if self._method.unit == "object":  # objects come in clusters here as they do there
+            units = max(round(units * found.clusters / len(self.outcomes.held)), 1)
+        # Unless made with --confidence, the promise allows any one calibration its luck.
+        _, highest = found.interval(None if self._method.confidence else units)
+        word = "contradicted" if highest < target else "not contradicted"
+        return verdict | {
+            "value": found.value,
+            "interval": found.interval(),
+            "samples": len(self.outcomes.held),
+            "independent_units": found.clusters,
+            "verdict": word if found.clusters > 1 else "too few units to judge",
+            "calibration_luck": calibration_luck(found, units, self._rule.alpha).tolist(),
+        }
+
+    def _group(self, frames: Ints) -> dict[str, Any]:
+        chosen = np.isin(self.outcomes.frame, frames)
+        part = Outcomes(self.outcomes.held[chosen], self.outcomes.frame[chosen])
+        found = estimate(part, self._frames, self._unit)
+        truths = int(np.isin(self.published.truth_frame, frames).sum())
+        return {
+            "truths": truths,
+            "recall": int(np.isin(self.pairs.frame, frames).sum()) / truths if truths else None,
+            "samples": len(part.held),
+            "value": found.value if found else None,
+            "interval": found.interval() if found and found.clusters > 1 else None,
+        }
+
+    def _by_recording(self) -> list[dict[str, Any]]:
+        return [
+            {"name": recording.path.resolve().name}
+            | self._group(np.flatnonzero(self._frames.recording == index))
+            for index, recording in enumerate(self._data.collection.recordings)
+        ]
+
+    def _by_attribute(self) -> dict[str, dict[str, Any]]:
+        frames: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for index, frame in enumerate(self._data.frames):
+            for key, value in frame.labels.attributes.items():
+                frames[key][value].append(index)
+        return {
+            key: {value: self._group(np.array(own)) for value, own in sorted(values.items())}
+            for key, values in frames.items()
+            if key != IMAGE_NAME and len(values) <= MAX_ATTRIBUTE_VALUES
+        }
+
+    def _escape_runs(self) -> dict[str, Any] | None:
+        """For each tracked object, its longest run of escapes among the frames that detect it."""
+        if not self._frames.is_video:
+            return None
+        escaped = ~contains(self.safety, self.pairs.truth)
+        tracks: dict[tuple[int, str], list[int]] = {}  # detected, escapes, this run, longest run
+        for row in np.argsort(self.pairs.frame, kind="stable").tolist():
+            track = self._data.track_of(self.pairs.truth_row[row])
+            if track not in ("", "-1"):
+                key = int(self._frames.recording[self.pairs.frame[row]]), track
+                seen, escapes, run, longest = tracks.get(key, [0] * 4)
+                run = (run + 1) * int(escaped[row])
+                tracks[key] = [seen + 1, escapes + bool(run), run, max(longest, run)]
+        if not tracks:
+            return None
+        runs = np.array([track[3] for track in tracks.values()])
+        names = [recording.path.resolve().name for recording in self._data.collection.recordings]
+        return {
+            "tracks": len(tracks),
+            "share_with_run_of": {str(n): mean(runs >= n) for n in (1, 2, 3, 5, 10)},
+            "objects": [
+                {"recording": names[recording], "id": track, "frames": seen}
+                | {"escapes": escapes, "longest_run": longest}
+                for (recording, track), (seen, escapes, _, longest) in sorted(
+                    tracks.items(), key=lambda item: -item[1][3]
+                )
+            ],
+        }

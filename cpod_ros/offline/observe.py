@@ -1,0 +1,67 @@
+"""Run the detector over chosen frames of a bag, decoding one frame ahead of it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from typing import TypeVar
+
+from cpod_ros.detector.appearance import appearance
+from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.errors import FrameError
+from cpod_ros.offline.cache import Observation
+from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.images import Image, decode
+
+T = TypeVar("T")
+R = TypeVar("R")
+Outcome = tuple[int, Observation | str]  # a frame's stamp, and what was seen or why nothing was
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some frames of one bag."""
+
+    path: Path
+    topic: str
+    times: dict[int, int]  # time of recording by header stamp
+
+
+def images_of(part: Part, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
+    start, stop = min(part.times.values()) - slack_ns, max(part.times.values()) + slack_ns + 1
+    with open_bag(part.path) as bag:
+        for _, _, data in bag.messages([part.topic], max(start, 0), stop):
+            with suppress(FrameError):
+                header, image = bag.image(part.topic, data)
+                if header.stamp in part.times:
+                    yield header.stamp, image
+
+
+def observe(part: Part, detector: Detector) -> Iterator[Outcome]:
+    buffers = cycle([Letterbox(detector.input) for _ in range(2)])
+
+    def prepare(item: tuple[int, Image]) -> Letterbox:
+        return next(buffers).fill(decode(item[1], detector.input.size))
+
+    for (stamp, _), prepared in one_ahead(images_of(part), prepare):
+        try:
+            frame = prepared.result()
+            yield stamp, Observation(detector.detect(frame), appearance(frame))
+        except FrameError as error:
+            yield stamp, str(error)
+
+
+def one_ahead(items: Iterable[T], work: Callable[[T], R]) -> Iterator[tuple[T, "Future[R]"]]:
+    """While the caller uses one item's result, a thread works on the next."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting = None
+        for item in items:
+            started = item, pool.submit(work, item)
+            if waiting:
+                yield waiting
+            waiting = started
+        if waiting:
+            yield waiting

@@ -1,0 +1,1 @@
+"""Bags, messages, image encodings and label formats. Nothing here needs ROS."""

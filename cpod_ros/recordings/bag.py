@@ -1,0 +1,167 @@
+"""A bag's topics and messages, whichever ROS wrote it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from cpod_ros.errors import CpodError, FrameError, RecordingError, one_line
+from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.recordings.images import CompressedImage, Image, RawImage
+from cpod_ros.recordings.storage import Message, Storage, Topic, is_ros1, open_storages
+
+IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
+IMAGE_TOPIC = "/camera/image_raw"
+CAMERA_INFO_TOPIC = "/camera/camera_info"
+TRUTH_TOPIC = "/ground_truth"
+DETECTIONS_TOPIC = "/detections"
+ATTRIBUTES_TOPIC = "/frame_attributes"
+
+
+@contextmanager
+def open_bag(path: Path) -> Iterator["Bag"]:
+    with ExitStack() as stack:
+        with _naming(path):
+            storages = open_storages(path, stack)
+        yield Bag(path, storages)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except CpodError:
+        raise
+    except Exception as error:  # a damaged file can raise anything in its reader
+        raise RecordingError(f"{path}: cannot be read: {one_line(error)}") from error
+
+
+class Bag:
+    def __init__(self, path: Path, storages: list[Storage]) -> None:
+        self.path, self.is_ros1 = path, is_ros1(path)
+        self._storages = storages
+        self.topics: dict[str, Topic] = {}
+        for topic in (topic for storage in storages for topic in storage.topics):
+            earlier = self.topics.get(topic.name, replace(topic, count=0))
+            self.topics[topic.name] = replace(earlier, count=earlier.count + topic.count)
+
+    def messages(
+        self, topics: Collection[str], start: int | None = None, stop: int | None = None
+    ) -> Iterator[Message]:
+        with _naming(self.path):
+            for storage in self._storages:
+                yield from storage.messages(topics, start, stop)
+
+    def topics_of(self, kinds: Collection[str]) -> list[str]:
+        return [name for name, t in self.topics.items() if t.type in kinds and t.count]
+
+    def named(self, name: str, kinds: Collection[str]) -> str:
+        """The topic that the user named, with or without its leading slash."""
+        found = self.topics_of(kinds)
+        for topic in found:
+            if topic.lstrip("/") == name.lstrip("/"):
+                return topic
+        kind = " or ".join(kind.split("/")[-1] for kind in kinds)
+        raise RecordingError(
+            f"{self.path}: has no {kind} messages on {name}; it has: {', '.join(found) or 'none'}"
+        )
+
+    def image_topic(self, name: str | None) -> str:
+        if name:
+            return self.named(name, IMAGE_TYPES)
+        found = [t for t in self.topics_of(IMAGE_TYPES) if not t.endswith("/debug_image")]
+        if len(found) > 1:
+            # One camera's raw and compressed topics are one choice; a depth topic is none.
+            found = [t for t in found if t.removesuffix("/compressed") not in set(found) - {t}]
+            found = [t for t in found if "depth" not in t.lower()] or found
+        return self._only(found, "image", "--image-topic")
+
+    def truth_topic(self, name: str | None, detections: str | None = None) -> str:
+        if name:
+            return self.named(name, [types.BOXES])
+        found = [topic for topic in self.topics_of([types.BOXES]) if topic != detections]
+        if usual := [topic for topic in found if topic.strip("/") == TRUTH_TOPIC.strip("/")]:
+            return usual[0]
+        # A detector's own boxes as labels would give margins near zero.
+        outputs = ("detections", "safety_boxes", "inner_boxes")
+        found = [topic for topic in found if not any(word in topic.lower() for word in outputs)]
+        if not found:
+            raise RecordingError(
+                f"{self.path}: has no labels (a Detection2DArray on {TRUTH_TOPIC}); "
+                "give --truth-topic or --labels"
+            )
+        return self._only(found, "label", "--truth-topic")
+
+    def image(self, topic: str, data: bytes) -> tuple[Header, Image]:
+        compressed = self.topics[topic].type == types.COMPRESSED_IMAGE
+        if not self.is_ros1:
+            return cdr.read_image(data, compressed)
+        m = self.deserialize(topic, data)
+        if compressed:
+            return header_of(m), CompressedImage(m.format, m.data.data)
+        layout = (m.width, m.height, m.encoding, bool(m.is_bigendian), m.step)
+        return header_of(m), RawImage(*layout, m.data.data)
+
+    def boxes(self, topic: str, data: bytes) -> BoxMessage:
+        definition = self.topics[topic].definition
+        if not self.is_ros1 and "source_img" not in definition:
+            try:
+                return cdr.read_boxes(data)
+            except FrameError as error:
+                if definition or "vision_msgs 4" not in str(error):
+                    raise
+        return _from_older_layout(self.deserialize(topic, data))
+
+    def deserialize(self, topic: str, data: bytes) -> Any:
+        kind, definition = self.topics[topic].type, self.topics[topic].definition
+        try:
+            store = _typestore(kind, definition) if definition else types.typestore(foxy=True)
+            return (store.deserialize_ros1 if self.is_ros1 else store.deserialize_cdr)(data, kind)
+        except Exception as error:  # so can a damaged message or definition
+            raise FrameError(f"a damaged {kind} message: {one_line(error)}") from error
+
+    def _only(self, found: list[str], what: str, flag: str) -> str:
+        if len(found) == 1:
+            return found[0]
+        if found:
+            listed = ", ".join(sorted(found))
+            raise RecordingError(f"{self.path}: has several {what} topics ({listed}); use {flag}")
+        if not any(topic.count for topic in self.topics.values()):
+            raise RecordingError(f"{self.path}: is empty")
+        raise RecordingError(f"{self.path}: has no {what} topic; see `cpod inspect`")
+
+
+def header_of(message: Any) -> Header:
+    stamp = message.header.stamp
+    return Header(stamp.sec * cdr.NANOSECONDS + stamp.nanosec, message.header.frame_id)
+
+
+@lru_cache(maxsize=16)
+def _typestore(kind: str, definition: str) -> Typestore:
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(definition, kind))
+    return store
+
+
+def _from_older_layout(message: Any) -> BoxMessage:
+    """vision_msgs of ROS 1 and Foxy, where a hypothesis has an `id` and a centre is flat."""
+    if len(message.detections) > cdr.MAX_BOXES:
+        raise FrameError(f"more than {cdr.MAX_BOXES:,} boxes in a frame")
+    rows, classes, ids = [], [], []
+    try:
+        for detection in message.detections:
+            box, centre = detection.bbox, detection.bbox.center
+            best = max(detection.results, key=lambda result: result.score, default=None)
+            score = best.score if best else 0
+            rows.append([centre.x, centre.y, centre.theta, box.size_x, box.size_y, score, 0, 0, 0])
+            classes.append(str(best.id) if best else "")
+            ids.append(getattr(detection, "tracking_id", ""))
+    except AttributeError as error:
+        raise FrameError(f"an unknown layout of Detection2DArray: {error}") from error
+    return cdr.box_message(header_of(message), rows, classes, ids)

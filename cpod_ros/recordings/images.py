@@ -1,0 +1,165 @@
+"""ROS image encodings to pixels. The node and the offline tools both decode here."""
+
+import hashlib
+import io
+import logging
+import re
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from cpod_ros.boxes import Pixels, Size
+from cpod_ros.errors import FrameError
+from cpod_ros.picture import Picture, check_size, reduction_for
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RawImage:
+    width: int
+    height: int
+    encoding: str
+    is_bigendian: bool
+    step: int
+    data: bytes | memoryview
+
+
+@dataclass(frozen=True)
+class CompressedImage:
+    format: str
+    data: bytes | memoryview
+
+
+Image = RawImage | CompressedImage
+
+# Encoding: channels, bytes a channel, and the conversion to BGR.
+ENCODINGS: dict[str, tuple[int, int, int | None]] = {
+    "8uc1": (1, 1, cv2.COLOR_GRAY2BGR),
+    "8uc3": (3, 1, None),
+    "8uc4": (4, 1, cv2.COLOR_BGRA2BGR),
+    "yuv422": (2, 1, cv2.COLOR_YUV2BGR_UYVY),
+    "uyvy": (2, 1, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422_yuy2": (2, 1, cv2.COLOR_YUV2BGR_YUY2),
+    "yuyv": (2, 1, cv2.COLOR_YUV2BGR_YUY2),
+    "nv12": (1, 1, cv2.COLOR_YUV2BGR_NV12),
+    "nv21": (1, 1, cv2.COLOR_YUV2BGR_NV21),
+} | {
+    f"{name}{8 * depth}": (channels, depth, conversion)
+    for depth in (1, 2)
+    for name, channels, conversion in (
+        ("bgr", 3, None),
+        ("rgb", 3, None),  # the letterbox swaps channels after shrinking
+        ("bgra", 4, cv2.COLOR_BGRA2BGR),
+        ("rgba", 4, cv2.COLOR_RGBA2BGR),
+        ("mono", 1, cv2.COLOR_GRAY2BGR),
+        # ROS names a pattern by its first row, OpenCV by its second.
+        ("bayer_rggb", 1, cv2.COLOR_BayerBG2BGR),
+        ("bayer_bggr", 1, cv2.COLOR_BayerRG2BGR),
+        ("bayer_gbrg", 1, cv2.COLOR_BayerGR2BGR),
+        ("bayer_grbg", 1, cv2.COLOR_BayerGB2BGR),
+    )
+}
+DEPTH = re.compile(r"32fc1|64fc1|16uc1|compresseddepth", re.IGNORECASE)
+REDUCED = {
+    1: cv2.IMREAD_COLOR,
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+}
+FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+
+
+def decode(image: Image, input_size: Size | None = None) -> Picture:
+    """With a network's `input_size`, a large JPEG is decoded only as finely as that needs."""
+    name = image.format if isinstance(image, CompressedImage) else image.encoding
+    if DEPTH.search(name):
+        raise FrameError(f"'{name}' is a depth image, not a camera picture")
+    try:
+        if isinstance(image, CompressedImage):
+            return _decode_compressed(image, input_size)
+        return _decode_raw(image)
+    except cv2.error as error:
+        raise FrameError(f"a '{name}' image cannot be decoded: {error.err}") from error
+
+
+def digest_of(image: Image) -> str:
+    """Names a frame by its content, whichever bag it is in."""
+    layout = replace(image, data=b"") if isinstance(image, RawImage) else image.format
+    digest = hashlib.sha256(repr(layout).encode())
+    digest.update(image.data)
+    return digest.hexdigest()[:32]
+
+
+def size_of(image: Image) -> Size:
+    return (image.width, image.height) if isinstance(image, RawImage) else peek(image.data)[1]
+
+
+def peek(data: bytes | memoryview) -> tuple[str, Size]:
+    """The format and size of an image file, from its header alone."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of large images, which check_size refuses
+            opened = PIL.Image.open(io.BytesIO(data), formats=FILE_FORMATS)
+    except PIL.Image.DecompressionBombError as error:
+        raise FrameError("the image is outside the limits of size") from error
+    except (OSError, ValueError) as error:
+        raise FrameError(f"{len(data)} bytes that are not a JPEG, PNG or like image") from error
+    check_size(*opened.size)
+    return "jpeg" if opened.format in ("JPEG", "MPO") else str(opened.format).lower(), opened.size
+
+
+def _decode_raw(image: RawImage) -> Picture:
+    encoding = image.encoding.strip().lower()
+    if encoding not in ENCODINGS:
+        raise FrameError(f"the encoding '{image.encoding}' is not supported")
+    check_size(image.width, image.height)
+    channels, depth, conversion = ENCODINGS[encoding]
+    rows = image.height * 3 // 2 if encoding.startswith("nv") else image.height
+    row_bytes = image.width * channels * depth
+    step = image.step or row_bytes
+    if step < row_bytes:
+        raise FrameError(f"step is {step}, but {image.width} {encoding} pixels need {row_bytes}")
+    if len(image.data) < rows * step or (not image.step and len(image.data) != rows * step):
+        raise FrameError(
+            f"the image has {len(image.data)} bytes, but {image.width}x{image.height} "
+            f"{encoding} with step {image.step} needs {rows * step}"
+        )
+    if not image.step:
+        _warn_of_step_zero()
+    # Of 16 bits the high byte is kept.
+    first = depth - 1 if not image.is_bigendian else 0
+    shape, strides = (rows, image.width, channels), (step, channels * depth, depth)
+    pixels = np.ndarray(shape, np.uint8, image.data, first, strides)
+    if conversion is not None:
+        pixels = np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
+    return Picture(pixels, (image.width, image.height), is_rgb=encoding in ("rgb8", "rgb16"))
+
+
+def _decode_compressed(image: CompressedImage, input_size: Size | None) -> Picture:
+    kind, size = peek(image.data)
+    data = np.frombuffer(image.data, np.uint8)
+    if "bayer" in image.format.lower() and "compressed bgr" not in image.format.lower():
+        # image_transport compresses a Bayer frame as it is, as one grey plane.
+        mosaic = _imdecode(data, cv2.IMREAD_GRAYSCALE, kind)
+        pattern = image.format.split(";")[0].strip().replace("16", "8")
+        return _decode_raw(RawImage(*size, pattern, False, size[0], mosaic.tobytes()))
+    factor = reduction_for(size, input_size) if input_size and kind == "jpeg" else 1
+    return Picture(_imdecode(data, REDUCED[factor], kind), size, reduction=factor)
+
+
+def _imdecode(data: Pixels, flags: int, kind: str) -> Pixels:
+    # Labels and CameraInfo describe the stored pixels, so an EXIF rotation is not applied.
+    pixels = cv2.imdecode(data, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+    if pixels is None:
+        raise FrameError(f"the {kind} image is damaged or cut off")
+    return np.asarray(pixels, np.uint8)
+
+
+@cache
+def _warn_of_step_zero() -> None:
+    log.warning("Images arrive with step 0; reading their rows as unpadded.")

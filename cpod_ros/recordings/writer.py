@@ -1,0 +1,91 @@
+"""Write a ROS 2 bag. It appears whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.rosbag2 import Writer
+
+from cpod_ros.boxes import Size
+from cpod_ros.errors import RecordingError
+from cpod_ros.files import staged
+from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bag import ATTRIBUTES_TOPIC, CAMERA_INFO_TOPIC, IMAGE_TOPIC, TRUTH_TOPIC
+from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.recordings.images import CompressedImage, Image
+
+SIGNATURE = "written_by_cpod"
+FIRST_STAMP = 1_000_000_000 * cdr.NANOSECONDS  # for frames that come without a time
+
+
+@contextmanager
+def write_bag(path: Path) -> Iterator["BagWriter"]:
+    """Replaces only a bag that this function wrote: a recording cannot be made again."""
+    metadata = path / "metadata.yaml"
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        is_ours = metadata.is_file() and SIGNATURE.encode() in metadata.read_bytes()
+        if not is_ours or any(f != metadata and f.suffix != ".db3" for f in path.iterdir()):
+            raise RecordingError(f"{path}: exists and is not just a bag that cpod wrote")
+    with staged(path) as draft, Writer(draft, version=8) as writer:
+        writer.set_custom_data(SIGNATURE, "true")
+        yield BagWriter(writer)
+
+
+class BagWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._connections: dict[str, Any] = {}
+
+    def write(self, topic: str, kind: str, time: int, data: bytes | memoryview) -> None:
+        if topic not in self._connections:
+            definition, rihs01 = _describe(kind)
+            self._connections[topic] = self._writer.add_connection(
+                topic, kind, msgdef=definition, rihs01=rihs01
+            )
+        self._writer.write(self._connections[topic], time, data)
+
+    def image(self, header: Header, image: Image, topic: str = IMAGE_TOPIC) -> None:
+        kind = types.IMAGE
+        if isinstance(image, CompressedImage):
+            topic, kind = f"{topic}/compressed", types.COMPRESSED_IMAGE
+        self.write(topic, kind, header.stamp, cdr.write_image(header, image))
+
+    def boxes(self, topic: str, boxes: BoxMessage, time: int | None = None) -> None:
+        time = boxes.header.stamp if time is None else time
+        self.write(topic, types.BOXES, time, cdr.write_boxes(boxes))
+
+    def labels(self, header: Header, labels: Annotation) -> None:
+        self.boxes(TRUTH_TOPIC, BoxMessage(header, labels.boxes, labels.ids, labels.positions))
+
+    def attributes(self, header: Header, attributes: dict[str, str]) -> None:
+        if attributes:
+            values = [message("diagnostic_msgs/msg/KeyValue", *pair) for pair in attributes.items()]
+            status = message("diagnostic_msgs/msg/DiagnosticStatus", 0, "frame", "", "", values)
+            self.stamped(ATTRIBUTES_TOPIC, types.ATTRIBUTES, header, [status])
+
+    def resolution(self, header: Header, size: Size) -> None:
+        """The CameraInfo of an uncalibrated camera."""
+        matrices = [np.zeros(count) for count in (0, 9, 9, 12)]
+        whole = message("sensor_msgs/msg/RegionOfInterest", 0, 0, 0, 0, False)
+        fields = (size[1], size[0], "", *matrices, 0, 0, whole)
+        self.stamped(CAMERA_INFO_TOPIC, types.CAMERA_INFO, header, *fields)
+
+    def stamped(self, topic: str, kind: str, header: Header, *fields: Any) -> None:
+        """A message of a header and then these fields, in order."""
+        stamp = message("builtin_interfaces/msg/Time", *divmod(header.stamp, cdr.NANOSECONDS))
+        whole = message(kind, message("std_msgs/msg/Header", stamp, header.frame_id), *fields)
+        self.write(topic, kind, header.stamp, types.typestore().serialize_cdr(whole, kind))
+
+
+def message(kind: str, *fields: Any) -> Any:
+    return types.typestore().types[kind](*fields)
+
+
+@cache
+def _describe(kind: str) -> tuple[str, str]:
+    store = types.typestore()
+    return store.generate_msgdef(kind, ros_version=2)[0], store.hash_rihs01(kind)

@@ -1,0 +1,52 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "cpod_ros"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Safety boxes with a stated probability of containing the detected object",
+    license="Apache-2.0",
+    maintainer="cpod_ros maintainers",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "demo/street.*", "offline/report/*.j2"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.*")),
+        (f"share/{NAME}/config", glob("config/*.*")),
+        (f"share/{NAME}/calibration", glob("calibration/*.yaml")),
+    ],
+    install_requires=[
+        "defusedxml>=0.7",
+        "huggingface_hub>=0.23",
+        "jinja2>=3",
+        "matplotlib>=3.6",
+        "mcap>=1.2",
+        "numpy>=1.24",
+        "onnx>=1.16",
+        "opencv-python-headless>=4.6,<5",
+        "pillow>=9",
+        "pydantic>=2.6",
+        "PyYAML>=6",
+        "rich>=13",
+        "rosbags>=0.11,<0.12",
+        "scipy>=1.10",
+        "tqdm>=4.60",
+        "typer>=0.19",
+    ],
+    extras_require={
+        "cpu": ["onnxruntime>=1.21"],
+        "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
+        "test": ["pytest", "hypothesis"],
+    },
+    entry_points={
+        "console_scripts": [
+            "cpod = cpod_ros.cli.main:main",
+            "safety_node = cpod_ros.ros.safety_node:main",
+        ]
+    },
+)
