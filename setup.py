@@ -41,12 +41,14 @@ setup(
     extras_require={
         "cpu": ["onnxruntime>=1.21"],
         "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
+        "fleet": ["distributed>=2024.1"],
         "test": ["pytest", "hypothesis"],
     },
     entry_points={
         "console_scripts": [
             "cpod = cpod_ros.cli.main:main",
             "safety_node = cpod_ros.ros.safety_node:main",
+            "margin_node = cpod_ros.ros.margin_node:main",
         ]
     },
 )

@@ -1,5 +1,7 @@
 """Coverage on KITTI and MOT15, each recording held out in turn: pooled, and by recording."""
 
+import logging
+
 import common
 import numpy as np
 
@@ -10,6 +12,7 @@ from cpod_ros.offline.metrics import tightness
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)  # MOT15 mixes resolutions
     detector = RecordedFingerprint(name="published boxes", score_threshold=0.5)
     sets = {"KITTI": (common.kitti(range(21)), "car"), "MOT15": (common.mot15(), "person")}
     for title, (bags, name) in sets.items():

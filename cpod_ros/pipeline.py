@@ -1,8 +1,9 @@
 """A frame's way to safety boxes, as the node and `cpod replay` both go it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.detector.detector import Detector
@@ -10,7 +11,6 @@ from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import Provider
 from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import ModelFingerprint
-from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import Image, decode
 
 
@@ -60,26 +60,11 @@ class Pipeline:
         self._letterbox = Letterbox(detector.input)
 
     def __call__(self, image: Image) -> SafetyBoxes:
-        return self.finish(self.prepare(image, self._letterbox))
-
-    def prepare(self, image: Image, buffer: Letterbox) -> Letterbox:
-        """Decode and fit. May run beside `finish`, on another buffer."""
-        return buffer.fill(decode(image, self.detector.input.size))
-
-    def finish(self, frame: Letterbox) -> SafetyBoxes:
+        frame = self._letterbox.fill(decode(image, self.detector.input.size))
         self.margins.check_resolution(frame.frame_size)
-        return self.margins.apply(self.detector.detect(frame))
+        return self.finish(self.detector.infer(frame), frame)
 
-
-def box_messages(
-    header: Header, result: SafetyBoxes, ids: Sequence[str] | None = None
-) -> dict[str, BoxMessage]:
-    """The messages of a frame by topic, the most urgent first. Ids default to row numbers."""
-    ids = [str(row) for row in range(len(result))] if ids is None else ids
-    found = result.detections
-    boxes = {"safety_boxes": result.xyxy, "detections": found.xyxy, "inner_boxes": result.inner}
-    return {
-        topic: BoxMessage(header, replace(found, xyxy=xyxy), ids)
-        for topic, xyxy in boxes.items()
-        if xyxy is not None
-    }
+    def finish(self, candidates: NDArray[np.float32], frame: Letterbox) -> SafetyBoxes:
+        """Candidates do not depend on the margins, which may have been switched meanwhile."""
+        self.margins.check_resolution(frame.frame_size)
+        return self.margins.apply(self.detector.select(candidates, frame))

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -8,6 +8,9 @@ from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.options import Combine, Level, Loss, Options, ScoreChoice, UnitChoice
 from cpod_ros.errors import CpodError
 from cpod_ros.files import refuse_overwrite
+
+if TYPE_CHECKING:
+    from cpod_ros.camera import Lens
 
 
 def command(
@@ -32,6 +35,18 @@ def command(
     min_height: Annotated[float, Option(help="Promise only for objects this tall, in px.")] = 0.0,
     match_iou: Annotated[float, Option(help="Overlap at which a box finds its label.")] = 0.5,
     seed: Annotated[int, Option(help="Of the fitting split. Do not shop for a lucky one.")] = 0,
+    camera_height: Annotated[
+        float | None, Option(help="In metres: calibrate a distance bound too.", min=0.01, max=1000)
+    ] = None,
+    camera_pitch: Annotated[float, Option(help="Degrees, down.", min=-89, max=89)] = 0.0,
+    camera_roll: Annotated[float, Option(help="Degrees.", min=-180, max=180)] = 0.0,
+    camera: Annotated[
+        str | None, Option(help="WxH,fx,fy,cx,cy, if the bags have no CameraInfo.")
+    ] = None,
+    rectified: Annotated[bool, Option("--rectified", help="The images are undistorted.")] = False,
+    ground_alpha: Annotated[
+        float | None, Option(help="Risk of the distance bound. Default: α.", min=1e-9, max=0.999)
+    ] = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
     detector_name: Annotated[str | None, Option(help="Who made the recorded boxes.")] = None,
@@ -54,15 +69,22 @@ def command(
 ) -> None:
     """Make margins from labelled bags."""
     inputs = flags.inputs_from(locals())
+    from cpod_ros.camera import Mount
     from cpod_ros.detector.detector import Detector
     from cpod_ros.fingerprint import RecordedFingerprint
-    from cpod_ros.offline.calibrate import calibrate
+    from cpod_ros.offline.calibrate import Camera, calibrate
 
     refuse_overwrite(output, model, labels, *bags, *(bag / "metadata.yaml" for bag in bags))
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,
     )  # fmt: skip
+    viewpoint = None
+    if camera_height:
+        mount = Mount(camera_height, camera_pitch, camera_roll)
+        viewpoint = Camera(mount, _parse_lens(camera) if camera else None, rectified, ground_alpha)
+    elif camera or ground_alpha or camera_pitch or camera_roll:
+        raise CpodError("a distance bound needs --camera-height")
     detector: Detector | RecordedFingerprint
     if model:
         detector = flags.announced(
@@ -74,10 +96,25 @@ def command(
     else:
         name = detector_name or str(detections_topic)
         detector = RecordedFingerprint(name=name, score_threshold=score_threshold)
-    margins = calibrate(bags, detector, flags.parse_list(classes), options, inputs, match_iou)
+    margins = calibrate(
+        bags, detector, flags.parse_list(classes), options, inputs, match_iou, viewpoint
+    )
     margins.save(output)
     print_margins(margins)
     print(f"Wrote {output}")
+
+
+def _parse_lens(text: str) -> "Lens":
+    from cpod_ros.camera import Lens
+
+    try:
+        size, *numbers = flags.parse_list(text)
+        fx, fy, cx, cy = map(float, numbers)
+        return Lens(size=flags.parse_size(size), focal=(fx, fy), centre=(cx, cy))
+    except ValueError as error:
+        raise CpodError(
+            f"--camera '{text}': write it as 1242x375,721.5,721.5,609.6,172.9"
+        ) from error
 
 
 def _parse_bands(text: str) -> int | tuple[float, ...]:

@@ -85,3 +85,12 @@ def inputs_from(flags: dict[str, Any]) -> "Inputs":
         class_map=parse_class_map(flags["class_map"] or []),
         **{name: flags[name] for name in same},
     )
+
+
+def require_ros() -> None:
+    from cpod_ros.ros.availability import why_no_ros
+
+    if cause := why_no_ros():
+        raise CpodError(
+            f"this needs ROS 2 with vision_msgs; source it or run `make setup` ({cause})"
+        )

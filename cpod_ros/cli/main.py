@@ -7,7 +7,19 @@ import sys
 
 import typer
 
-from cpod_ros.cli import calibrate, evaluate, importing, model, replay
+from cpod_ros.cli import (
+    bench,
+    calibrate,
+    demo,
+    doctor,
+    evaluate,
+    importing,
+    inspect,
+    model,
+    play,
+    replay,
+    sample,
+)
 from cpod_ros.errors import CpodError, one_line
 
 app = typer.Typer(
@@ -16,11 +28,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command("demo")(demo.command)
 app.add_typer(model.app, name="model")
 app.command("import")(importing.command)
 app.command("calibrate")(calibrate.command)
 app.command("evaluate")(evaluate.command)
 app.command("replay")(replay.command)
+app.command("inspect")(inspect.command)
+app.command("sample")(sample.command)
+app.command("play")(play.command)
+app.command("bench")(bench.command)
+app.command("doctor")(doctor.command)
 
 
 class Lines(logging.Handler):

@@ -40,6 +40,11 @@ def print_margins(margins: "Margins") -> None:
     ]
     print_table([*heading, "q: left top right bottom"], rows)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
+    if contents.ground:
+        print(f"Distance: {contents.ground.promise}")
+    print(
+        f"Drift: {contents.drift.statement if contents.drift else 'too few units to monitor it.'}"
+    )
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:
@@ -59,4 +64,9 @@ def print_evaluation(summary: dict[str, Any]) -> None:
             )
         if runs := own["escape_runs"]:
             line += f"; at most {runs['objects'][0]['longest_run']} escapes in a row"
+        if distance := own["distance"]:
+            line += (
+                f"; the distance bound held for {distance['held']:.3f}, "
+                f"at a median {distance['median_ratio']:.2f} of the true depth"
+            )
         print(line)

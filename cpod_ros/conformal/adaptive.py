@@ -21,6 +21,7 @@ class AdaptiveModel(Record):
     classes: list[str]
     image_size: Size | None
     uses_context: bool
+    tilt: float  # see Predictor
     mean: list[float]
     deviation: list[float]
     profile: Matrix  # shared by the four sides; in every layer the last row is the bias
@@ -89,10 +90,16 @@ def shift_and_scale(outputs: Floats) -> tuple[Floats, Floats]:
 
 
 class Predictor:
-    """An AdaptiveModel as arrays."""
+    """An AdaptiveModel as arrays.
+
+    A pixel of margin buys more coverage on a sure side than on an unsure one. The least
+    area for a coverage ends every side at the same density, which for these tails is at
+    μ + σ(q − log σ). `tilt` moves μ that way.
+    """
 
     def __init__(self, model: AdaptiveModel) -> None:
         self._features = Features(len(model.classes), model.image_size, model.uses_context)
+        self._tilt = model.tilt
         self._mean, self._deviation = np.array(model.mean), np.array(model.deviation)
         self._layers = [np.array(m) for m in (model.profile, model.hidden, model.output)]
 
@@ -100,4 +107,6 @@ class Predictor:
         self, detections: Detections, group: Ints, lengths: Floats
     ) -> tuple[Floats, Floats]:
         x = standardize(self._features(detections, group, lengths), self._mean, self._deviation)
-        return shift_and_scale(forward(x, self._layers, self._features.uses_context)[1])
+        outputs = forward(x, self._layers, self._features.uses_context)[1]
+        shift, scale = shift_and_scale(outputs)
+        return shift - self._tilt * scale * outputs[:, 4:], scale

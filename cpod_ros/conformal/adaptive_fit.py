@@ -17,14 +17,18 @@ from cpod_ros.conformal.evidence import Pairs
 from cpod_ros.conformal.scales import lengths_of
 
 PROFILE_CODES, HIDDEN = 8, 16
-STEPS, LEARNING_RATE = 300, 0.02
+STEPS, LEARNING_RATE = 200, 0.02
 # Gaussian priors on the profile, hidden and output layers: more samples outweigh them.
-DECAY = (700.0, 95.0, 95.0)
+DECAY = (800.0, 180.0, 180.0)
 FAINT_WEIGHT = 0.7  # of boxes under the score threshold: never published, but alike
+MAX_CLASS_WEIGHT = 3.0  # a rare class is heard, but cannot take over
+AREA_TILT = 0.8
 DIGITS = 5
 
 
-def fit_adaptive(pairs: Pairs, threshold: float, image_size: Size | None) -> AdaptiveModel:
+def fit_adaptive(
+    pairs: Pairs, threshold: float, image_size: Size | None, two_sided: bool
+) -> AdaptiveModel:
     detections = pairs.detections
     uses_context, lengths = detections.context is not None, lengths_of(detections)
     features = Features(len(detections.names), image_size, uses_context)
@@ -32,12 +36,15 @@ def fit_adaptive(pairs: Pairs, threshold: float, image_size: Size | None) -> Ada
     mean, deviation = x.mean(axis=0), x.std(axis=0) + 1e-3
     target = residuals(detections.xyxy, pairs.truth) / lengths
     weight = np.where(detections.score > threshold, 1.0, FAINT_WEIGHT)
+    class_size = np.bincount(detections.class_id)[detections.class_id]
+    weight *= np.minimum(np.sqrt(class_size.max() / class_size), MAX_CLASS_WEIGHT)
     data = (standardize(x, mean, deviation), target, weight[:, None])
     profile, hidden, output = _descend(*(a.astype(np.float32) for a in data), uses_context)
     return AdaptiveModel(
         classes=list(detections.names),
         image_size=image_size,
         uses_context=uses_context,
+        tilt=0.0 if two_sided else AREA_TILT,  # a two-sided band must stay centred
         mean=_rounded(mean),
         deviation=_rounded(deviation),
         profile=_rounded(profile),

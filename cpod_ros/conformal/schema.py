@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.adaptive import AdaptiveModel
+from cpod_ros.conformal.drift import DriftModel
+from cpod_ros.conformal.ground import GroundModel
 from cpod_ros.conformal.options import Combine, Level, Loss
 from cpod_ros.conformal.record import Record
 from cpod_ros.conformal.scales import Score
@@ -92,6 +94,8 @@ class MarginsFile(Record):
     is_video: bool
     classes: dict[str, ClassMargins] = Field(min_length=1)
     adaptive: AdaptiveModel | None
+    drift: DriftModel | None = None
+    ground: GroundModel | None = None
     curves: dict[str, dict[Level, Curve]]
     source: Source
 

@@ -15,7 +15,7 @@ from cpod_ros.errors import CalibrationError
 
 ADAPTIVE_SHARE, PATH_SHARE, BAND_SHARE = 0.6, 0.3, 0.15
 MAX_FIT_PAIRS = 12_000
-MIN_FIT_PAIRS, MIN_AUTO_FIT_PAIRS, MIN_AUTO_SAMPLES = 30, 500, 100
+MIN_FIT_PAIRS, MIN_AUTO_FIT_PAIRS, MIN_AUTO_SAMPLES = 30, 200, 50
 FOLDS = 3
 # Cross-fitted networks see less data than the final one, and a few folds are noisy.
 ADAPTIVE_BENEFIT_OF_DOUBT = 0.85
@@ -63,9 +63,13 @@ def plan(
             "use --score multiplicative"
         )
     if options.score == "auto":
-        chosen = _cross_fitted_choice(evidence, rows, whole_unit, threshold)
+        chosen = _cross_fitted_choice(evidence, rows, whole_unit, threshold, options.two_sided)
         scores |= {name: chosen[name] for name in adaptive}
-    model = _fit(evidence, rows, threshold) if "adaptive" in scores.values() else None
+    model = (
+        _fit(evidence, rows, threshold, options.two_sided)
+        if "adaptive" in scores.values()
+        else None
+    )
     return Plan(fitting, scores, held_back, model)
 
 
@@ -107,13 +111,13 @@ def _fitting_rows(evidence: Evidence, fitting: Bools, threshold: float) -> Ints:
     return rows[confident_first[:MAX_FIT_PAIRS]]
 
 
-def _fit(evidence: Evidence, rows: Ints, threshold: float) -> AdaptiveModel:
+def _fit(evidence: Evidence, rows: Ints, threshold: float, two_sided: bool) -> AdaptiveModel:
     size = next(iter(evidence.frames.resolutions), None)
-    return fit_adaptive(pairs_of(evidence, rows), threshold, size)
+    return fit_adaptive(pairs_of(evidence, rows), threshold, size, two_sided)
 
 
 def _cross_fitted_choice(
-    evidence: Evidence, rows: Ints, whole_unit: Ints, threshold: float
+    evidence: Evidence, rows: Ints, whole_unit: Ints, threshold: float, two_sided: bool
 ) -> dict[str, Score]:
     """Each class's tightest score, with the network judged only on folds that it did not see."""
     pairs = pairs_of(evidence, rows)
@@ -122,7 +126,7 @@ def _cross_fitted_choice(
     for held in (fold == index for index in range(FOLDS)):
         if held.all():
             return dict.fromkeys(evidence.classes, "multiplicative")
-        model = _fit(evidence, rows[~held], threshold)
+        model = _fit(evidence, rows[~held], threshold, two_sided)
         shift[held], scale[held] = scale_of("adaptive", model, pairs.detections[held])
     trials: dict[Score, tuple[Floats, Floats]] = {
         "adaptive": (shift, scale),

@@ -1,20 +1,33 @@
 """`cpod calibrate`: labelled bags in, margins out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from cpod_ros.camera import Lens, Mount
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.ground import GroundModel, fit_ground
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.schema import Source
+from cpod_ros.conformal.units import Unit
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.offline.collect import Collection, Inputs, collect
-from cpod_ros.offline.dataset import build_dataset, count_classes, spelling
+from cpod_ros.offline.dataset import Dataset, build_dataset, count_classes, spelling
+from cpod_ros.offline.monitors import drift_model, lens_of, positions_of
 from cpod_ros.offline.overlap import sketch_of
 from cpod_ros.offline.plausibility import check_labels
+
+
+@dataclass(frozen=True)
+class Camera:
+    mount: Mount
+    lens: Lens | None = None  # by default from the bags' CameraInfo
+    rectified: bool = False
+    alpha: float | None = None  # by default the margins'
 
 
 def calibrate(
@@ -24,8 +37,12 @@ def calibrate(
     options: Options | None = None,
     inputs: Inputs | None = None,
     match_iou: float = 0.5,
+    camera: Camera | None = None,
 ) -> Margins:
-    """Margins for `classes`; by default for person and car, or else every labelled class."""
+    """Margins for `classes`; by default for person and car, or else every labelled class.
+
+    With a `camera`, labels that have 3D positions calibrate a distance bound too.
+    """
     options, inputs = options or Options(), inputs or Inputs()
     model = detector if isinstance(detector, Detector) else None
     fingerprint = detector.fingerprint if isinstance(detector, Detector) else detector
@@ -61,9 +78,29 @@ def calibrate(
         frame_sketch=sketch_of(data.frames),
     )
     try:
-        return calibrate_evidence(data.evidence, fingerprint, options, source)
+        margins = calibrate_evidence(data.evidence, fingerprint, options, source)
+        ground = _ground_model(data, margins, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
+    monitors = {"drift": drift_model(data, margins), "ground": ground}
+    return Margins(margins.contents.model_copy(update=monitors))
+
+
+def _ground_model(data: Dataset, margins: Margins, camera: Camera) -> GroundModel:
+    contents, paths = margins.contents, [r.path for r in data.collection.recordings]
+    lens = camera.lens or lens_of(paths, camera.rectified)
+    if contents.resolutions not in ([], [lens.size]):
+        raise CalibrationError(f"the camera's size, {lens.size}, is not that of the frames")
+    return fit_ground(
+        data.evidence,
+        positions_of(data),
+        margins.lowest_threshold,
+        Unit(contents.method.unit, contents.method.block_seconds),
+        camera.alpha or min(rule.alpha for rule in margins.rules.values()),
+        lens,
+        camera.mount,
+        contents.exact,
+    )
 
 
 def _classes_to_calibrate(

@@ -24,6 +24,7 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import Outcomes, estimate, judging_unit, outcomes_of
 from cpod_ros.conformal.risk_path import image_sizes
 from cpod_ros.offline.dataset import Dataset
+from cpod_ros.offline.monitors import distance_figures
 from cpod_ros.recordings.annotation import IMAGE_NAME
 
 MAX_ATTRIBUTE_VALUES = 30
@@ -105,6 +106,7 @@ class ClassMetrics:
             "by_recording": self._by_recording(),
             "by_attribute": self._by_attribute(),
             "escape_runs": self._escape_runs(),
+            "distance": distance_figures(self._data, self._margins, self.name),
             "curves": miscoverage_curves(self._all, self._margins, self._unit),
         }
         if self._method.level == "risk" and figures["promised"]["value"] is not None:

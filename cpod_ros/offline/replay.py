@@ -8,8 +8,9 @@ from pathlib import Path
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.messages import box_messages, row_ids
 from cpod_ros.offline.media import write_video
-from cpod_ros.pipeline import Pipeline, box_messages
+from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import Bag, open_bag
@@ -49,7 +50,7 @@ def replay(
         writer = outputs.enter_context(write_bag(output)) if output else None
         film = outputs.enter_context(write_video(video, _rate(bag, topic))) if video else None
         for time, header, image, result in _results(bag, topic, source, done):
-            messages = box_messages(header, result)
+            messages = dict(box_messages(header, result, row_ids(result)))
             if writer and not done.frames:
                 _write_info(writer, Header(time, header.frame_id), margins)
             for name, boxes in messages.items() if writer else ():

@@ -1,0 +1,1 @@
+"""The nodes and their messages: the only code that needs ROS."""

@@ -1,0 +1,51 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_table
+from cpod_ros.files import refuse_overwrite, write_atomically
+
+
+def command(
+    model: Annotated[Path, Option(help="An ONNX model.")],
+    bag: Annotated[Path | None, Argument(help="Frames to use. Default: simulated ones.")] = None,
+    margins: Annotated[Path | None, Option(help="Time the margins too.")] = None,
+    size: Annotated[str, Option(help="Of simulated frames, without margins.")] = "1280x720",
+    frames: Annotated[int, Option(help="How many to time.", min=1)] = 200,
+    json_path: Annotated[Path | None, Option("--json", help="Write the figures.")] = None,
+    provider: flags.Provider = "auto",
+    device_id: flags.DeviceId = 0,
+    threads: flags.Threads = 0,
+    image_topic: flags.ImageTopic = None,
+) -> None:
+    """Time each stage of the node's path, and measure its memory."""
+    from cpod_ros.conformal.margins import Margins
+    from cpod_ros.demo.street import drive
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.offline import timing
+    from cpod_ros.pipeline import Pipeline, detector_for
+
+    refuse_overwrite(json_path, model, margins, bag)
+    loaded, frame_size = Margins.load(margins) if margins else None, flags.parse_size(size)
+    if loaded:
+        frame_size = next(iter(loaded.contents.resolutions), frame_size)
+        detector = Pipeline(
+            detector_for(model, loaded, provider, device_id, threads), loaded
+        ).detector
+    else:
+        detector = Detector(model, provider=provider, device_id=device_id, threads=threads)
+    if bag:
+        messages = timing.bag_messages(bag, image_topic)
+    else:
+        messages = timing.raw_messages(
+            (next(drive(seed, 1)).image for seed in range(8)), frame_size
+        )
+    figures = timing.time_stages(flags.announced(detector), loaded, messages, frames)
+    rows = [[name, *own.values()] for name, own in figures["stages"].items()]
+    print_table(["stage", "p50 ms", "p99 ms", "allocated MB"], rows)
+    print(f"{figures['memory_mb']:.0f} MB resident, {figures['peak_memory_mb']:.0f} MB at the peak")
+    if json_path:
+        write_atomically(json_path, json.dumps(figures, indent=2) + "\n")

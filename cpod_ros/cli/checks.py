@@ -1,0 +1,140 @@
+"""What `cpod doctor` checks. Each finding names its cure."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
+from cpod_ros.errors import CpodError
+from cpod_ros.pipeline import detector_for
+from cpod_ros.ros.availability import child_environment, why_no_ros
+
+RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
+# The compiled part is what fails beside another numpy, and it may take the process with it.
+CV_BRIDGE_PROBE = (
+    "import cv_bridge, importlib.util as u, importlib as i\n"
+    "u.find_spec('cv_bridge.boost') and i.import_module('cv_bridge.boost.cv_bridge_boost')"
+)
+MAX_LOST_SHARE = 0.05
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warn", "FAIL"]
+    text: str
+
+
+def examine(
+    model: Path | None,
+    margins_path: Path | None,
+    provider: Provider,
+    topic: str | None,
+    seconds: float,
+) -> Iterator[Finding]:
+    no_ros, margins = why_no_ros(), None
+    if no_ros:
+        cure = "source ROS 2 with vision_msgs, or run `make setup`; offline commands work without"
+        yield Finding("FAIL" if topic else "warn", f"no ROS ({no_ros}): {cure}")
+    else:
+        from rclpy.utilities import get_rmw_implementation_identifier as middleware
+
+        yield Finding(
+            "ok", f"ROS 2 {os.environ.get('ROS_DISTRO', 'from wheels')} on {middleware()}"
+        )
+    yield from _cv_bridge()
+    try:
+        yield from _runtime(provider)
+    except CpodError as error:
+        yield Finding("FAIL" if model else "warn", str(error))
+    try:
+        if margins_path:
+            margins = Margins.load(margins_path)
+            yield Finding("ok", f"{margins_path}: {margins.promise}")
+        if model:
+            detector = (
+                detector_for(model, margins, provider)
+                if margins
+                else Detector(model, provider=provider)
+            )
+            detector.warm_up()
+            fits = f", and is the model of {margins_path}" if margins else ""
+            yield Finding("ok", f"{model} runs on provider {detector.provider}{fits}")
+    except CpodError as error:
+        yield Finding("FAIL", str(error))
+    if topic and not no_ros:
+        yield from _camera(topic, seconds, margins)
+
+
+def _runtime(provider: Provider) -> Iterator[Finding]:
+    installed = [name for name in RUNTIMES if any(metadata.distributions(name=name))]
+    if len(installed) > 1:
+        cure = f"pip uninstall {' '.join(installed)}, then install only one"
+        yield Finding("FAIL", f"{' and '.join(installed)} overwrite each other: {cure}")
+    runtime = import_runtime()
+    offered = [
+        name for name, full in RUNTIME_NAMES.items() if full in runtime.get_available_providers()
+    ]
+    offered += ["webgpu"] * bool(find_spec("onnxruntime_ep_webgpu"))
+    yield Finding(
+        "ok", f"ONNX Runtime {runtime.__version__} offers: {', '.join(dict.fromkeys(offered))}"
+    )
+    if provider not in ("auto", *offered):
+        package = "onnxruntime-ep-webgpu" if provider == "webgpu" else "onnxruntime-gpu"
+        yield Finding("FAIL", f"provider {provider} is missing: install {package}")
+    elif "cuda" not in offered and shutil.which("nvidia-smi"):
+        yield Finding(
+            "warn", "there is an NVIDIA driver, but no CUDA provider: install onnxruntime-gpu"
+        )
+
+
+def _cv_bridge() -> Iterator[Finding]:
+    if find_spec("cv_bridge"):
+        command = [sys.executable, "-c", CV_BRIDGE_PROBE]
+        probe = subprocess.run(
+            command, capture_output=True, text=True, env=child_environment(), check=False
+        )
+        if probe.returncode and ("numpy" in probe.stderr.lower() or "_ARRAY_API" in probe.stderr):
+            yield Finding(
+                "warn",
+                f"cv_bridge was built for another numpy than {metadata.version('numpy')}; cpod does "
+                "not need it, but other nodes will fail: install ROS's major version (pip install 'numpy<2')",
+            )
+
+
+def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Finding]:
+    from cpod_ros.ros.listener import listen
+
+    heard = listen(topic, seconds)
+    if not heard.offers:
+        yield Finding(
+            "FAIL", f"nobody publishes images on {topic}; check the name and ROS_DOMAIN_ID"
+        )
+        return
+    yield Finding("ok", f"{heard.topic}: {'; '.join(heard.offers)}")
+    profile = "start the publisher with config/fastdds.xml or config/cyclonedds.xml"
+    if not heard.stamps:
+        yield Finding("FAIL", f"no frame arrived in {seconds:g} s; if they are large, {profile}")
+        return
+    for failure in sorted(heard.failures):
+        yield Finding("FAIL", f"frames cannot be used: {failure}")
+    for encoding, size in sorted(heard.kinds):
+        try:
+            if margins:
+                margins.check_resolution(size)
+            yield Finding("ok", f"{size[0]}x{size[1]} {encoding}")
+        except CpodError as error:
+            yield Finding("FAIL", str(error))
+    if len(set(heard.stamps)) < len(heard.stamps):
+        yield Finding("warn", "header stamps are zero or repeated, so results cannot be told apart")
+    text = f"{len(heard.stamps) / seconds:.1f} frames a second, {heard.lost} lost"
+    if heard.lost > MAX_LOST_SHARE * len(heard.stamps):
+        yield Finding("FAIL", f"{text}: {profile}")
+    else:
+        yield Finding("ok", text)

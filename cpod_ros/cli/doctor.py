@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cpod_ros.cli import flags
+
+
+def command(
+    model: flags.Model = None,
+    margins: Annotated[Path | None, Option(help="Check them, and against the model.")] = None,
+    provider: flags.Provider = "auto",
+    topic: Annotated[str | None, Option(help="Listen to this live image topic.")] = None,
+    seconds: Annotated[float, Option(help="How long to listen.", min=0.1, max=600)] = 5.0,
+) -> None:
+    """Check the installation, a model against its margins, and a live camera."""
+    from cpod_ros.cli.checks import examine
+
+    findings = []
+    for finding in examine(model, margins, provider, topic, seconds):
+        findings.append(finding)
+        print(f"{finding.level:<5} {finding.text}", flush=True)
+    raise Exit(int(any(finding.level == "FAIL" for finding in findings)))

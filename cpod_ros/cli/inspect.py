@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_table
+
+
+def command(
+    bags: flags.Bags,
+    alpha: Annotated[float, Option(help="The risk to plan for.", min=1e-6, max=0.999)] = 0.1,
+) -> None:
+    """List what bags hold, what of it is usable, and how many labels an α needs."""
+    from cpod_ros.errors import RecordingError
+    from cpod_ros.offline.inspection import describe_topics, labels_needed
+
+    failures: dict[Path, RecordingError] = {}
+    for path in bags:
+        try:
+            rows = describe_topics(path)
+        except RecordingError as error:
+            failures[path] = error
+            continue
+        print(path)
+        print_table(["topic", "type", "messages", "use"], rows)
+        if not any(row[3].startswith("camera") for row in rows):
+            print("No usable camera." if any(row[2] for row in rows) else "The bag is empty.")
+        print()
+    if len(failures) < len(bags):
+        print(f"For alpha {alpha:g}, each class needs:")
+        print_table(["independent units with a detected object", "for"], labels_needed(alpha))
+        print(
+            "A unit is a still or a recording. Divide by the detector's recall for labels to draw."
+        )
+    if failures:
+        raise RecordingError("; ".join(map(str, failures.values())))

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cpod_ros.cli import flags
+
+
+def command(
+    bags: flags.Bags,
+    output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
+    count: Annotated[int, Option("--count", "-n", help="How many frames.", min=1)] = 500,
+    seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
+    model: Annotated[Path | None, Option(help="Write this model's boxes as pre-labels.")] = None,
+    classes: Annotated[str, Option(help="For pre-labels. Default: all.")] = "",
+    provider: flags.Provider = "auto",
+    image_topic: flags.ImageTopic = None,
+    skip_bad: flags.SkipBad = False,
+) -> None:
+    """Draw frames to label, at random and spread over the recordings."""
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.offline.sampling import sample
+
+    detector = None
+    if model:
+        detector = flags.announced(Detector(model, provider=provider))
+        detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
+    names = sample(bags, output, count, seed, image_topic, detector, skip_bad)
+    print(f"Wrote {len(names)} frames to {output / 'images'}")
+    if detector:
+        print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
+    print("Label every frame, keep the file names, then: cpod calibrate BAG... --labels FILE")

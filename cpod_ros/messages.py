@@ -1,0 +1,23 @@
+"""The box messages of one frame, as the nodes publish and `cpod replay` records them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cpod_ros.conformal.margins import SafetyBoxes
+from cpod_ros.recordings.cdr import BoxMessage, Header
+
+
+def row_ids(result: SafetyBoxes) -> list[str]:
+    """Without tracking an id only ties a frame's topics together."""
+    return [str(row) for row in range(len(result))]
+
+
+def box_messages(
+    header: Header, result: SafetyBoxes, ids: Sequence[str]
+) -> Iterator[tuple[str, BoxMessage]]:
+    """With their topics, the most urgent first."""
+    found = result.detections
+    yield "safety_boxes", BoxMessage(header, replace(found, xyxy=result.xyxy), ids)
+    yield "detections", BoxMessage(header, found, ids)
+    if result.inner is not None:
+        yield "inner_boxes", BoxMessage(header, replace(found, xyxy=result.inner), ids)

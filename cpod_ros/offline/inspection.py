@@ -1,0 +1,69 @@
+"""`cpod inspect`: what a bag holds that can be used."""
+
+import math
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from cpod_ros.classes import canonical
+from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.errors import FrameError
+from cpod_ros.recordings import types
+from cpod_ros.recordings.bag import IMAGE_TYPES, Bag, open_bag
+from cpod_ros.recordings.images import RawImage, decode
+
+PROBED_FRAMES = 20
+
+
+def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
+    """Each topic's name, type, number of messages and use."""
+    with open_bag(path) as bag:
+        uses = {topic: _describe_images(bag, topic) for topic in bag.topics_of(IMAGE_TYPES)}
+        uses |= {topic: _describe_boxes(bag, topic) for topic in bag.topics_of([types.BOXES])}
+        uses |= dict.fromkeys(bag.topics_of([types.CAMERA_INFO]), "lens, for distances")
+        return [(t.name, t.type, t.count, uses.get(t.name, "-")) for t in bag.topics.values()]
+
+
+def labels_needed(alpha: float) -> list[tuple[int, str]]:
+    risk = exact(alpha)
+    steady = math.ceil(alpha * (1 - alpha) * (1.645 / (alpha / 4)) ** 2)
+    return [
+        (units_needed(risk), "any finite margin"),
+        (units_needed(risk, exact(0.05)), "--confidence 0.95"),
+        (units_needed(risk / 4), "--combine bonferroni"),
+        (steady, f"a true risk within {alpha / 4:.2g} of alpha in nine calibrations of ten"),
+    ]
+
+
+def _describe_images(bag: Bag, topic: str) -> str:
+    stamps, kinds, failure = [], set(), ""
+    for _, _, data in islice(bag.messages([topic]), PROBED_FRAMES):
+        try:
+            header, image = bag.image(topic, data)
+            width, height = decode(image).size
+        except FrameError as error:
+            failure = failure or str(error)
+            continue
+        kinds.add(
+            f"{width}x{height} {image.encoding if isinstance(image, RawImage) else image.format}"
+        )
+        stamps.append(header.stamp)
+    if not stamps:
+        return f"unusable: {failure}"
+    text = f"camera: {', '.join(sorted(kinds))}"
+    if len(set(stamps)) < len(stamps) or not any(stamps):
+        text += "; stamps are zero or repeated, so labels cannot be paired"
+    elif len(stamps) > 1:
+        text += f" at {(len(stamps) - 1) * 1e9 / (max(stamps) - min(stamps)):.3g} Hz"
+    return text + f"; some frames fail: {failure}" * bool(failure)
+
+
+def _describe_boxes(bag: Bag, topic: str) -> str:
+    counts, failure = Counter[str](), ""
+    for _, _, data in bag.messages([topic]):
+        try:
+            counts.update(map(canonical, bag.boxes(topic, data).boxes.classes))
+        except FrameError as error:
+            failure = failure or str(error)
+    listed = ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "none"
+    return f"boxes: {listed}" + f"; some messages fail: {failure}" * bool(failure)

@@ -1,0 +1,119 @@
+"""`cpod sample`: frames to label, drawn so that margins made from them stay valid."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cpod_ros.boxes import Detections
+from cpod_ros.detector.detector import Detector
+from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.files import staged
+from cpod_ros.offline.external_labels import MANIFEST, PRELABELS, check_distinct_names, sample_name
+from cpod_ros.offline.media import compress
+from cpod_ros.picture import Picture
+from cpod_ros.progress import progress
+from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.images import decode
+
+log = logging.getLogger(__name__)
+
+NOTICE = "model-labelled: boxes proposed by a detector, for a person to redraw"
+
+
+def sample(
+    bags: Sequence[Path],
+    folder: Path,
+    count: int,
+    seed: int = 0,
+    topic: str | None = None,
+    detector: Detector | None = None,
+    skip_bad: bool = False,
+) -> list[str]:
+    """Returns the images' names. The draw never looks at a frame's content."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise RecordingError(f"{folder}: exists and is not empty; it may hold someone's labels")
+    paths = sorted({path.resolve(): path for path in bags}.values(), key=Path.resolve)
+    check_distinct_names(paths)
+    lengths = {}
+    for path in paths:
+        try:
+            with open_bag(path) as bag:
+                lengths[path] = bag.topics[bag.image_topic(topic)].count
+        except RecordingError as error:
+            if not skip_bad:
+                raise
+            log.warning("Left out %s", error)
+    rng = np.random.default_rng(seed)
+    found: dict[str, tuple[tuple[int, int], Detections | None]] = {}
+    with staged(folder) as draft:
+        (draft / "images").mkdir(parents=True)
+        for path, share in zip(lengths, shares(list(lengths.values()), count, rng), strict=True):
+            chosen = set(rng.choice(lengths[path], share, replace=False).tolist())
+            for name, picture in _frames(path, topic, chosen):
+                if name in found:
+                    raise RecordingError(
+                        f"{path}: header stamps are zero or repeated, so labels could not be paired"
+                    )
+                # Encoded afresh, so that no labelling tool turns it by an EXIF tag.
+                (draft / "images" / name).write_bytes(compress(picture.bgr()).data)
+                found[name] = picture.size, detector(picture) if detector else None
+        if not found:
+            raise RecordingError(f"{', '.join(map(str, paths))}: no frame can be decoded")
+        names = sorted(found)
+        (draft / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+        if detector:
+            (draft / PRELABELS).write_text(json.dumps(_as_coco({n: found[n] for n in names})))
+    if len(names) < count:
+        log.warning("The bags gave only %d of the %d frames", len(names), count)
+    return names
+
+
+def shares(lengths: list[int], count: int, rng: np.random.Generator) -> list[int]:
+    """Equal for each recording, as far as its length allows: each counts once in the promise."""
+    given, order = [0] * len(lengths), np.lexsort((rng.random(len(lengths)), lengths))
+    for place, index in enumerate(order.tolist()):
+        given[index] = min(lengths[index], count // (len(lengths) - place))
+        count -= given[index]
+    if 0 in given:  # fewer frames than recordings: the long ones must not be favoured
+        return np.asarray(rng.permutation(given)).tolist()  # type: ignore[no-any-return]
+    return given
+
+
+def _frames(path: Path, topic: str | None, chosen: set[int]) -> Iterator[tuple[str, Picture]]:
+    with open_bag(path) as bag:
+        topic, last = bag.image_topic(topic), max(chosen, default=-1)
+        messages = zip(range(last + 1), bag.messages([topic]), strict=False)
+        for number, (_, _, data) in progress(messages, f"Reading {path.name}", last + 1):
+            if number in chosen:
+                try:
+                    header, image = bag.image(topic, data)
+                    yield f"{sample_name(path, header.stamp)}.jpg", decode(image)
+                except FrameError as error:
+                    log.warning("%s: skipped frame %d: %s", path, number, error)
+
+
+def _as_coco(frames: dict[str, tuple[tuple[int, int], Detections | None]]) -> dict[str, Any]:
+    images: list[Any] = []
+    annotations: list[Any] = []
+    categories: dict[str, int] = {}
+    for name, ((width, height), found) in frames.items():
+        images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height})
+        assert found is not None
+        for kind, box in zip(found.classes, found.xyxy.clip(0, [width, height] * 2), strict=True):
+            x, y, w, h = np.round([*box[:2], *(box[2:] - box[:2])], 2).tolist()
+            category = categories.setdefault(kind, len(categories) + 1)
+            entry = {"id": len(annotations) + 1, "image_id": len(images), "category_id": category}
+            annotations.append(
+                entry
+                | {"bbox": [x, y, w, h], "area": w * h, "iscrowd": 0, "source": "model-labelled"}
+            )
+    return {
+        "info": {"description": NOTICE},
+        "images": images,
+        "categories": [{"id": number, "name": name} for name, number in categories.items()],
+        "annotations": annotations,
+    }

@@ -1,0 +1,33 @@
+"""Whether ROS can be used. This module itself needs none."""
+
+import os
+from importlib import import_module
+
+from cpod_ros.errors import one_line
+
+
+def why_no_ros() -> str:
+    try:
+        for module in ("rclpy", "vision_msgs.msg", "diagnostic_msgs.msg"):
+            import_module(module)
+    except ImportError as error:
+        return one_line(error)
+    return ""
+
+
+def private_network() -> dict[str, str]:
+    """Variables that keep ROS on this machine, in a domain that others are unlikely to use."""
+    variables = {
+        "ROS_DOMAIN_ID": str(20 + os.getpid() % 80),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+    }
+    # Humble knows only this one; later releases warn of it.
+    return variables | (
+        {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
+    )
+
+
+def child_environment() -> dict[str, str]:
+    """With the ROS wheels, a child must set up its library path again."""
+    return {k: v for k, v in os.environ.items() if k != "_ROS_WHEELS_BOOTSTRAP_COMPLETE"}

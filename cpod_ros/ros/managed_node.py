@@ -1,0 +1,180 @@
+"""What both nodes share: lifecycle, parameters, diagnostics, and a clean start and end."""
+
+import gc
+import logging
+import re
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.signals import SignalHandlerOptions
+
+from cpod_ros.errors import CpodError, one_line
+from cpod_ros.ros import health, process
+from cpod_ros.ros.outputs import status_message
+from cpod_ros.ros.parameters import Parameters
+from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
+from cpod_ros.ros.stream import Stream
+
+TICK_S, DIAGNOSTICS_S = 0.1, 1.0
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+
+
+class ManagedNode(LifecycleNode):
+    def __init__(self, name: str, stream_settings: type[StreamSettings], **options: Any) -> None:
+        super().__init__(name, **options)
+        self.streams: dict[str, Stream] = {}
+        self.failure = ""
+        self.declared = Parameters(self)
+        self.declared.declare(stream_settings)
+        self.autostart = self._fixed("autostart", True, "Configure and activate at the start.")
+        cameras = self._fixed(
+            "cameras", [""], "Names of several cameras, each with its own topics."
+        )
+        self.cameras: list[str] = [name for name in cameras or () if name] or [""]
+        for camera in filter(None, self.cameras):
+            if not re.fullmatch(r"[A-Za-z]\w*", camera, re.ASCII) or self.cameras.count(camera) > 1:
+                raise CpodError(f"parameter cameras: '{camera}' is repeated or not a topic's name")
+            self.declared.declare(stream_settings, f"{camera}.")
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        # On a steady clock, so that a paused simulation still shows a silent camera.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(TICK_S, self._tick, clock=steady)
+        self.create_timer(DIAGNOSTICS_S, self._diagnose, clock=steady)
+
+    def load(self) -> None:
+        """Call `add_stream` for each of `cameras`."""
+        raise NotImplementedError
+
+    def add_stream(self, stream: Stream) -> None:
+        self.streams[stream.name] = stream
+        stream.prepare_switch(stream.settings)()
+
+    def unload(self) -> None:
+        for stream in self.streams.values():
+            stream.deactivate()
+            stream.close()
+        self.streams = {}
+
+    def on_configure(self, _: Any) -> Any:
+        try:
+            self.load()
+        except (CpodError, OSError) as error:
+            self.failure = one_line(error)
+            self.unload()
+            if not self.autostart:
+                self.get_logger().error(self.failure)
+            return FAILURE
+        self.failure = ""
+        process.settle()
+        return SUCCESS
+
+    def on_activate(self, _: Any) -> Any:
+        for stream in self.streams.values():
+            stream.activate()
+        return SUCCESS
+
+    def on_deactivate(self, _: Any) -> Any:
+        for stream in self.streams.values():
+            stream.deactivate()
+        return SUCCESS
+
+    def on_cleanup(self, _: Any) -> Any:
+        self.unload()
+        return SUCCESS
+
+    on_shutdown = on_error = on_cleanup
+
+    def _fixed(self, name: str, default: Any, description: str) -> Any:
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        return self.declared.declare_one(name, default, descriptor)
+
+    def _on_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
+        """All of a request takes effect, or none of it."""
+        changes: dict[str, dict[str, Any]] = {}
+        try:
+            for parameter in (p for p in parameters if self.declared.is_ours(p.name)):
+                value = self.declared.check(parameter.name, parameter.value)
+                camera, _, name = parameter.name.rpartition(".")
+                if self.streams and name not in SWITCHABLE:
+                    raise CpodError(f"{parameter.name} can change only while unconfigured")
+                if self.streams and camera not in self.streams:
+                    raise CpodError(f"set a camera's own, such as {self.cameras[0]}.{name}")
+                changes.setdefault(camera, {})[name] = value
+            switches = [
+                stream.prepare_switch(replace(stream.settings, **changes[camera]))
+                for camera, stream in self.streams.items()
+                if camera in changes
+            ]
+        except (CpodError, OSError) as error:
+            self.get_logger().error(f"Nothing changed: {one_line(error)}")
+            return SetParametersResult(successful=False, reason=one_line(error))
+        for switch in switches:
+            switch()
+        return SetParametersResult(successful=True)
+
+    def _tick(self) -> None:
+        for stream in self.streams.values():
+            stream.tick()
+
+    def _diagnose(self) -> None:
+        statuses = [stream.diagnose() for stream in self.streams.values()]
+        if not statuses:
+            level = health.ERROR if self.failure else health.STALE
+            name = f"{self.get_fully_qualified_name()}: promise"
+            statuses = [status_message(name, level, self.failure or "unconfigured", {})]
+        message = DiagnosticArray(status=statuses)
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
+        gc.collect()  # only what is newer than `process.settle`
+
+
+class RosLog(logging.Handler):
+    def __init__(self, node: ManagedNode) -> None:
+        super().__init__(logging.WARNING)
+        self._node = node
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._node.get_logger().warning(record.getMessage())
+
+
+def run(make_node: Callable[[], ManagedNode]) -> None:
+    """Until SIGINT or SIGTERM, then exit 0. Bad input is one line and exit 2."""
+    stopped: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: stopped.append(number))
+    process.use_dds_profiles()
+    process.reuse_frame_memory()
+    node = None
+    try:
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:  # such as a parameter file that does not parse
+            raise CpodError(one_line(error)) from error
+        node = make_node()
+        logging.getLogger("cpod_ros").addHandler(RosLog(node))
+        if node.autostart:
+            if node.trigger_configure() != SUCCESS:
+                raise CpodError(node.failure or "the node could not be configured")
+            node.trigger_activate()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stopped:
+            executor.spin_once()  # the tick wakes it
+    except CpodError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        if node:
+            node.unload()
+            node.destroy_node()
+        rclpy.try_shutdown()

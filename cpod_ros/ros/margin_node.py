@@ -1,0 +1,87 @@
+"""margin_node: any detector's Detection2DArray in, safety boxes out."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from vision_msgs.msg import Detection2DArray
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.errors import MarginsError
+from cpod_ros.fingerprint import RecordedFingerprint
+from cpod_ros.recordings.cdr import read_boxes
+from cpod_ros.ros.managed_node import ManagedNode, run
+from cpod_ros.ros.settings import BoxSettings
+from cpod_ros.ros.stream import Stream
+from cpod_ros.ros.subscription import Choice
+
+
+class BoxStream(Stream):
+    settings: BoxSettings
+    queue = 10
+    publishes_detections = False
+    left_out = 0
+
+    def inputs(self) -> list[Choice]:
+        return [(self.topic("detections"), Detection2DArray)]
+
+    @property
+    def needs_camera_info(self) -> bool:
+        return True  # boxes do not say the image's size
+
+    def adoption(self, margins: Margins) -> Callable[[], None]:
+        made_for = margins.contents.detector
+        if not isinstance(made_for, RecordedFingerprint):
+            raise MarginsError(
+                f"{margins.origin}: made with a model, for safety_node; margin_node needs "
+                "margins made with --detections-topic"
+            )
+        if self.settings.detector != made_for.name:
+            raise MarginsError(
+                f"{margins.origin}: made for the detector '{made_for.name}', but parameter "
+                f"detector is '{self.settings.detector}'"
+            )
+        return lambda: None
+
+    def about(self) -> dict[str, str]:
+        return {
+            "detector": f"{self.settings.detector} (unverified: a message does not say who made it)",
+            "resolution": "checked" if self.camera_info else "unverified: no camera_info",
+            "boxes_left_out": str(self.left_out),
+        }
+
+    def on_input(self, data: bytes, _: Any) -> None:
+        arrival = time.monotonic()
+        self.health.on_input(arrival)
+        try:
+            message, info = read_boxes(data), self.camera_info
+            size = (info.width, info.height) if info and info.width else None
+            if size:
+                self.margins.check_resolution(size)
+            result = self.margins.apply(message.boxes)
+            ids = [message.ids[row] for row in result.rows.tolist()]
+            self.emit(message.header, result, ids, arrival, size)
+            self.left_out += len(message.boxes) - len(result)
+            self.health.on_content(result.detections, ())
+            self.announce()
+        except Exception as error:  # whatever it is, the next message may be fine
+            self.refuse(error)
+
+
+class MarginNode(ManagedNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("margin_node", BoxSettings, **options)
+
+    def load(self) -> None:
+        for name in self.cameras:
+            self.add_stream(
+                BoxStream(self, name, self.declared.read(BoxSettings, name and f"{name}."))
+            )
+
+
+def main() -> None:
+    run(MarginNode)
+
+
+if __name__ == "__main__":
+    main()

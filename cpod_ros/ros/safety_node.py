@@ -1,0 +1,58 @@
+"""safety_node: images in, safety boxes out."""
+
+from pathlib import Path
+from typing import Any
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.errors import CpodError
+from cpod_ros.pipeline import detector_for, model_settings
+from cpod_ros.ros.camera_stream import CameraStream, Frame
+from cpod_ros.ros.managed_node import ManagedNode, run
+from cpod_ros.ros.settings import CameraSettings, ModelSettings
+from cpod_ros.ros.stream import load_margins
+from cpod_ros.ros.worker import Worker
+
+
+class SafetyNode(ManagedNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("safety_node", CameraSettings, **options)
+        self.declared.declare(ModelSettings)
+        self._worker: Worker[Frame] = Worker()
+
+    def load(self) -> None:
+        model = self.declared.read(ModelSettings)
+        cameras = {
+            name: self.declared.read(CameraSettings, name and f"{name}.") for name in self.cameras
+        }
+        if not model.model:
+            raise CpodError("parameter model is not set; get one with `cpod model get yolov3-tiny`")
+
+        def check(margins: Margins) -> None:
+            insisted = {
+                name: value
+                for name in ("score_threshold", "nms_iou")
+                if (value := getattr(model, name))
+            }
+            margins.check_detector(model_settings(margins).model_copy(update=insisted))
+
+        first = load_margins(cameras[self.cameras[0]])
+        detector = detector_for(
+            Path(model.model), first, model.provider, model.device_id, model.threads
+        )  # type: ignore[arg-type]
+        for name, settings in cameras.items():
+            self.add_stream(CameraStream(self, name, settings, detector, check, self._worker))
+        self._worker.start(detector.warm_up)
+        self.get_logger().info(f"Running {model.model} on provider {detector.provider}")
+
+    def unload(self) -> None:
+        self._worker.stop()
+        self._worker = Worker()
+        super().unload()
+
+
+def main() -> None:
+    run(SafetyNode)
+
+
+if __name__ == "__main__":
+    main()

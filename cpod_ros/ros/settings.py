@@ -1,0 +1,93 @@
+"""Every parameter of the nodes: its default, range and description."""
+
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, TypeVar
+
+from cpod_ros.errors import CpodError
+
+T = TypeVar("T")
+SWITCHABLE = ("margins", "alpha")
+
+
+def parameter(default: T, description: str, limits: tuple[Any, ...] = ()) -> T:
+    """`limits` are a number's lowest and highest value, or a text's choices."""
+    return field(default=default, metadata={"description": description, "limits": limits})
+
+
+@dataclass(frozen=True)
+class StreamSettings:
+    """With `cameras`, each has its own, as `NAME.margins`; the plain ones are the defaults."""
+
+    margins: str = parameter("", "The margins file. May be switched while running.")
+    alpha: float | str = parameter(
+        0.0, "Which risk of the file: 0.05 or 'person=0.05'; 0 is its first. May be switched."
+    )
+    reliability: str = parameter(
+        "auto", "Of the input. auto follows the publisher.", ("auto", "reliable", "best_effort")
+    )
+    timeout: float = parameter(1.0, "Seconds without input that make it silent.", (0.01, 3600.0))
+    deadline: float = parameter(
+        0.5, "Seconds of age that a result may have; 0: any.", (0.0, 3600.0)
+    )
+    track: bool = parameter(False, "Give each object a stable id. Boxes stay as they are.")
+    ground: bool = parameter(False, "Project safety boxes onto the ground. Needs camera_info.")
+    ground_frame: str = parameter("base_link", "A frame on the ground: x forward, z up.")
+    camera_height: float = parameter(0.0, "Metres above ground_frame; 0 asks tf2.", (0.0, 1000.0))
+    camera_x: float = parameter(0.0, "Metres forward in ground_frame.", (-1000.0, 1000.0))
+    camera_y: float = parameter(0.0, "Metres to the left in ground_frame.", (-1000.0, 1000.0))
+    camera_roll: float = parameter(0.0, "Degrees.", (-180.0, 180.0))
+    camera_pitch: float = parameter(0.0, "Degrees; positive looks down.", (-89.0, 89.0))
+    camera_yaw: float = parameter(0.0, "Degrees; positive looks left.", (-180.0, 180.0))
+    rectified: bool = parameter(False, "The image is undistorted: use P of camera_info.")
+    pitch_tolerance: float = parameter(
+        2.0, "Degrees of slope and pitch to assume where none was calibrated.", (0.0, 45.0)
+    )
+    max_range: float = parameter(100.0, "Metres at which a distance bound ends.", (1.0, 10000.0))
+
+
+@dataclass(frozen=True)
+class CameraSettings(StreamSettings):
+    transport: str = parameter(
+        "auto",
+        "Image or CompressedImage. auto takes what is offered.",
+        ("auto", "raw", "compressed"),
+    )
+    frozen_frames: int = parameter(10, "Equal frames that make it frozen; 0: never.", (0, 10000))
+
+
+@dataclass(frozen=True)
+class BoxSettings(StreamSettings):
+    detector: str = parameter("", "The detector's name, as given to cpod calibrate.")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    model: str = parameter("", "The ONNX model that the margins were made with.")
+    provider: str = parameter(
+        "auto", "Where the network runs.", ("auto", "cpu", "cuda", "tensorrt", "webgpu")
+    )
+    device_id: int = parameter(0, "Which GPU.", (0, 255))
+    threads: int = parameter(0, "CPU threads; 0 is one a core.", (0, 1024))
+    score_threshold: float = parameter(
+        0.0, "If not 0, refuse margins made with another.", (0.0, 1.0)
+    )
+    nms_iou: float = parameter(0.0, "If not 0, refuse margins made with another.", (0.0, 1.0))
+
+
+def checked(spec: "Field[Any]", name: str, value: Any) -> Any:
+    """The value as its parameter's type. A whole number will do for a real one."""
+    kind, limits = type(spec.default), spec.metadata["limits"]
+    if kind is float and type(value) is int:
+        value = float(value)
+    if type(value) is not kind and not (spec.name == "alpha" and isinstance(value, str)):
+        raise CpodError(f"parameter {name}: expected a {kind.__name__}, not {value!r}")
+    if kind is str and limits:
+        if (value := value.strip().lower()) not in limits:
+            raise CpodError(f"parameter {name}: '{value}' is none of {', '.join(limits)}")
+    elif limits and not limits[0] <= value <= limits[1]:
+        raise CpodError(f"parameter {name}: {value} is outside {limits[0]} to {limits[1]}")
+    return value
+
+
+def specs(settings: Any) -> dict[str, "Field[Any]"]:
+    return {spec.name: spec for spec in fields(settings)}

@@ -1,0 +1,80 @@
+"""A subscription that follows what its publishers offer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
+Choice = tuple[str, Any]  # a resolved topic and a message type
+
+
+def type_name(kind: Any) -> str:
+    return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+
+
+def offers(node: Node, choice: Choice) -> list[Any]:
+    publishers = node.get_publishers_info_by_topic(choice[0])
+    return [info for info in publishers if info.topic_type == type_name(choice[1])]
+
+
+class FollowingSubscription:
+    """Takes the first choice that anyone publishes, and gives the callback bytes and type.
+
+    A reliable subscriber hears nothing from a best-effort publisher, and a best-effort one
+    loses large frames. It starts reliable: then a publisher that sees a match can trust it.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        choices: Sequence[Choice],
+        callback: Callable[[bytes, Any], None],
+        depth: int,
+        reliability: str = "auto",
+    ) -> None:
+        self._node, self._choices, self._callback = node, choices, callback
+        self._depth, self._reliability = depth, reliability
+        self._subscription: Any = None
+        self._heard = False
+        self._subscribe(choices[0], reliability != "best_effort")
+        self.follow()
+
+    def follow(self) -> None:
+        """Call now and then. Nothing changes while messages arrive."""
+        heard, self._heard = self._heard, False
+        for choice in () if heard else (self.choice, *self._choices):
+            if offered := [info.qos_profile.reliability for info in offers(self._node, choice)]:
+                reliable = self.is_reliable
+                if self._reliability == "auto":
+                    reliable = ReliabilityPolicy.BEST_EFFORT not in offered
+                if (choice, reliable) != (self.choice, self.is_reliable):
+                    self._subscribe(choice, reliable)
+                return
+
+    def close(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = None
+
+    def _subscribe(self, choice: Choice, reliable: bool) -> None:
+        self.close()
+        self.choice, self.is_reliable = choice, reliable
+        topic, kind = choice
+
+        def receive(data: bytes) -> None:
+            self._heard = True
+            self._callback(data, kind)
+
+        policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        # A mismatch is worth ROS's warning only if the user forced the reliability.
+        events = SubscriptionEventCallbacks(use_default_callbacks=self._reliability != "auto")
+        qos = QoSProfile(depth=self._depth, reliability=policy)
+        self._subscription = self._node.create_subscription(
+            kind, topic, receive, qos, raw=True, event_callbacks=events
+        )
