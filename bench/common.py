@@ -2,28 +2,70 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
+import cv2
+from seeded_weights import write_seeded_weights
+
+from cpod_ros.boxes import Size
+from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector import darknet
 from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.model import open_model
+from cpod_ros.detector.optimize import as_int8
 from cpod_ros.files import cache_folder, read_names, write_atomically
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.importing import ImportOptions, import_dataset
+from cpod_ros.offline.optimization import spread_frames
 from cpod_ros.offline.pairing import Topics
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
 DARKNET = DATA / "models" / "darknet"
 WORK = cache_folder() / "bench"
 SIZE = (640, 352)
+THREADS = len(os.sched_getaffinity(0))
+RESOLUTIONS = {"720p": (1280, 720), "1080p": (1920, 1080)}
 
 
-def model(name: str = "yolov3-tiny", weights: Path | None = None) -> Path:
+def weights(name: str) -> Path:
+    """The real ones where they are at hand, else seeded."""
+    for path in (DARKNET / f"{name}.weights", WORK / f"{name}.weights"):
+        if path.exists():
+            return path
+    return write_seeded_weights(DARKNET / f"{name}.cfg", path)
+
+
+def model(name: str = "yolov3-tiny") -> Path:
     path = WORK / f"{name}.onnx"
     if not path.exists():
-        cfg, names = DARKNET / f"{name}.cfg", read_names(DARKNET / "coco.names")
-        converted = darknet.convert(cfg, weights or cfg.with_suffix(".weights"), names, SIZE)
+        names = read_names(DARKNET / "coco.names")
+        converted = darknet.convert(DARKNET / f"{name}.cfg", weights(name), names, SIZE)
         write_atomically(path, converted.SerializeToString())
     return path
+
+
+def int8_model(name: str = "yolov3-tiny", frames: int = 32) -> Path:
+    path = WORK / f"{name}-int8.onnx"
+    if not path.exists():
+        pictures = spread_frames([bdd("calibration")], None, frames, SIZE)
+        write_atomically(path, as_int8(open_model(model(name)), pictures).SerializeToString())
+    return path
+
+
+def timing_margins(detector: Detector, size: Size) -> Margins:
+    """The shipped adaptive margins, relabelled for this detector: real work, but no promise."""
+    shipped = Margins.load(Path(__file__).parents[1] / "calibration" / "yolov3-tiny-bdd100k.yaml")
+    return Margins(
+        shipped.contents.model_copy(
+            update={"detector": detector.fingerprint, "resolutions": [size]}
+        )
+    )
+
+
+def frames(size: Size, count: int = 20) -> list[Any]:
+    files = sorted((DATA / "data" / "bdd100k" / "test" / "images").iterdir())[:count]
+    return [cv2.resize(cv2.imread(str(file)), size) for file in files]
 
 
 def bag(name: str, source: Path, options: ImportOptions | None = None) -> Path:

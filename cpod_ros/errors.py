@@ -9,6 +9,10 @@ class ModelError(CpodError):
     """A network cannot be read, converted or run."""
 
 
+class OtherModel(ModelError):
+    """A sound network, but not of the format, size or classes that were stated."""
+
+
 class RecordingError(CpodError):
     """A bag or a label file cannot be used."""
 

@@ -30,7 +30,9 @@ class ModelFingerprint(BaseFingerprint):
     kind: Literal["model"] = "model"
     model_sha256: str
     format: str
+    size: tuple[int, int]
     input: str
+    given_names: tuple[str, ...]  # where the user named the classes
     precision: Precision
     nms_iou: float = Field(gt=0, le=1)
     path_version: int

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.detector.providers import Provider
-from cpod_ros.errors import MarginsError
+from cpod_ros.detector.providers import Provider, Runtime
+from cpod_ros.errors import MarginsError, OtherModel
 from cpod_ros.fingerprint import ModelFingerprint
 from cpod_ros.recordings.images import Image, decode
 
@@ -28,16 +28,13 @@ def detector_for(
     model: Path, margins: Margins, provider: Provider = "auto", device_id: int = 0, threads: int = 0
 ) -> Detector:
     """The model with the settings that the margins were made with; refuses another model."""
-    made_for = model_settings(margins)
-    detector = Detector(
-        model,
-        provider=provider,
-        device_id=device_id,
-        threads=threads,
-        precision=made_for.precision,
-        score_threshold=made_for.score_threshold,
-        nms_iou=made_for.nms_iou,
-    )
+    try:
+        runtime = Runtime(provider, device_id, threads=threads)
+        detector = Detector.as_in(model_settings(margins), model, runtime)
+    except OtherModel as error:
+        raise MarginsError(
+            f"{margins.origin}: made for another model or other settings; {error}"
+        ) from error
     margins.check_detector(detector.fingerprint)
     return detector
 

@@ -13,9 +13,12 @@ def command(
     model: Annotated[Path, Option(help="An ONNX model.")],
     bag: Annotated[Path | None, Argument(help="Frames to use. Default: simulated ones.")] = None,
     margins: Annotated[Path | None, Option(help="Time the margins too.")] = None,
-    size: Annotated[str, Option(help="Of simulated frames, without margins.")] = "1280x720",
+    frame_size: Annotated[str, Option(help="Of simulated frames, without margins.")] = "1280x720",
     frames: Annotated[int, Option(help="How many to time.", min=1)] = 200,
     json_path: Annotated[Path | None, Option("--json", help="Write the figures.")] = None,
+    format: flags.Format = None,
+    size: flags.InputSize = None,
+    names: flags.Names = None,
     provider: flags.Provider = "auto",
     device_id: flags.DeviceId = 0,
     threads: flags.Threads = 0,
@@ -29,19 +32,25 @@ def command(
     from cpod_ros.pipeline import Pipeline, detector_for
 
     refuse_overwrite(json_path, model, margins, bag)
-    loaded, frame_size = Margins.load(margins) if margins else None, flags.parse_size(size)
+    loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:
-        frame_size = next(iter(loaded.contents.resolutions), frame_size)
+        resolution = next(iter(loaded.contents.resolutions), resolution)
         detector = Pipeline(
             detector_for(model, loaded, provider, device_id, threads), loaded
         ).detector
     else:
-        detector = Detector(model, provider=provider, device_id=device_id, threads=threads)
+        detector = Detector(
+            model,
+            provider=provider,
+            device_id=device_id,
+            threads=threads,
+            **flags.model_hints(format, size, names),
+        )
     if bag:
         messages = timing.bag_messages(bag, image_topic)
     else:
         messages = timing.raw_messages(
-            (next(drive(seed, 1)).image for seed in range(8)), frame_size
+            (next(drive(seed, 1)).image for seed in range(8)), resolution
         )
     figures = timing.time_stages(flags.announced(detector), loaded, messages, frames)
     rows = [[name, *own.values()] for name, own in figures["stages"].items()]

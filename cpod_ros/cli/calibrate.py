@@ -48,6 +48,9 @@ def command(
         float | None, Option(help="Risk of the distance bound. Default: α.", min=1e-9, max=0.999)
     ] = None,
     model: flags.Model = None,
+    format: flags.Format = None,
+    size: flags.InputSize = None,
+    names: flags.Names = None,
     detections_topic: flags.DetectionsTopic = None,
     detector_name: Annotated[str | None, Option(help="Who made the recorded boxes.")] = None,
     score_threshold: Annotated[float, Option(help="Keep boxes above it.", min=0, max=0.999)] = 0.5,
@@ -91,6 +94,7 @@ def command(
             Detector(
                 model, provider=provider, device_id=device_id, precision=precision,
                 threads=threads, score_threshold=score_threshold, nms_iou=nms_iou,
+                **flags.model_hints(format, size, names),
             )
         )  # fmt: skip
     else:

@@ -34,6 +34,14 @@ Provider = Annotated[
     Literal["auto", "cpu", "cuda", "tensorrt", "webgpu"],
     _detector("Where the network runs. auto: CUDA if it works, else the CPU."),
 ]
+Format = Annotated[
+    str | None,
+    _detector(
+        "If the file does not show it: model-zoo, ultralytics, yolox, rt-detr or detr.", "--format"
+    ),
+]
+InputSize = Annotated[str | None, _detector("The network's input, if it is not fixed.", "--size")]
+Names = Annotated[Path | None, _detector("Class names, one a line, if the file has none.")]
 DeviceId = Annotated[int, _detector("Which GPU.", min=0)]
 Threads = Annotated[int, _detector("CPU threads; 0 is one a core.", min=0, max=1024)]
 ImageTopic = Annotated[str | None, _bags("Needed if a bag has several cameras.")]
@@ -55,6 +63,17 @@ def parse_size(text: str) -> tuple[int, int]:
     if not found:
         raise CpodError(f"size '{text}': write it as WIDTHxHEIGHT, such as 640x352")
     return int(found[1]), int(found[2] or found[1])
+
+
+def model_hints(format: str | None, size: str | None, names: Path | None) -> dict[str, Any]:
+    """What the user says of a model, as arguments of Detector and open_model."""
+    from cpod_ros.files import read_names
+
+    return {
+        "format": format,
+        "size": parse_size(size) if size else None,
+        "names": read_names(names) if names else (),
+    }
 
 
 def parse_list(text: str) -> list[str]:

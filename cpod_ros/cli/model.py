@@ -1,10 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_table
+from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.files import read_names, refuse_overwrite, write_atomically
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
@@ -66,14 +68,78 @@ def get(
 
 
 @app.command()
-def info(model: ModelFile) -> None:
+def info(
+    model: ModelFile,
+    format: flags.Format = None,
+    size: flags.InputSize = None,
+    names: flags.Names = None,
+) -> None:
     """Show what was understood of a model."""
     from cpod_ros.detector.graph import metadata
     from cpod_ros.detector.model import open_model
 
-    opened = open_model(model)
+    opened = open_model(model, **flags.model_hints(format, size, names))
     contract = opened.contract
     print(f"format: {opened.format}\nsha256: {opened.sha256}\ninput: {contract.input}")
     print(f"weights: {metadata(opened.proto).get('precision', 'as exported')}")
     print(f"NMS: {'class-wise, after the network' if contract.needs_nms else 'none needed'}")
     print(f"classes ({len(contract.names)}): {', '.join(contract.names)}")
+
+
+@app.command()
+def optimize(
+    model: ModelFile,
+    output: Output,
+    precision: Annotated[
+        Literal["fp32", "fp16", "int8"], Option(help="int8 suits CPUs, fp16 GPUs.")
+    ] = "fp32",
+    classes: Annotated[str, Option(help="Keep only these, such as person,car.")] = "",
+    bag: Annotated[
+        list[Path] | None,
+        Option(help="Frames for int8; with labels, the cost is shown. May repeat."),
+    ] = None,
+    frames: Annotated[int, Option(help="How many frames quantize it.", min=1, max=2000)] = 32,
+    cost: Annotated[bool, Option(help="Compare recall and area on the bags' other frames.")] = True,
+    format: flags.Format = None,
+    size: flags.InputSize = None,
+    names: flags.Names = None,
+    provider: flags.Provider = "auto",
+    image_topic: flags.ImageTopic = None,
+    labels: flags.Labels = None,
+) -> None:
+    """Make a faster network. It has a new fingerprint, so calibrate again."""
+    from cpod_ros.detector import optimize as cheaper
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.detector.model import open_model
+    from cpod_ros.files import staged
+    from cpod_ros.offline import optimization
+    from cpod_ros.offline.collect import Inputs
+    from cpod_ros.offline.pairing import Topics
+
+    bags, hints = bag or [], flags.model_hints(format, size, names)
+    refuse_overwrite(output, model, *bags)
+    if (precision == "int8" and not bags) or (precision == "fp32" and not classes):
+        raise CpodError("give --precision int8 with --bag, --precision fp16, or --classes")
+    opened = open_model(model, **hints)
+    opened = cheaper.keep_classes(opened, flags.parse_list(classes)) if classes else opened
+    result = cheaper.as_fp16(opened) if precision == "fp16" else opened.proto
+    if precision == "int8":
+        pictures = optimization.spread_frames(bags, image_topic, frames, opened.contract.input.size)
+        result = cheaper.as_int8(opened, pictures)
+    with staged(output) as draft:  # only a network that runs is kept
+        draft.write_bytes(result.SerializeToString())
+        after = Detector(draft, provider=provider, **hints | ({"names": ()} if classes else {}))
+        before = Detector(model, provider=provider, **hints)
+        slow, fast = optimization.network_ms([before, after])
+    print(f"Wrote {output}; margins made with {model} do not hold for it")
+    print(
+        f"The network takes {slow:.1f} ms on {before.provider} before, {fast:.1f} ms on {after.provider} after"
+    )
+    if bags and cost:
+        try:
+            rows = optimization.cost(before, after, bags, Inputs(Topics(image_topic), labels))
+            print_table(
+                ["class", "", "recall", "precision", "added area (multiplicative, α 0.1)"], rows
+            )
+        except RecordingError as error:
+            print(f"The cost in recall and area is not known: {error}")

@@ -13,6 +13,9 @@ def command(
     seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
     model: Annotated[Path | None, Option(help="Write this model's boxes as pre-labels.")] = None,
     classes: Annotated[str, Option(help="For pre-labels. Default: all.")] = "",
+    format: flags.Format = None,
+    size: flags.InputSize = None,
+    names: flags.Names = None,
     provider: flags.Provider = "auto",
     image_topic: flags.ImageTopic = None,
     skip_bad: flags.SkipBad = False,
@@ -23,10 +26,12 @@ def command(
 
     detector = None
     if model:
-        detector = flags.announced(Detector(model, provider=provider))
+        detector = flags.announced(
+            Detector(model, provider=provider, **flags.model_hints(format, size, names))
+        )
         detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
-    names = sample(bags, output, count, seed, image_topic, detector, skip_bad)
-    print(f"Wrote {len(names)} frames to {output / 'images'}")
+    drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad)
+    print(f"Wrote {len(drawn)} frames to {output / 'images'}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
     print("Label every frame, keep the file names, then: cpod calibrate BAG... --labels FILE")

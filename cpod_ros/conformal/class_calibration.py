@@ -35,7 +35,8 @@ class ClassCalibration:
         self._frames = data.whole.frames
         self._all = data.above(threshold)
         self._fitting = self._all.within(plan.fitting)
-        self._data = self._all.within(~plan.fitting) if data.name in plan.held_back else self._all
+        self._data = self._all.within(plan.calibration[data.name])
+        self._is_whole = plan.calibration[data.name].all()
         self._edges = band_edges(self._fitting, options.size_bands)
         self._pairs = self._data.pairs()
         self._pair_unit = self._unit.of_samples(self._frames, self._pairs.frame)
@@ -145,7 +146,7 @@ class ClassCalibration:
         what = "matched objects" if self._unit.name == "object" else what
         bounds = [0, *self._edges, math.inf][band : band + 2]
         group = f"{self.name} of {bounds[0]:g} to {bounds[1]:g} px" if self._edges else self.name
-        spent = "" if self._data is self._all else " beside those used for fitting"
+        spent = "" if self._is_whole else " beside those used for fitting"
         raise TooFewSamples(
             f"{group}: too few samples for alpha {alpha}: it needs {needed} {what} and has "
             f"{ranking.units}{spent}; add data or raise --alpha"

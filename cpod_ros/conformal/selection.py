@@ -10,12 +10,13 @@ from cpod_ros.conformal.adaptive_fit import fit_adaptive
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence, pairs_of
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.scales import Score, scale_of
-from cpod_ros.conformal.units import Unit, inseparable, split
+from cpod_ros.conformal.units import Unit, inseparable, random_places
 from cpod_ros.errors import CalibrationError
 
-ADAPTIVE_SHARE, PATH_SHARE, BAND_SHARE = 0.6, 0.3, 0.15
+ADAPTIVE_SHARES, PATH_SHARE, BAND_SHARE = (0.3, 0.7), 0.3, 0.15
+AMPLE_UNITS = 250
 MAX_FIT_PAIRS = 12_000
-MIN_FIT_PAIRS, MIN_AUTO_FIT_PAIRS, MIN_AUTO_SAMPLES = 30, 200, 50
+MIN_FIT_PAIRS, MIN_AUTO_FIT_PAIRS, MIN_AUTO_SAMPLES = 30, 150, 50
 FOLDS = 3
 # Cross-fitted networks see less data than the final one, and a few folds are noisy.
 ADAPTIVE_BENEFIT_OF_DOUBT = 0.85
@@ -27,9 +28,11 @@ class TooFewSamples(CalibrationError):
 
 @dataclass(frozen=True)
 class Plan:
-    fitting: Bools  # by frame
+    """Sets of frames. No class calibrates on a frame that anything it uses was fitted on."""
+
+    fitting: Bools
+    calibration: dict[str, Bools]
     scores: dict[str, Score]
-    held_back: set[str]  # classes whose quantile must not see the fitting frames
     model: AdaptiveModel | None
 
 
@@ -39,23 +42,33 @@ def plan(
     """`needed` is the least number of units for the smallest α."""
     evidence, names = classes[0].whole, [data.name for data in classes]
     whole_unit = inseparable(evidence.frames, unit).of_frames(evidence.frames)
-    # Faint matches help to fit, but with confident ones in plenty nobody needs them.
-    confident = sum(len(data.above(threshold).matched_rows()) for data in classes)
-    share = min(ADAPTIVE_SHARE, max(MAX_FIT_PAIRS / max(confident, 1), 0.2))
-    fitting = split(whole_unit, share, options.seed)
-    rows = _fitting_rows(evidence, fitting, threshold)
+    place, every = random_places(whole_unit, options.seed), np.ones(len(whole_unit), bool)
+    confident = {data.name: data.above(threshold) for data in classes}
+    per_box = options.level in ("box", "coordinate")
+    held = {name: place >= _fitting_share(data, whole_unit) for name, data in confident.items()}
+    if not per_box:
+        held = dict.fromkeys(names, place >= PATH_SHARE)
 
     plain: Score = "additive" if options.level == "image" else "multiplicative"
     scores = dict.fromkeys(names, plain if options.score == "auto" else options.score)
     adaptive = names if options.score == "adaptive" else []
-    if options.score == "auto" and _may_adapt(evidence, options, unit, len(rows)):
-        rest = [data.within(~fitting).above(threshold) for data in classes]
-        adaptive = [data.name for data in rest if _is_ample(data, unit, options, needed)]
-    counted_bands = isinstance(options.size_bands, int) and options.size_bands > 1
-    held_back = set(names if options.level == "risk" or counted_bands else adaptive)
-    if not adaptive:
-        share = PATH_SHARE if options.level == "risk" else BAND_SHARE
-        return Plan(split(whole_unit, share, options.seed), scores, held_back, None)
+    if options.score == "auto" and per_box and _may_adapt(evidence, unit):
+        adaptive = [
+            n for n in names if _is_ample(confident[n].within(held[n]), unit, options, needed)
+        ]
+    splits_all = options.level == "risk" or (
+        isinstance(options.size_bands, int) and options.size_bands > 1
+    )
+    fitting = _unclaimed(
+        [confident[n].within(held[n]) for n in names if n in adaptive or splits_all],
+        held,
+        whole_unit,
+        per_box,
+    )
+    rows = _fitting_rows(evidence, fitting, threshold)
+    if not adaptive or (options.score == "auto" and len(rows) < MIN_AUTO_FIT_PAIRS):
+        fitting = place < (PATH_SHARE if options.level == "risk" else BAND_SHARE)
+        return Plan(fitting, dict.fromkeys(names, ~fitting if splits_all else every), scores, None)
 
     if len(rows) < MIN_FIT_PAIRS:
         raise TooFewSamples(
@@ -65,12 +78,29 @@ def plan(
     if options.score == "auto":
         chosen = _cross_fitted_choice(evidence, rows, whole_unit, threshold, options.two_sided)
         scores |= {name: chosen[name] for name in adaptive}
-    model = (
-        _fit(evidence, rows, threshold, options.two_sided)
-        if "adaptive" in scores.values()
-        else None
-    )
-    return Plan(fitting, scores, held_back, model)
+    is_used = "adaptive" in scores.values()
+    model = _fit(evidence, rows, threshold, options.two_sided) if is_used else None
+    calibration = {name: held[name] if name in adaptive or splits_all else every for name in names}
+    return Plan(fitting, calibration, scores, model)
+
+
+def _fitting_share(data: ClassEvidence, whole_unit: Ints) -> float:
+    """A rare class keeps most of its units: its coverage would vary too much on fewer."""
+    frame = data.whole.detection_frame[data.matched_rows()]
+    spare = 1 - AMPLE_UNITS / max(len(np.unique(whole_unit[frame])), 1)
+    return float(np.clip(min(spare, MAX_FIT_PAIRS / max(len(frame), 1)), *ADAPTIVE_SHARES))
+
+
+def _unclaimed(
+    calibrating: list[ClassEvidence], held: dict[str, Bools], whole_unit: Ints, per_box: bool
+) -> Bools:
+    """The frames left to fit on: outside the smallest held set, and with no one's sample."""
+    free = np.zeros(len(whole_unit), bool)
+    for data in calibrating:
+        free |= ~held[data.name]
+    for data in calibrating if per_box else ():
+        free &= ~np.isin(whole_unit, whole_unit[data.whole.detection_frame[data.matched_rows()]])
+    return free
 
 
 def band_edges(fitting: ClassEvidence, bands: int | tuple[float, ...]) -> list[float]:
@@ -85,14 +115,10 @@ def band_edges(fitting: ClassEvidence, bands: int | tuple[float, ...]) -> list[f
     return sorted(set(np.quantile(seen, np.arange(1, bands) / bands).round(1).tolist()))
 
 
-def _may_adapt(evidence: Evidence, options: Options, unit: Unit, fitting_pairs: int) -> bool:
-    return (
-        options.level in ("box", "coordinate")
-        and fitting_pairs >= MIN_AUTO_FIT_PAIRS
-        and len(evidence.frames.resolutions) <= 1
-        # With one drive on both sides of the split, the network would flatter itself.
-        and (unit.name == "recording" or not evidence.frames.is_video)
-    )
+def _may_adapt(evidence: Evidence, unit: Unit) -> bool:
+    # With one drive on both sides of the split, the network would flatter itself.
+    is_separable = unit.name == "recording" or not evidence.frames.is_video
+    return is_separable and len(evidence.frames.resolutions) <= 1
 
 
 def _is_ample(data: ClassEvidence, unit: Unit, options: Options, needed: int) -> bool:

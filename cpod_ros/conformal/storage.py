@@ -17,12 +17,18 @@ HEADING = "# Written by `cpod calibrate`. Editing a value would void the promise
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
+class ReadableDumper(yaml.SafeDumper):
+    """Rows of numbers on one line, and everything else on a line of its own."""
+
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
+        is_numbers = all(isinstance(value, int | float) for value in sequence)
+        return super().represent_sequence(tag, sequence, is_numbers)
+
+
 def write_margins(path: Path, contents: MarginsFile) -> None:
     data = contents.model_dump(mode="json")
     data["checksum"] = checksum(data)
-    text = yaml.safe_dump(
-        data, sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
-    )
+    text = yaml.dump(data, Dumper=ReadableDumper, sort_keys=False, width=100, allow_unicode=True)
     write_atomically(path, HEADING + text)
 
 

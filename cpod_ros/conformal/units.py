@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Ints
+from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.evidence import Frames
 
 UnitName = Literal["object", "frame", "block", "recording"]
@@ -63,8 +63,7 @@ def inseparable(frames: Frames, unit: Unit) -> Unit:
     return unit
 
 
-def split(unit_of_frame: Ints, share: float, seed: int) -> Bools:
-    """The frames of a random share of the units."""
-    count = unit_of_frame.max(initial=-1) + 1
-    rank = np.random.default_rng(seed).permutation(count)
-    return np.asarray(rank[unit_of_frame] < max(round(share * count), 1))
+def random_places(unit_of_frame: Ints, seed: int) -> Floats:
+    """From 0 up to 1 for each frame, alike within a unit: a cut at any share splits no unit."""
+    count = unit_of_frame.max(initial=0) + 1
+    return np.asarray(np.random.default_rng(seed).permutation(count)[unit_of_frame] / count)

@@ -40,6 +40,7 @@ from cpod_ros.ros.live_coverage import LiveCoverage
 FRAMES_PER_DRIVE = 12
 CAMERA = f"{IMAGE_TOPIC}/compressed"
 VIDEO_SCALE = 2
+SCORE_THRESHOLD = 0.25
 
 
 def write_model(path: Path) -> Path:
@@ -71,7 +72,7 @@ class Demo:
             write_model(folder / "street.onnx"),
             folder / "margins.yaml",
         )
-        self._detector = Detector(self._model)
+        self._detector = Detector(self._model, score_threshold=SCORE_THRESHOLD)
         self._received: dict[str, dict[int, Detections]] = {"safety_boxes": {}, "detections": {}}
         self.route = "Playing the held-out drives over DDS to safety_node, in its own process"
         if self._no_ros:

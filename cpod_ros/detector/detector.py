@@ -1,14 +1,14 @@
 """The one detection path, for the node and the offline tools alike."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cpod_ros.boxes import Detections, Floats, Ints, Pixels
+from cpod_ros.boxes import Detections, Floats, Ints, Pixels, Size
 from cpod_ros.classes import canonical
 from cpod_ros.detector.context import describe
 from cpod_ros.detector.graph import metadata
@@ -16,7 +16,7 @@ from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.model import SEEN_FRAMES, open_model
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.detector.session import Session
-from cpod_ros.errors import ModelError
+from cpod_ros.errors import FrameError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, Precision
 from cpod_ros.picture import Picture
 
@@ -42,9 +42,12 @@ class Detector:
         threads: int = 0,
         score_threshold: float = 0.5,
         nms_iou: float = 0.45,
+        format: str | None = None,
+        size: Size | None = None,
+        names: Sequence[str] = (),
     ) -> None:
         _check_settings(score_threshold, nms_iou)
-        opened = open_model(Path(model))
+        opened = open_model(Path(model), format, size, names)
         self.path = opened.path
         self.input = opened.contract.input
         self.names = tuple(canonical(name) for name in opened.contract.names)
@@ -52,7 +55,9 @@ class Detector:
         self.fingerprint = ModelFingerprint(
             model_sha256=opened.sha256,
             format=opened.format,
+            size=self.input.size,
             input=str(self.input),
+            given_names=tuple(names),
             precision=precision,
             score_threshold=score_threshold,
             nms_iou=nms_iou,
@@ -66,6 +71,22 @@ class Detector:
         self.runtime = Runtime(provider, device_id, precision, threads)
         self._session = Session(opened, self.runtime)
         self.provider = self._session.provider
+
+    @classmethod
+    def as_in(cls, fingerprint: ModelFingerprint, model: Path, runtime: Runtime) -> "Detector":
+        """With a fingerprint's settings. Whether the model is that one is left to the caller."""
+        return cls(
+            model,
+            provider=runtime.provider,
+            device_id=runtime.device_id,
+            threads=runtime.threads,
+            precision=fingerprint.precision,
+            score_threshold=fingerprint.score_threshold,
+            nms_iou=fingerprint.nms_iou,
+            format=fingerprint.format,
+            size=fingerprint.size,
+            names=fingerprint.given_names,
+        )
 
     def variant(
         self,
@@ -109,6 +130,8 @@ class Detector:
         rows = candidates[candidates[:, 4] > SCORE_FLOOR].astype(np.float64)
         rows = rows[(rows[:, 2] > rows[:, 0]) & (rows[:, 3] > rows[:, 1])]
         xyxy, score, class_id = rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64)
+        if len(rows) and not 0 <= class_id.min() <= class_id.max() < len(self.names):
+            raise FrameError(f"the network has more than {len(self.names)} classes; give --names")
         kept = np.flatnonzero((score > threshold) & self._wanted[class_id])
         if self._needs_nms:
             kept = kept[suppress(xyxy[kept], score[kept], class_id[kept], nms_iou)]

@@ -1,5 +1,6 @@
 """A small builder for ONNX graphs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ class GraphBuilder:
 
     def __init__(self, model: onnx.ModelProto, prefix: str) -> None:
         self.graph = model.graph
-        self.opset = next(o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
+        self.opset = opset_of(model)
         self._prefix = prefix
         self._count = 0
 
@@ -76,3 +77,37 @@ def metadata(model: onnx.ModelProto) -> dict[str, str]:
 
 def set_metadata(model: onnx.ModelProto, **entries: str) -> None:
     helper.set_model_props(model, metadata(model) | entries)
+
+
+def opset_of(model: onnx.ModelProto) -> int:
+    return next((o.version for o in model.opset_import if o.domain in ("", "ai.onnx")), 0)
+
+
+def inputs_of(model: onnx.ModelProto) -> dict[str, onnx.ValueInfoProto]:
+    constants = {tensor.name for tensor in model.graph.initializer}
+    return {tensor.name: tensor for tensor in model.graph.input if tensor.name not in constants}
+
+
+def outputs_of(model: onnx.ModelProto) -> dict[str, onnx.ValueInfoProto]:
+    return {tensor.name: tensor for tensor in model.graph.output}
+
+
+def prune(graph: onnx.GraphProto) -> None:
+    """Remove the nodes and constants that no output needs."""
+    needed = {tensor.name for tensor in graph.output}
+    for index in reversed(range(len(graph.node))):
+        if needed.isdisjoint(graph.node[index].output):
+            del graph.node[index]
+        else:
+            needed.update(_reads(graph.node[index]))
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in needed:
+            del graph.initializer[index]
+
+
+def _reads(node: onnx.NodeProto) -> Iterator[str]:
+    yield from filter(None, node.input)
+    for attribute in node.attribute:  # the body of a loop or branch sees the outer graph
+        for inner in attribute.g.node:
+            yield from _reads(inner)
+        yield from (tensor.name for tensor in attribute.g.output)

@@ -1,22 +1,29 @@
 """Open an ONNX file, and wrap its network so that bytes go in and top candidates come out."""
 
 import hashlib
-from dataclasses import dataclass
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import TensorProto, helper
+from onnx import TensorProto, external_data_helper, helper, numpy_helper
 
+from cpod_ros.boxes import Size
+from cpod_ros.classes import COCO
 from cpod_ros.detector.contract import Contract
 from cpod_ros.detector.families import FAMILIES
-from cpod_ros.detector.graph import GraphBuilder, float_tensor
+from cpod_ros.detector.graph import GraphBuilder, float_tensor, inputs_of, metadata, opset_of, prune
 from cpod_ros.detector.letterbox import check_input_size
-from cpod_ros.errors import ModelError, one_line
+from cpod_ros.errors import ModelError, OtherModel, one_line
 from cpod_ros.files import MEGABYTE, read_bytes
 
+log = logging.getLogger(__name__)
+
 MAX_MODEL_BYTES = 2047 * MEGABYTE
+MIN_OPSET = 10
 FRAME, CANDIDATES, PROBE = "cpod/frame", "cpod/candidates", "cpod/probe"
 SEEN_FRAMES = "seen_frames"  # metadata: digests of the frames that quantized the network
 
@@ -30,49 +37,96 @@ class Model:
     proto: onnx.ModelProto
 
 
-def open_model(path: Path) -> Model:
+def open_model(
+    path: Path, format: str | None = None, size: Size | None = None, names: Sequence[str] = ()
+) -> Model:
+    """The other arguments are for what the file does not say."""
+    proto, sha256 = _read(path)
+    format = _family(path, proto, format)
+    try:
+        contract = FAMILIES[format].contract(proto, size)
+        if unfed := inputs_of(proto).keys() - {contract.input_name, *contract.constants}:
+            raise ValueError(f"it also needs the input {', '.join(sorted(unfed))}")
+    except (ValueError, LookupError, TypeError, SyntaxError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else one_line(error)
+        raise OtherModel(f"{path}: cannot be used as a {format} model: {cause}") from error
+    check_input_size(contract.input.size, path)
+    count, known = contract.class_count, tuple(names) or contract.names
+    if not known and count in (0, len(COCO)):
+        log.warning("%s: has no class names; taking COCO's 80 unless --names gives others", path)
+        known = COCO
+    if count not in (0, len(known)):
+        raise OtherModel(f"{path}: has {count} classes and {len(known)} names; give --names FILE")
+    return Model(path, sha256, format, replace(contract, names=known), proto)
+
+
+def _read(path: Path) -> tuple[onnx.ModelProto, str]:
     data = read_bytes(path, MAX_MODEL_BYTES)
     try:
         proto = onnx.load_model_from_string(data)
+        if any(map(external_data_helper.uses_external_data, proto.graph.initializer)):
+            onnx.load_external_data_for_model(proto, str(path.absolute().parent))
+            data = proto.SerializeToString()  # the weights belong in the checksum
     except DecodeError as error:
         raise ModelError(f"{path}: damaged, or not an ONNX file") from error
-    if not proto.graph.node:
+    except (onnx.checker.ValidationError, ValueError, OSError) as error:
+        raise ModelError(f"{path}: its weights file cannot be read: {one_line(error)}") from error
+    if not proto.graph.node or not opset_of(proto):
         raise ModelError(f"{path}: damaged, or not an ONNX file: it holds no network")
-    found = [name for name, family in FAMILIES.items() if family.recognises(proto)]
-    if not found:
-        raise ModelError(f"{path}: not a model that `cpod model convert` wrote")
-    try:
-        contract = FAMILIES[found[0]].contract(proto, None)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ModelError(f"{path}: not a valid {found[0]} model: {one_line(error)}") from error
-    check_input_size(contract.input.size, path)
-    return Model(path, hashlib.sha256(data).hexdigest(), found[0], contract, proto)
+    if opset_of(proto) < MIN_OPSET:
+        raise ModelError(
+            f"{path}: has opset {opset_of(proto)}; export it with {MIN_OPSET} or later"
+        )
+    return proto, hashlib.sha256(data).hexdigest()
+
+
+def _family(path: Path, proto: onnx.ModelProto, asked: str | None) -> str:
+    stated = metadata(proto).get("format")
+    found = [
+        name for name, family in FAMILIES.items() if name == stated or family.recognises(proto)
+    ]
+    if asked is None and len(found) == 1:
+        return found[0]
+    plain = {name.replace("-", ""): name for name in FAMILIES}
+    chosen = plain.get((asked or "").lower().replace("-", "").replace("_", ""))
+    if chosen is None:
+        cause = f"'{asked}' is no known format" if asked else "the file does not show its family"
+        raise ModelError(f"{path}: {cause}; give --format {', '.join(FAMILIES)}")
+    if found and chosen not in found:
+        raise OtherModel(f"{path}: is a {found[0]} model, not {chosen}")
+    return chosen
 
 
 def wrap(model: Model) -> onnx.ModelProto:
     """Turn `model.proto`, in place, into a graph from FRAME to CANDIDATES and PROBE.
 
-    A row of CANDIDATES is x1, y1, x2, y2, score, class and ceiling. PROBE is not finite
-    if any output of the network is not.
+    PROBE is not finite if any score of the network is not.
     """
-    proto, spec = model.proto, model.contract.input
-    graph = GraphBuilder(proto, "cpod/")
+    proto, contract, spec = model.proto, model.contract, model.contract.input
+    graph, inputs = GraphBuilder(proto, "cpod/"), inputs_of(proto)
+    for name, value in contract.constants.items():
+        kind = helper.tensor_dtype_to_np_dtype(inputs[name].type.tensor_type.elem_type)
+        proto.graph.initializer.append(numpy_helper.from_array(np.array(value, kind), name))
+
     network_nodes = len(proto.graph.node)
     planes = graph.op("Transpose", graph.op("Cast", FRAME, to=TensorProto.FLOAT), perm=[0, 3, 1, 2])
-    deviation = np.reshape(spec.deviation or 1.0, (-1, 1, 1))
     if spec.mean:
         planes = graph.op("Sub", planes, np.reshape(spec.mean, (3, 1, 1)) * spec.divisor)
-    graph.op("Mul", planes, 1 / (spec.divisor * deviation), output=model.contract.input_name)
+    deviation = np.reshape(spec.deviation, (3, 1, 1)) if spec.deviation else 1.0
+    scaled = graph.op("Mul", planes, 1 / (spec.divisor * deviation))
+    wanted = inputs[contract.input_name].type.tensor_type.elem_type
+    graph.op("Cast", scaled, to=wanted, output=contract.input_name)
     graph.move_to_front(len(proto.graph.node) - network_nodes)
 
-    found = model.contract.decode(graph)
-    columns = (found.xyxy, found.score, found.class_id, found.ceiling)
-    graph.op("Concat", *columns, axis=1, output=CANDIDATES)
+    found = contract.decode(graph)
+    graph.op("Identity", found.rows, output=CANDIDATES)
     graph.op("ReduceMean", graph.op("Reshape", found.everything, [1, -1]), output=PROBE)
 
     frame_shape = [1, spec.size[1], spec.size[0], 3]
-    del proto.graph.input[:], proto.graph.output[:]
+    del proto.graph.input[:], proto.graph.output[:], proto.graph.value_info[:]
     proto.graph.input.append(helper.make_tensor_value_info(FRAME, TensorProto.UINT8, frame_shape))
     proto.graph.output.append(float_tensor(CANDIDATES, [found.count, 7]))
     proto.graph.output.append(float_tensor(PROBE, [1, 1]))
+    proto.ir_version = max(proto.ir_version, 4)  # before that, a constant had to be an input too
+    prune(proto.graph)
     return proto

@@ -84,8 +84,7 @@ def _work(
 
 @lru_cache(maxsize=1)
 def _load(model: Path, fingerprint: ModelFingerprint, runtime: Runtime) -> Detector:
-    settings = {"score_threshold": fingerprint.score_threshold, "nms_iou": fingerprint.nms_iou}
-    detector = Detector(model, **vars(runtime), **settings)
+    detector = Detector.as_in(fingerprint, model, runtime)
     if differences := detector.fingerprint.differences(fingerprint):
         raise ModelError(f"{model}: is not the same model there ({'; '.join(differences)})")
     return detector

@@ -1,8 +1,13 @@
 """Model families. Each is one module with the functions of `contract.Family`."""
 
 from cpod_ros.detector.contract import Family
-from cpod_ros.detector.families import darknet
+from cpod_ros.detector.families import darknet, detr, model_zoo, rtdetr, ultralytics, yolox
 
 FAMILIES: dict[str, Family] = {
     "darknet": darknet,
+    "model-zoo": model_zoo,
+    "ultralytics": ultralytics,
+    "yolox": yolox,
+    "rt-detr": rtdetr,
+    "detr": detr,
 }

@@ -6,7 +6,15 @@ import numpy as np
 import onnx
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector.contract import Candidates, Contract, best_class, corners, top_rows
+from cpod_ros.detector.contract import (
+    MAX_CANDIDATES,
+    Candidates,
+    Contract,
+    best_class,
+    corners,
+    input_size,
+    top_rows,
+)
 from cpod_ros.detector.graph import GraphBuilder, metadata, shape_of
 from cpod_ros.detector.letterbox import InputSpec
 
@@ -21,7 +29,7 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     names = tuple(json.loads(metadata(model)["names"]))
     anchors = [np.array(head, float) for head in json.loads(metadata(model)["anchors"])]
     (image,) = model.graph.input
-    _, _, height, width = shape_of(image)
+    width, height = input_size(image, size)
     heads = [(output.name, shape_of(output)) for output in model.graph.output]
     columns = 5 + len(names)
 
@@ -36,7 +44,8 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
             priors.append(np.column_stack([x, y, stride, sizes[anchor]]))
         table, prior_table = graph.op("Concat", *tables, axis=0), np.concatenate(priors)
         # Selecting on the raw objectness leaves sigmoids and exponentials to the few rows kept.
-        count, kept = top_rows(graph, graph.slice(table, 1, 4, 5), len(prior_table))
+        count = min(len(prior_table), MAX_CANDIDATES)
+        kept = top_rows(graph, graph.slice(table, 1, 4, 5), count)
         raw, prior = graph.op("Gather", table, kept), graph.op("Gather", prior_table, kept)
         cell, stride_px, anchor_px = (graph.slice(prior, 1, i, i + 2) for i in (0, 2, 4))
         within = graph.op("Sigmoid", graph.slice(raw, 1, 0, 2))
@@ -46,6 +55,8 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
         objectness = graph.op("Sigmoid", graph.slice(raw, 1, 4, 5))
         logit, class_id = best_class(graph, graph.slice(raw, 1, 5, columns))
         score = graph.op("Mul", objectness, graph.op("Sigmoid", logit))
-        return Candidates(count, box, score, class_id, objectness, table)
+        return Candidates(
+            count, graph.op("Concat", box, score, class_id, objectness, axis=1), table
+        )
 
-    return Contract(image.name, InputSpec((width, height)), len(names), names, decode)
+    return Contract(image.name, InputSpec((width, height)), decode, len(names), names)

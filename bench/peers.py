@@ -1,0 +1,81 @@
+"""From a decoded frame to boxes, beside other ways to run the same network, interleaved."""
+
+import argparse
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+import common
+import cv2
+import numpy as np
+import usual
+
+from cpod_ros.detector.detector import Detector
+from cpod_ros.pipeline import Pipeline
+from cpod_ros.recordings.images import RawImage
+
+PAUSE_S = 0.005  # lets the last contestant's threads fall asleep
+
+
+def product(detector: Detector, size: tuple[int, int]) -> Callable[[Any], Any]:
+    pipeline = Pipeline(detector, common.timing_margins(detector, size))
+    return lambda image: pipeline(
+        RawImage(*size, "bgr8", False, 3 * size[0], image.reshape(-1).data)
+    )
+
+
+def race(contestants: dict[str, Callable[[Any], Any]], images: list[Any], rounds: int) -> None:
+    times: dict[str, list[float]] = {name: [] for name in contestants}
+    rng = np.random.default_rng(0)
+    for index in range(-2, rounds):
+        for name in rng.permutation(list(contestants)).tolist():
+            time.sleep(PAUSE_S)
+            start = time.perf_counter()
+            contestants[name](images[index % len(images)])
+            times[name] += [(time.perf_counter() - start) * 1e3] * (index >= 0)
+    for name, own in times.items():
+        p50, p99 = np.percentile(own, [50, 99])
+        faster, slower = (
+            np.median(times["OpenCV DNN"]) / p50,
+            p50 / np.median(times["bare session.run"]),
+        )
+        print(
+            f"  {name:<18} p50 {p50:7.1f} ms  p99 {p99:7.1f} ms  {faster:.2f}x OpenCV's speed  {slower:.3f}x bare",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--networks", nargs="+", default=["yolov3-tiny", "yolov3"])
+    parser.add_argument("--resolutions", nargs="+", default=list(common.RESOLUTIONS))
+    flags = parser.parse_args()
+    cv2.setNumThreads(common.THREADS)
+    for name in flags.networks:
+        model, is_tiny = common.model(name), name == "yolov3-tiny"
+        session = usual.bare_session(model, common.THREADS)
+        feed = {"images": usual.blob_of(common.frames(common.SIZE, 1)[0])[0]}
+        peers = {
+            "OpenCV DNN": usual.opencv_detector(
+                common.DARKNET / f"{name}.cfg", common.weights(name)
+            ),
+            "ordinary": usual.runtime_detector(session),
+            "bare session.run": lambda _, session=session, feed=feed: session.run(None, feed),
+        }
+        if find_spec("openvino"):
+            detect, precision = usual.openvino_detector(model, session, common.THREADS)
+            peers[f"OpenVINO {precision}"] = detect
+        else:
+            print("OpenVINO is left out: pip install openvino")
+        ours = {"cpod fp32": model, "cpod int8": common.int8_model(name, 32 if is_tiny else 4)}
+        detectors = {title: Detector(path, provider="cpu") for title, path in ours.items()}
+        for resolution in flags.resolutions:
+            size = common.RESOLUTIONS[resolution]
+            print(f"{name}, {resolution}, {common.THREADS} threads")
+            products = {title: product(detector, size) for title, detector in detectors.items()}
+            race(products | peers, common.frames(size), 80 if is_tiny else 6)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""A camera and a subscriber around nodes that run in their own processes, over real DDS."""
+
+import os
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+from cpod_ros.recordings import cdr
+from cpod_ros.ros.availability import child_environment, private_network
+from cpod_ros.ros.player import ros_node, spin_until
+
+
+class Link:
+    """One node's input and output. Times are by stamp, in seconds."""
+
+    def __init__(self, node: Any, executor: Any, name: str, kind: Any, process: Any) -> None:
+        self.process, self.executor = process, executor
+        self.sent: dict[int, float] = {}
+        self.ages: dict[int, float] = {}
+        self.publisher = node.create_publisher(kind, f"/{name}/input", 10)
+        node.create_subscription(
+            Detection2DArray, f"/{name}/safety_boxes", self._receive, 1000, raw=True
+        )
+        if not spin_until(executor, self.publisher.get_subscription_count, 60):
+            raise RuntimeError(f"{name} did not start")
+        spin_until(executor, lambda: False, 1)
+
+    def send(self, message: bytes) -> int:
+        """With a fresh stamp. The clock starts once the message is ready, as a driver's would."""
+        stamp = time.time_ns()
+        message = message[:4] + struct.pack("<iI", *divmod(stamp, 10**9)) + memoryview(message)[12:]
+        self.sent[stamp] = time.perf_counter()
+        self.publisher.publish(message)
+        return stamp
+
+    def round_trip(self, message: bytes) -> float:
+        stamp = self.send(message)
+        if not spin_until(self.executor, lambda: stamp in self.ages, 30):
+            raise RuntimeError("no answer")
+        return self.ages.pop(stamp)
+
+    def _receive(self, data: bytes) -> None:
+        stamp = cdr.read_header(data).stamp
+        if stamp in self.sent:
+            self.ages[stamp] = time.perf_counter() - self.sent.pop(stamp)
+
+
+class Rig:
+    def __init__(self, node: Any, executor: Any) -> None:
+        self.node, self.executor = node, executor
+
+    @contextmanager
+    def start(
+        self, name: str, program: list[Any], kind: Any = Image, **parameters: Any
+    ) -> Iterator[Link]:
+        command = [
+            sys.executable,
+            *map(str, program),
+            "--ros-args",
+            "--log-level",
+            "fatal",
+            "-r",
+            f"__node:={name}",
+        ]
+        command += ["-r", f"{'detections' if kind is Detection2DArray else 'image'}:=/{name}/input"]
+        for key, value in parameters.items():
+            command += ["-p", f"{key}:={value}"]
+        with subprocess.Popen(command, env=child_environment()) as process:
+            try:
+                yield Link(self.node, self.executor, name, kind, process)
+            finally:
+                process.terminate()
+
+    def safety_node(self, name: str, model: Path, margins: Path, **parameters: Any) -> Any:
+        program = ["-m", "cpod_ros.ros.safety_node"]
+        return self.start(name, program, model=model, margins=margins, provider="cpu", **parameters)
+
+
+@contextmanager
+def open_rig() -> Iterator[Rig]:
+    os.environ.update(private_network())
+    with ros_node("bench") as (node, executor):
+        yield Rig(node, executor)

@@ -1,0 +1,52 @@
+"""DETR, as transformers defines it: a softmax over the classes and "no object"."""
+
+import numpy as np
+import onnx
+
+from cpod_ros.boxes import Size
+from cpod_ros.classes import COCO_BY_ID
+from cpod_ros.detector.contract import (
+    Candidates,
+    Contract,
+    best_class,
+    by_score,
+    corners,
+    input_size,
+    table_of,
+)
+from cpod_ros.detector.graph import GraphBuilder, inputs_of, outputs_of, shape_of
+from cpod_ros.detector.letterbox import InputSpec
+
+COCO_LOGITS = 92
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def recognises(model: onnx.ModelProto) -> bool:
+    # Its sigmoid relatives use the same names, but none has 92 logits.
+    outputs = outputs_of(model)
+    return {"logits", "pred_boxes"} <= set(outputs) and shape_of(outputs["logits"])[2:] == [
+        COCO_LOGITS
+    ]
+
+
+def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
+    inputs, outputs = inputs_of(model), outputs_of(model)
+    mask, boxes = inputs.pop("pixel_mask", None), outputs["pred_boxes"].name
+    (image,) = inputs.values()
+    width, height = size = input_size(image, size)
+    logits = shape_of(outputs["logits"])[2]
+
+    def decode(graph: GraphBuilder) -> Candidates:
+        chances = graph.op("Softmax", table_of(graph, "logits"), axis=1)
+        pixels = graph.op("Mul", table_of(graph, boxes), np.array([width, height] * 2, float))
+        xyxy = corners(graph, graph.slice(pixels, 1, 0, 2), graph.slice(pixels, 1, 2, 4))
+        return by_score(graph, xyxy, *best_class(graph, graph.slice(chances, 1, 0, -1)), chances)
+
+    constants = {}
+    if mask:
+        _, rows, columns = shape_of(mask)
+        constants[mask.name] = np.ones((1, rows or height, columns or width))
+    coco = tuple(COCO_BY_ID.get(index, f"unused {index}") for index in range(COCO_LOGITS - 1))
+    spec = InputSpec(size, fit="stretch", mean=IMAGENET_MEAN, deviation=IMAGENET_DEVIATION)
+    names = coco if logits == COCO_LOGITS else ()
+    return Contract(image.name, spec, decode, max(logits - 1, 0), names, False, constants)

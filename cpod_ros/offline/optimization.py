@@ -1,0 +1,87 @@
+"""`cpod model optimize`: the frames that quantize a network, and what that costs."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cpod_ros.boxes import Size
+from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.options import Options
+from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.errors import CalibrationError, FrameError, RecordingError
+from cpod_ros.offline.collect import Inputs, collect
+from cpod_ros.offline.dataset import build_dataset, count_classes, spelling
+from cpod_ros.offline.metrics import tightness
+from cpod_ros.offline.sampling import shares
+from cpod_ros.picture import Picture
+from cpod_ros.progress import progress
+from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.images import decode, digest_of
+
+TIMED_RUNS = 9
+
+
+def spread_frames(
+    bags: Sequence[Path], topic: str | None, count: int, input_size: Size
+) -> Iterator[tuple[str, Picture]]:
+    """Evenly over the bags, each with its digest."""
+    lengths, given = [], 0
+    for path in bags:
+        with open_bag(path) as bag:
+            lengths.append(bag.topics[bag.image_topic(topic)].count)
+    for path, length, share in zip(
+        bags, lengths, shares(lengths, count, np.random.default_rng(0)), strict=True
+    ):
+        chosen = set(np.linspace(0, length - 1, share).round().tolist())
+        with open_bag(path) as bag:
+            name = bag.image_topic(topic)
+            for number, (_, _, data) in enumerate(
+                progress(bag.messages([name]), "Quantizing", length)
+            ):
+                if number in chosen:
+                    with suppress(FrameError):
+                        image = bag.image(name, data)[1]
+                        yield digest_of(image), decode(image, input_size)
+                        given += 1
+    if not given:
+        raise RecordingError(f"{', '.join(map(str, bags))}: no frame can be decoded")
+
+
+def network_ms(detectors: Sequence[Detector]) -> list[float]:
+    """Medians of interleaved runs."""
+    times = np.empty((TIMED_RUNS, len(detectors)))
+    for run, index in np.ndindex(times.shape):
+        frame, start = Letterbox(detectors[index].input), time.perf_counter()
+        detectors[index].infer(frame)
+        times[run, index] = time.perf_counter() - start
+    return [float(median) * 1e3 for median in np.median(times, axis=0)]
+
+
+def cost(
+    before: Detector, after: Detector, bags: Sequence[Path], inputs: Inputs
+) -> list[list[Any]]:
+    """Recall, precision and added area of both, on the labelled frames that quantized neither."""
+    before = before.variant()
+    before.seen_frames, rows = after.seen_frames, []
+    for title, detector in (("after", after), ("before", before)):
+        collection = collect(bags, detector, inputs)
+        labels = [frame.labels.boxes for frame in collection.frames]
+        renamed = spelling(labels, inputs.class_map, "labels")
+        usable = [name for name in count_classes(labels, renamed) if name in after.names]
+        for name in [name for name in ("person", "car") if name in usable] or usable:
+            evidence = build_dataset(collection, [name], renamed, inputs.class_map, 0.5).evidence
+            data = evidence.of_class(name).above(detector.fingerprint.score_threshold)
+            pairs, area = data.pairs(), None
+            with suppress(CalibrationError):  # too few samples for an area
+                options = Options(score="multiplicative", unit="object")
+                margins = calibrate_evidence(evidence, detector.fingerprint, options)
+                safety = margins.apply(pairs.detections).xyxy
+                area = tightness(pairs.detections.xyxy, safety, pairs.truth)["added_area"]
+            counts = (len(data.truth_rows), len(data.detection_rows))
+            rows.append([name, title, *(len(pairs) / max(count, 1) for count in counts), area])
+    return sorted(rows, key=lambda row: (row[0], row[1] == "after"))
