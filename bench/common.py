@@ -12,7 +12,7 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.model import open_model
-from cpod_ros.detector.optimize import as_int8
+from cpod_ros.detector.optimize import as_int8, keep_classes
 from cpod_ros.files import cache_folder, read_names, write_atomically
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
@@ -45,11 +45,13 @@ def model(name: str = "yolov3-tiny") -> Path:
     return path
 
 
-def int8_model(name: str = "yolov3-tiny", frames: int = 32) -> Path:
-    path = WORK / f"{name}-int8.onnx"
+def int8_model(name: str = "yolov3-tiny", classes: tuple[str, ...] = ()) -> Path:
+    path = WORK / f"{'-'.join([name, 'int8', *classes])}.onnx"
     if not path.exists():
-        pictures = spread_frames([bdd("calibration")], None, frames, SIZE)
-        write_atomically(path, as_int8(open_model(model(name)), pictures).SerializeToString())
+        opened = open_model(model(name))
+        opened = keep_classes(opened, classes) if classes else opened
+        pictures = spread_frames([bdd("calibration")], None, 32 if "tiny" in name else 4, SIZE)
+        write_atomically(path, as_int8(opened, pictures).SerializeToString())
     return path
 
 

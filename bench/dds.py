@@ -13,7 +13,6 @@ from seeded_weights import write_seeded_weights
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.files import write_atomically
@@ -110,8 +109,9 @@ def rate(rig: Rig, flags: Any) -> None:
     weights = write_seeded_weights(cfg, cfg.with_suffix(".weights"))
     network = darknet.convert(cfg, weights, ["person", "car"], common.SIZE)
     write_atomically(model, network.SerializeToString())
-    with rig.safety_node("trivial", model, margins_file(model, HD)) as link:
-        for hertz in (150, 250):
+    # One thread, as with a GPU, where the runtime's own pool has nothing to do.
+    with rig.safety_node("trivial", model, margins_file(model, HD), threads=1) as link:
+        for hertz in (150, 200):
             ages = stream(link, messages(HD), hertz, flags.seconds)
             print(
                 f"Camera at {hertz} Hz: {len(ages) / flags.seconds:.1f} results a second, {percentiles(ages)}"
@@ -139,12 +139,15 @@ def margin_node(rig: Rig, flags: Any) -> None:
     message = cdr.write_boxes(cdr.BoxMessage(cdr.Header(0, "camera"), boxes, [""] * 20))
     program = ["-m", "cpod_ros.ros.margin_node"]
     with rig.start("margins", program, Detection2DArray, margins=path, detector="rrc") as link:
-        times = []
+        direct = rig.echo("direct")
+        times: dict[Link, list[float]] = {link: [], direct: []}
         for _ in range(1000):
-            spin_until(link.executor, lambda: False, 0.005)
-            times.append(link.round_trip(message))
-    score = Margins.load(path).contents.classes["car"].score
-    print(f"20 boxes, {score} margins, publish to receive (two hops): {percentiles(times)}")
+            for route, own in times.items():
+                time.sleep(0.004)
+                own.append(route.round_trip(message))
+    print(f"20 boxes through margin_node, publish to receive: {percentiles(times[link])}")
+    print(f"Without it: {percentiles(times[direct])}")
+    print(f"It adds {(np.median(times[link]) - np.median(times[direct])) * 1e3:.2f} ms at p50")
 
 
 def main() -> None:

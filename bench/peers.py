@@ -41,7 +41,7 @@ def race(contestants: dict[str, Callable[[Any], Any]], images: list[Any], rounds
             p50 / np.median(times["bare session.run"]),
         )
         print(
-            f"  {name:<18} p50 {p50:7.1f} ms  p99 {p99:7.1f} ms  {faster:.2f}x OpenCV's speed  {slower:.3f}x bare",
+            f"  {name:<20} p50 {p50:7.1f} ms  p99 {p99:7.1f} ms  {faster:.2f}x OpenCV's speed  {slower:.3f}x bare",
             flush=True,
         )
 
@@ -68,13 +68,15 @@ def main() -> None:
             peers[f"OpenVINO {precision}"] = detect
         else:
             print("OpenVINO is left out: pip install openvino")
-        ours = {"cpod fp32": model, "cpod int8": common.int8_model(name, 32 if is_tiny else 4)}
+        ours = {"cpod fp32": model, "cpod int8": common.int8_model(name)}
+        if is_tiny:
+            ours["cpod int8, 2 classes"] = common.int8_model(name, ("person", "car"))
         detectors = {title: Detector(path, provider="cpu") for title, path in ours.items()}
         for resolution in flags.resolutions:
             size = common.RESOLUTIONS[resolution]
             print(f"{name}, {resolution}, {common.THREADS} threads")
             products = {title: product(detector, size) for title, detector in detectors.items()}
-            race(products | peers, common.frames(size), 80 if is_tiny else 6)
+            race(products | peers, common.frames(size), 60 if is_tiny else 5)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A camera and a subscriber around nodes that run in their own processes, over real DDS."""
 
+import ctypes
 import os
 import struct
 import subprocess
@@ -25,7 +26,9 @@ class Link:
         self.process, self.executor = process, executor
         self.sent: dict[int, float] = {}
         self.ages: dict[int, float] = {}
-        self.publisher = node.create_publisher(kind, f"/{name}/input", 10)
+        self.publisher = node.create_publisher(
+            kind, f"/{name}/{'input' if process else 'safety_boxes'}", 10
+        )
         node.create_subscription(
             Detection2DArray, f"/{name}/safety_boxes", self._receive, 1000, raw=True
         )
@@ -36,7 +39,9 @@ class Link:
     def send(self, message: bytes) -> int:
         """With a fresh stamp. The clock starts once the message is ready, as a driver's would."""
         stamp = time.time_ns()
-        message = message[:4] + struct.pack("<iI", *divmod(stamp, 10**9)) + memoryview(message)[12:]
+        # In place: a copy of the frame would take the node's CPU time, and a driver makes none.
+        address = ctypes.cast(ctypes.c_char_p(message), ctypes.c_void_p).value
+        ctypes.memmove(address + len(cdr.PREAMBLE), struct.pack("<iI", *divmod(stamp, 10**9)), 8)
         self.sent[stamp] = time.perf_counter()
         self.publisher.publish(message)
         return stamp
@@ -78,6 +83,10 @@ class Rig:
                 yield Link(self.node, self.executor, name, kind, process)
             finally:
                 process.terminate()
+
+    def echo(self, name: str) -> Link:
+        """Boxes that come straight back, through no node."""
+        return Link(self.node, self.executor, name, Detection2DArray, None)
 
     def safety_node(self, name: str, model: Path, margins: Path, **parameters: Any) -> Any:
         program = ["-m", "cpod_ros.ros.safety_node"]

@@ -13,10 +13,10 @@ from cpod_ros.classes import canonical
 from cpod_ros.detector.context import describe
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.detector.model import SEEN_FRAMES, open_model
+from cpod_ros.detector.model import SEEN_FRAMES, open_model, wrap
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.detector.session import Session
-from cpod_ros.errors import FrameError, ModelError
+from cpod_ros.errors import FrameError, ModelError, one_line
 from cpod_ros.fingerprint import ModelFingerprint, Precision
 from cpod_ros.picture import Picture
 
@@ -69,7 +69,12 @@ class Detector:
         self._with_context = True
         self._letterbox = Letterbox(self.input)
         self.runtime = Runtime(provider, device_id, precision, threads)
-        self._session = Session(opened, self.runtime)
+        try:
+            graph = wrap(opened).SerializeToString()
+            del opened  # one copy of the weights fewer while the runtime makes its own
+            self._session = Session(graph, self.fingerprint.model_sha256, self.runtime)
+        except (ModelError, ValueError) as error:
+            raise ModelError(f"{self.path}: {one_line(error)}") from error
         self.provider = self._session.provider
 
     @classmethod

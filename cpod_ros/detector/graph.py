@@ -43,10 +43,10 @@ class GraphBuilder:
             return self.op("ReduceMax", tensor, [axis])
         return self.op("ReduceMax", tensor, axes=[axis])
 
-    def move_to_front(self, count: int) -> None:
-        """Put the last `count` nodes first: a graph lists each node after its inputs."""
+    def move_to(self, index: int, count: int) -> None:
+        """Move the last `count` nodes: a graph lists each node after its inputs."""
         for _ in range(count):
-            self.graph.node.insert(0, self.graph.node.pop())
+            self.graph.node.insert(index, self.graph.node.pop())
 
     def fresh(self, kind: str) -> str:
         self._count += 1
@@ -77,6 +77,10 @@ def metadata(model: onnx.ModelProto) -> dict[str, str]:
 
 def set_metadata(model: onnx.ModelProto, **entries: str) -> None:
     helper.set_model_props(model, metadata(model) | entries)
+
+
+def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
+    return {entry.name: helper.get_attribute_value(entry) for entry in node.attribute}
 
 
 def opset_of(model: onnx.ModelProto) -> int:

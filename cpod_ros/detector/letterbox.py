@@ -62,11 +62,11 @@ class Letterbox:
         if picture.size != self.frame_size:
             self._lay_out(picture.size)
         source, window = picture.pixels, self.window
-        if picture.reduction < self._reduction:
-            # What a reduced JPEG decode does, so that raw and compressed frames share margins.
-            reduced = self._reduced
-            cv2.resize(source, reduced.shape[1::-1], reduced, interpolation=cv2.INTER_AREA)
-            source = reduced
+        # What a reduced JPEG decode does, so that raw and compressed frames share margins.
+        # By halves, as only that is vectorized.
+        for half in self._halves[picture.reduction.bit_length() - 1 :]:
+            cv2.resize(source, half.shape[1::-1], half, interpolation=cv2.INTER_AREA)
+            source = half
         cv2.resize(source, window.shape[1::-1], window, interpolation=cv2.INTER_LINEAR)
         if picture.is_rgb != self._spec.rgb:
             cv2.cvtColor(window, cv2.COLOR_BGR2RGB, window)
@@ -79,8 +79,8 @@ class Letterbox:
         left, top = (room - fitted) // 2 if self._spec.fit == "centre" else (0, 0)
         self.pixels[:] = self._spec.grey
         self.window = self.pixels[top : top + fitted[1], left : left + fitted[0]]
-        self._reduction = factor = reduction_for(size, self._spec.size)
-        self._reduced = np.empty((size[1] // factor, size[0] // factor, 3), np.uint8)
+        steps = range(1, reduction_for(size, self._spec.size).bit_length())
+        self._halves = [np.empty((size[1] >> n, size[0] >> n, 3), np.uint8) for n in steps]
         # Each axis keeps the scale it really got, so rounding the size moves no box.
         self.placement = Placement(np.tile(fitted / size, 2), np.array([left, top] * 2, float))
         self.frame_size = size

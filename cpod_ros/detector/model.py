@@ -108,15 +108,7 @@ def wrap(model: Model) -> onnx.ModelProto:
         kind = helper.tensor_dtype_to_np_dtype(inputs[name].type.tensor_type.elem_type)
         proto.graph.initializer.append(numpy_helper.from_array(np.array(value, kind), name))
 
-    network_nodes = len(proto.graph.node)
-    planes = graph.op("Transpose", graph.op("Cast", FRAME, to=TensorProto.FLOAT), perm=[0, 3, 1, 2])
-    if spec.mean:
-        planes = graph.op("Sub", planes, np.reshape(spec.mean, (3, 1, 1)) * spec.divisor)
-    deviation = np.reshape(spec.deviation, (3, 1, 1)) if spec.deviation else 1.0
-    scaled = graph.op("Mul", planes, 1 / (spec.divisor * deviation))
-    wanted = inputs[contract.input_name].type.tensor_type.elem_type
-    graph.op("Cast", scaled, to=wanted, output=contract.input_name)
-    graph.move_to_front(len(proto.graph.node) - network_nodes)
+    _feed_bytes(graph, contract, inputs[contract.input_name].type.tensor_type.elem_type)
 
     found = contract.decode(graph)
     graph.op("Identity", found.rows, output=CANDIDATES)
@@ -130,3 +122,37 @@ def wrap(model: Model) -> onnx.ModelProto:
     proto.ir_version = max(proto.ir_version, 4)  # before that, a constant had to be an input too
     prune(proto.graph)
     return proto
+
+
+def _feed_bytes(graph: GraphBuilder, contract: Contract, wanted_type: int) -> None:
+    spec, nodes = contract.input, graph.graph.node
+    if quantizer := _plain_quantizer(graph.graph, contract):
+        quantizer.CopyFrom(
+            helper.make_node("Transpose", [FRAME], quantizer.output, perm=[0, 3, 1, 2])
+        )
+        return
+    network_nodes = len(nodes)
+    planes = graph.op("Transpose", graph.op("Cast", FRAME, to=TensorProto.FLOAT), perm=[0, 3, 1, 2])
+    if spec.mean:
+        planes = graph.op("Sub", planes, np.reshape(spec.mean, (3, 1, 1)) * spec.divisor)
+    deviation = np.reshape(spec.deviation, (3, 1, 1)) if spec.deviation else 1.0
+    scaled = graph.op("Mul", planes, 1 / (spec.divisor * deviation))
+    graph.op("Cast", scaled, to=wanted_type, output=contract.input_name)
+    graph.move_to(0, len(nodes) - network_nodes)
+
+
+def _plain_quantizer(graph: onnx.GraphProto, contract: Contract) -> onnx.NodeProto | None:
+    """An int8 network's first node, if all it does is turn the input back into the frame's bytes."""
+    readers = [node for node in graph.node if contract.input_name in node.input]
+    if contract.input.mean or [node.op_type for node in readers] != ["QuantizeLinear"]:
+        return None
+    values = {
+        t.name: numpy_helper.to_array(t) for t in graph.initializer if t.name in readers[0].input
+    }
+    if len(values) != 2:
+        return None
+    scale, zero = (values[name] for name in readers[0].input[1:])
+    is_plain = (
+        zero.dtype == np.uint8 and not zero.any() and np.allclose(scale * contract.input.divisor, 1)
+    )
+    return readers[0] if is_plain else None

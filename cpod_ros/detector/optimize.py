@@ -77,6 +77,14 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
     seen: list[str] = []
     feeds = _feeds(model, pictures, seen)
 
+    overrides, spec = {}, model.contract.input
+    if not spec.mean:  # then the frame's bytes are the quantized input as they are
+        step = {
+            "scale": np.array(1 / spec.divisor, np.float32),
+            "zero_point": np.array(0, np.uint8),
+        }
+        overrides[model.contract.input_name] = [step]
+
     class Reader(quantization.CalibrationDataReader):
         def get_next(self) -> Any:
             return next(feeds, None)
@@ -104,7 +112,7 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
                 per_channel=True,
                 # 8-bit weights overflow on CPUs without VNNI, so boxes would differ by machine.
                 reduce_range=True,
-                extra_options={"CalibMovingAverage": True},
+                extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": overrides},
             )
         except CpodError:
             raise

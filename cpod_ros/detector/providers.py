@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from cpod_ros.detector.winograd import with_winograd
 from cpod_ros.errors import ModelError, one_line
 from cpod_ros.files import cache_folder
 from cpod_ros.fingerprint import Precision
@@ -111,11 +112,14 @@ def _open(graph: bytes, sha256: str, provider: str, runtime: Runtime) -> Any:
             if runtime.precision == "fp32":
                 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # TensorRT has no option for it here
     try:
+        if provider == "cpu":
+            graph = with_winograd(graph)
         session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ModelError(f"provider {provider} cannot run it: {one_line(error)}") from error
     if session.get_providers()[0] != RUNTIME_NAMES[provider]:
         raise ModelError(f"provider {provider} did not start; is there a GPU with a driver?")
+    session._model_bytes = None  # kept only for a fallback, which is off
     return session
 
 

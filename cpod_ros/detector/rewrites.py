@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector.graph import GraphBuilder, prune
+from cpod_ros.detector.graph import GraphBuilder, attributes_of, prune
 
 STEM = [
     ("Conv", {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1], "strides": [1, 1]}),
@@ -36,10 +36,7 @@ def widen_stem(model: onnx.ModelProto, size: Size) -> None:
     With 3 channels in and 16 out, an integer kernel spends its time gathering pixels.
     """
     graph = model.graph
-    found = [
-        (node.op_type, {a.name: helper.get_attribute_value(a) for a in node.attribute})
-        for node in graph.node[:2]
-    ]
+    found = [(node.op_type, attributes_of(node)) for node in graph.node[:2]]
     if found != STEM or size[0] % 2 or size[1] % 2:
         return
     convolution, pool = graph.node[:2]
@@ -63,5 +60,5 @@ def widen_stem(model: onnx.ModelProto, size: Size) -> None:
     planes = builder.op("Transpose", in_a_row, perm=[0, 3, 1, 2])
     builder.op("MaxPool", planes, kernel_shape=[1, 4], strides=[1, 4], output=pooled)
     graph.node[-1].name = "stem/pool"
-    builder.move_to_front(len(graph.node) - count)
+    builder.move_to(0, len(graph.node) - count)
     prune(graph)

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpod_ros.boxes import Pixels
-from cpod_ros.detector.model import CANDIDATES, FRAME, PROBE, Model, wrap
+from cpod_ros.detector.model import CANDIDATES, FRAME, PROBE
 from cpod_ros.detector.providers import Runtime, import_runtime, open_session
-from cpod_ros.errors import FrameError, ModelError, one_line
+from cpod_ros.errors import FrameError, one_line
 
 DEVICES = {"cpu": "cpu", "cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
 
@@ -14,13 +14,8 @@ DEVICES = {"cpu": "cpu", "cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
 class Session:
     """Fixed addresses spare an allocation a frame, and CUDA graphs need them."""
 
-    def __init__(self, model: Model, runtime: Runtime) -> None:
-        try:
-            graph = wrap(model).SerializeToString()
-            model.proto.Clear()
-            self._session, self.provider = open_session(graph, model.sha256, runtime)
-        except (ModelError, ValueError) as error:
-            raise ModelError(f"{model.path}: {one_line(error)}") from error
+    def __init__(self, graph: bytes, sha256: str, runtime: Runtime) -> None:
+        self._session, self.provider = open_session(graph, sha256, runtime)
         self._binding = self._session.io_binding()
         values = {}
         for tensor in (*self._session.get_inputs(), *self._session.get_outputs()):

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
@@ -18,6 +17,7 @@ from cpod_ros.picture import Picture
 from cpod_ros.pipeline import Pipeline
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage, decode
+from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import CameraSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.subscription import Choice
@@ -88,10 +88,13 @@ class CameraStream(Stream):
         super().deactivate()
         self._worker.forget(self)
 
-    def on_input(self, data: bytes, kind: Any) -> None:
-        now = time.monotonic()
-        self.health.on_input(now)
-        self.health.dropped += self._worker.submit(self, Frame(data, kind is CompressedImage, now))
+    def linger(self) -> None:
+        self._worker.linger()
+
+    def on_input(self, delivery: Delivery) -> None:
+        self.health.on_input(time.monotonic(), delivery.skipped)
+        frame = Frame(delivery.data, delivery.kind is CompressedImage, delivery.arrival)
+        self.health.dropped += self._worker.submit(self, frame)
 
     def prepare(self, frame: Frame, buffer: int) -> None:
         try:

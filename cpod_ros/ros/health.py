@@ -29,8 +29,9 @@ class Health:
     def watch_drift(self, model: DriftModel | None) -> None:
         self.drift = DriftMonitor(model) if model else None
 
-    def on_input(self, now: float) -> None:
+    def on_input(self, now: float, skipped: int = 0) -> None:
         self.received += 1
+        self.dropped += skipped
         self._last_input, self._waiting_since = now, min(self._waiting_since, now)
 
     def on_failure(self, cause: str) -> None:

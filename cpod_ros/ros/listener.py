@@ -1,7 +1,8 @@
 """Listen to a live camera for a while, as the node would."""
 
+import time
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
@@ -11,6 +12,7 @@ from cpod_ros.errors import CpodError, FrameError, one_line
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage, decode
 from cpod_ros.ros.player import ros_node, spin_until
+from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.subscription import FollowingSubscription, offers
 
 DISCOVERY_S, DECODED_FRAMES = 5.0, 5
@@ -22,19 +24,21 @@ class Heard:
     offers: list[str] = field(default_factory=list)
     stamps: list[int] = field(default_factory=list)
     kinds: set[tuple[str, Size]] = field(default_factory=set)
+    skipped: int = 0
     failures: set[str] = field(default_factory=set)
 
     @property
     def lost(self) -> int:
-        """Gaps in the stamps, in units of the shortest usual period."""
+        """By DDS's numbering, or by gaps in the stamps in units of the usual period."""
         gaps = np.diff(self.stamps)
         gaps = gaps[gaps > 0]
         periods = np.floor(gaps / np.quantile(gaps, 0.25) + 0.25) if len(gaps) else gaps
-        return int(np.maximum(periods - 1, 0).sum())
+        return max(self.skipped, int(np.maximum(periods - 1, 0).sum()))
 
-    def receive(self, data: bytes, kind: Any) -> None:
+    def receive(self, delivery: Delivery) -> None:
         try:
-            header, image = cdr.read_image(data, kind is CompressedImage)
+            header, image = cdr.read_image(delivery.data, delivery.kind is CompressedImage)
+            self.skipped += delivery.skipped
             self.stamps.append(header.stamp)
             if len(self.stamps) <= DECODED_FRAMES:  # more would make us the cause of losses
                 name = image.encoding if isinstance(image, RawImage) else image.format
@@ -61,6 +65,6 @@ def listen(topic: str, seconds: float) -> Heard:
                 f"{info.qos_profile.durability.name.lower()}"
                 for info in offers(node, choice)
             ]
-            FollowingSubscription(node, [choice], heard.receive, depth=30)
-            spin_until(executor, lambda: False, seconds)
+            with closing(FollowingSubscription(node, [choice], heard.receive, depth=30)):
+                time.sleep(seconds)
     return heard

@@ -11,6 +11,7 @@ from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.recordings.cdr import read_boxes
 from cpod_ros.ros.managed_node import ManagedNode, run
+from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import BoxSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.subscription import Choice
@@ -50,20 +51,20 @@ class BoxStream(Stream):
             "boxes_left_out": str(self.left_out),
         }
 
-    def on_input(self, data: bytes, _: Any) -> None:
-        arrival = time.monotonic()
-        self.health.on_input(arrival)
+    def on_input(self, delivery: Delivery) -> None:
+        self.health.on_input(time.monotonic(), delivery.skipped)
         try:
-            message, info = read_boxes(data), self.camera_info
+            message, info = read_boxes(delivery.data), self.camera_info
             size = (info.width, info.height) if info and info.width else None
-            if size:
-                self.margins.check_resolution(size)
-            result = self.margins.apply(message.boxes)
-            ids = [message.ids[row] for row in result.rows.tolist()]
-            self.emit(message.header, result, ids, arrival, size)
-            self.left_out += len(message.boxes) - len(result)
-            self.health.on_content(result.detections, ())
-            self.announce()
+            with self.lock:
+                if size:
+                    self.margins.check_resolution(size)
+                result = self.margins.apply(message.boxes)
+                ids = [message.ids[row] for row in result.rows.tolist()]
+                self.emit(message.header, result, ids, delivery.arrival, size)
+                self.left_out += len(message.boxes) - len(result)
+                self.health.on_content(result.detections, ())
+                self.announce()
         except Exception as error:  # whatever it is, the next message may be fine
             self.refuse(error)
 

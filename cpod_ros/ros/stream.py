@@ -21,6 +21,7 @@ from cpod_ros.ros import health, interop
 from cpod_ros.ros.live_coverage import LiveCoverage
 from cpod_ros.ros.obstacles import Obstacles
 from cpod_ros.ros.outputs import Outputs, status_message
+from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import StreamSettings
 from cpod_ros.ros.subscription import Choice, FollowingSubscription
 from cpod_ros.ros.tracking import Tracking
@@ -38,7 +39,7 @@ class Stream(ABC):
     """Results are made and published under `lock`, and so are switches of the margins."""
 
     margins: Margins
-    queue = 2
+    queue = 1
     publishes_detections = True
 
     def __init__(self, node: Node, name: str, settings: StreamSettings) -> None:
@@ -64,7 +65,11 @@ class Stream(ABC):
     def inputs(self) -> list[Choice]: ...
 
     @abstractmethod
-    def on_input(self, data: bytes, kind: Any) -> None: ...
+    def on_input(self, delivery: Delivery) -> None: ...
+
+    def linger(self) -> None:
+        """Block while a newer input would be more useful than the one that waits."""
+        return
 
     @abstractmethod
     def adoption(self, margins: Margins) -> Callable[[], None]:
@@ -99,7 +104,12 @@ class Stream(ABC):
         truths, infos = self.topic("ground_truth"), self.topic("camera_info")
         self._subscriptions = [
             FollowingSubscription(
-                node, self.inputs(), self.on_input, self.queue, self.settings.reliability
+                node,
+                self.inputs(),
+                self.on_input,
+                self.queue,
+                self.settings.reliability,
+                self.linger,
             ),
             FollowingSubscription(node, [(truths, Detection2DArray)], self._on_truth, 100),
         ]
@@ -218,12 +228,12 @@ class Stream(ABC):
         status.hardware_id = self.name or "camera"
         return status
 
-    def _on_truth(self, data: bytes, _: Any) -> None:
+    def _on_truth(self, delivery: Delivery) -> None:
         with suppress(FrameError):
-            message = read_boxes(data)
+            message = read_boxes(delivery.data)
             with self.lock:
                 self._coverage.on_truth(message.header.stamp, message.boxes)
 
-    def _on_info(self, data: bytes, kind: Any) -> None:
+    def _on_info(self, delivery: Delivery) -> None:
         with suppress(Exception):  # the middleware's own error, for a damaged message
-            self.camera_info = deserialize_message(data, kind)
+            self.camera_info = deserialize_message(delivery.data, CameraInfo)

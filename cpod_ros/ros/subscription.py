@@ -6,6 +6,8 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from cpod_ros.ros.receiver import Delivery, NotForTheExecutor, Receiver
+
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
 except ImportError:  # Humble
@@ -24,7 +26,7 @@ def offers(node: Node, choice: Choice) -> list[Any]:
 
 
 class FollowingSubscription:
-    """Takes the first choice that anyone publishes, and gives the callback bytes and type.
+    """Takes the first choice that anyone publishes. The callback runs on its own thread.
 
     A reliable subscriber hears nothing from a best-effort publisher, and a best-effort one
     loses large frames. It starts reliable: then a publisher that sees a match can trust it.
@@ -34,12 +36,14 @@ class FollowingSubscription:
         self,
         node: Node,
         choices: Sequence[Choice],
-        callback: Callable[[bytes, Any], None],
+        callback: Callable[[Delivery], None],
         depth: int,
         reliability: str = "auto",
+        linger: Callable[[], None] = lambda: None,
     ) -> None:
         self._node, self._choices, self._callback = node, choices, callback
         self._depth, self._reliability = depth, reliability
+        self._linger, self._group = linger, NotForTheExecutor()
         self._subscription: Any = None
         self._heard = False
         self._subscribe(choices[0], reliability != "best_effort")
@@ -48,6 +52,7 @@ class FollowingSubscription:
     def follow(self) -> None:
         """Call now and then. Nothing changes while messages arrive."""
         heard, self._heard = self._heard, False
+        self._receiver.has_one_publisher = self._node.count_publishers(self.choice[0]) <= 1
         for choice in () if heard else (self.choice, *self._choices):
             if offered := [info.qos_profile.reliability for info in offers(self._node, choice)]:
                 reliable = self.is_reliable
@@ -59,6 +64,7 @@ class FollowingSubscription:
 
     def close(self) -> None:
         if self._subscription:
+            self._receiver.stop()
             self._node.destroy_subscription(self._subscription)
         self._subscription = None
 
@@ -67,14 +73,14 @@ class FollowingSubscription:
         self.choice, self.is_reliable = choice, reliable
         topic, kind = choice
 
-        def receive(data: bytes) -> None:
+        def receive(delivery: Delivery) -> None:
             self._heard = True
-            self._callback(data, kind)
+            self._callback(delivery)
 
         policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        # A mismatch is worth ROS's warning only if the user forced the reliability.
-        events = SubscriptionEventCallbacks(use_default_callbacks=self._reliability != "auto")
-        qos = QoSProfile(depth=self._depth, reliability=policy)
         self._subscription = self._node.create_subscription(
-            kind, topic, receive, qos, raw=True, event_callbacks=events
-        )
+            kind, topic, lambda _: None, QoSProfile(depth=self._depth, reliability=policy),
+            callback_group=self._group, raw=True,
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )  # fmt: skip
+        self._receiver = Receiver(self._node.context, self._subscription, receive, self._linger)

@@ -1,6 +1,5 @@
 """One thread that always takes a camera's newest frame, and takes the cameras in turn."""
 
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 T = TypeVar("T")
+LEAD_S = 0.008  # enough to take and decode a frame
+MAX_LINGER_S = 0.1
 
 
 class Lane(Protocol[T]):
@@ -28,7 +29,6 @@ class Job(Generic[T]):
 class Slot(Generic[T]):
     job: Job[T] | None = None
     buffer_in_use: int = 0
-    last_arrival: float = -math.inf
 
 
 @dataclass
@@ -61,18 +61,22 @@ class Worker(Generic[T]):
         if errors:
             raise errors[0]
 
+    def linger(self) -> None:
+        """Blocks until the running inference is nearly done: a frame taken sooner would go stale."""
+        with self._changed:
+            if self._busy_until is not None:
+                left = min(self._busy_until - time.monotonic() - LEAD_S, MAX_LINGER_S)
+                self._changed.wait_for(lambda: self._busy_until is None, left)
+
     def submit(self, lane: Lane[T], frame: T) -> bool:
-        """Whether this frame displaced a waiting one. Call from one thread only."""
-        now = time.monotonic()
+        """Whether this frame displaced a waiting one. Call from one thread a lane."""
         with self._changed:
             slot = self._slots.setdefault(lane, Slot())
-            displaced, period = slot.job is not None, now - slot.last_arrival
+            displaced = slot.job is not None
             slot.job = job = Job(frame, 1 - slot.buffer_in_use)
-            slot.last_arrival = now
-            # Decode beside the running inference, unless a newer frame will come before it ends.
-            if self._busy_until is not None and self._busy_until - now < period:
-                job.prepared = threading.Event()
-            self._changed.notify()
+            if self._busy_until is not None and self._busy_until - time.monotonic() < 2 * LEAD_S:
+                job.prepared = threading.Event()  # beside the end of the running inference
+            self._changed.notify_all()
         if job.prepared:
             lane.prepare(frame, job.buffer)
             job.prepared.set()
@@ -86,13 +90,14 @@ class Worker(Generic[T]):
     def stop(self) -> None:
         with self._changed:
             self._stopping = True
-            self._changed.notify()
+            self._changed.notify_all()
         if self._thread:
             self._thread.join()
 
     def _work(self) -> bool:
         with self._changed:
             self._busy_until = None
+            self._changed.notify_all()
             self._changed.wait_for(
                 lambda: self._stopping or any(s.job for s in self._slots.values())
             )
