@@ -1,21 +1,26 @@
 BIN := .venv/bin
 SET_UP := .venv/.set-up
+TESTS_SET_UP := .venv/.tests-set-up
 
 .PHONY: setup demo test lint
 
 setup: $(SET_UP)
 
-$(SET_UP): setup.py $(shell find dev -type f)
+$(SET_UP): setup.py dev/setup.sh dev/ros-wheels.txt
 	bash dev/setup.sh
+	touch $@
+
+$(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/tests.txt
+	bash dev/setup_tests.sh
 	touch $@
 
 demo: setup
 	$(BIN)/cpod demo
 
-test: setup
+test: $(TESTS_SET_UP)
 	$(BIN)/pytest
 
-lint: setup
+lint: $(TESTS_SET_UP)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Build .venv: this package, an ONNX Runtime, the test tools and, if none is sourced, a ROS 2.
+# Build .venv: this package, an ONNX Runtime and, if none is sourced, a ROS 2.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
@@ -22,7 +22,7 @@ if [ -n "${ROS_DISTRO:-}" ] && "$python" -c 'import rclpy' 2>/dev/null; then
   "$python" -m venv --system-site-packages "$venv"
   # ROS's compiled modules only load beside the major version of numpy they were built with.
   numpy=$("$python" -c 'import numpy; print(int(numpy.__version__.split(".")[0]) + 1)')
-  install -e ".[$runtime,test]" -r dev/tools.txt "numpy<$numpy"
+  install -e ".[$runtime]" "numpy<$numpy"
   exit
 fi
 
@@ -31,17 +31,5 @@ for tool in cmake c++; do
   command -v $tool >/dev/null || fail "needs $tool: sudo apt install cmake g++ python3-dev"
 done
 "$python" -m venv "$venv"
-install -e ".[$runtime,test]" -r dev/tools.txt -r dev/ros-wheels.txt
-
-build=$(mktemp -d)
-trap 'rm -rf "$build"' EXIT
-export AMENT_PREFIX_PATH=$venv PATH=$venv/bin:$PATH
-for package in dev/messages/*/; do
-  name=$(basename "$package")
-  echo "Building $name"
-  {
-    cmake -S "$package" -B "$build/$name" -DPython3_EXECUTABLE="$venv/bin/python" \
-      -DCMAKE_PREFIX_PATH="$venv" -DCMAKE_INSTALL_PREFIX="$venv" -DCMAKE_C_FLAGS=-O1 &&
-      cmake --build "$build/$name" --parallel "$(nproc)" --target install
-  } >"$build/log" 2>&1 || { tail -n 40 "$build/log"; fail "$name did not build"; }
-done
+install -e ".[$runtime]" -r dev/ros-wheels.txt
+bash dev/build_messages.sh vision_msgs

@@ -1,0 +1,95 @@
+"""DETR beside YOLOv3-tiny on BDD100K, at the box and the risk level.
+
+`--export` writes the ONNX file, and needs only torch, transformers 4.57 and timm.
+"""
+
+import argparse
+from pathlib import Path
+
+SIZE = (854, 480)
+CLASSES = ["person", "car"]
+
+
+def export(path: Path) -> None:
+    import torch
+    from transformers import DetrForObjectDetection
+
+    class BoxesOnly(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            name = "facebook/detr-resnet-50"
+            self.detr = DetrForObjectDetection.from_pretrained(name, use_pretrained_backbone=False)
+
+        def forward(self, pixel_values):
+            outputs = self.detr(pixel_values)
+            return outputs.logits, outputs.pred_boxes
+
+    example = (torch.zeros(1, 3, SIZE[1], SIZE[0]),)
+    names = {"input_names": ["pixel_values"], "output_names": ["logits", "pred_boxes"]}
+    torch.onnx.export(
+        BoxesOnly().eval(), example, str(path), opset_version=17, dynamo=False, **names
+    )
+
+
+def compare(path: Path, frames: int) -> None:
+    import shutil
+
+    import common
+
+    from cpod_ros.conformal.options import Options
+    from cpod_ros.detector.detector import Detector
+    from cpod_ros.errors import CalibrationError
+    from cpod_ros.offline.calibrate import calibrate
+    from cpod_ros.offline.evaluate import evaluate
+    from cpod_ros.offline.importing import ImportOptions
+
+    source, subset = (
+        common.DATA / "data" / "bdd100k" / "calibration",
+        common.WORK / f"first-{frames}",
+    )
+    subset.mkdir(parents=True, exist_ok=True)
+    for image in sorted((source / "images").iterdir())[:frames]:
+        shutil.copyfile(image, subset / image.name)
+    bag = common.bag(
+        f"bdd100k-first-{frames}", subset, ImportOptions(labels=source / "labels.json")
+    )
+    levels = {"box": Options(), "risk, 80 px": Options(level="risk", min_height=80)}
+    for model in (common.model(), path):
+        detector = Detector(model)
+        for (level, options), name in (
+            (level, name) for level in levels.items() for name in CLASSES
+        ):
+            title = f"{model.stem}, {level}, {name}"
+            try:
+                margins = calibrate([bag], detector, CLASSES if level == "box" else [name], options)
+            except CalibrationError as error:
+                print(f"{title}: {error}", flush=True)
+                continue
+            same = detector.variant(score_threshold=margins.contents.detector.score_threshold)
+            own = evaluate([common.bdd("test")], same, margins).summary["classes"][name]
+            keys = (
+                "score_threshold",
+                "recall",
+                "precision",
+                "coverage",
+                "added_area",
+                "image_share",
+                "risk",
+            )
+            print(
+                f"{title}:",
+                ", ".join(f"{key} {own[key]:.3f}" for key in keys if key in own),
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path, help="DETR as ONNX")
+    parser.add_argument("--export", action="store_true")
+    parser.add_argument("--frames", type=int, default=1000, help="of the calibration set")
+    flags = parser.parse_args()
+    if flags.export:
+        export(flags.model)
+    else:
+        compare(flags.model, flags.frames)

@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.21)
+project(foxglove_msgs)
+include(../messages.cmake)
+build_messages(builtin_interfaces)

@@ -1,0 +1,3 @@
+CircleAnnotation[] circles
+PointsAnnotation[] points
+TextAnnotation[] texts

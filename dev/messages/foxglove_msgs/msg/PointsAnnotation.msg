@@ -1,0 +1,12 @@
+builtin_interfaces/Time timestamp
+uint8 UNKNOWN=0
+uint8 POINTS=1
+uint8 LINE_LOOP=2
+uint8 LINE_STRIP=3
+uint8 LINE_LIST=4
+uint8 type
+Point2[] points
+Color outline_color
+Color[] outline_colors
+Color fill_color
+float64 thickness

@@ -1,0 +1,2 @@
+autoware_perception_msgs/DetectedObject object
+Feature feature

@@ -1,0 +1,61 @@
+"""safety_node for a stack's own Python launch files: include this, and pass the arguments."""
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.launch_description_sources import AnyLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch_ros.actions import LifecycleNode
+from launch_ros.substitutions import FindPackageShare
+
+# Passed on only if given, so that a parameter file may set them instead.
+PARAMETERS = {
+    "model": "The ONNX model",
+    "margins": "A margins file made with that model",
+    "provider": "auto, cpu, cuda, tensorrt or webgpu",
+    "transport": "auto, raw or compressed",
+    "alpha": "Which risk of the file",
+    "autostart": "false leaves the transitions to a lifecycle manager",
+    "use_sim_time": "Follow /clock",
+}
+
+
+def node(context: LaunchContext) -> list[LifecycleNode]:
+    given = [name for name in PARAMETERS if LaunchConfiguration(name).perform(context)]
+    parameters = [
+        LaunchConfiguration("params_file"),
+        *({name: LaunchConfiguration(name)} for name in given),
+    ]
+    return [
+        LifecycleNode(
+            package="cpod_ros",
+            executable="safety_node",
+            name=LaunchConfiguration("node_name"),
+            namespace=LaunchConfiguration("namespace"),
+            parameters=parameters,
+            remappings=[(topic, LaunchConfiguration(topic)) for topic in ("image", "camera_info")],
+            output="screen",
+        )
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    share = FindPackageShare("cpod_ros")
+    defaults = {
+        "image": "/camera/image_raw",
+        "camera_info": "/camera/camera_info",
+        "node_name": "safety_node",
+        "namespace": "",
+        "params_file": PathJoinSubstitution([share, "config", "safety_node.yaml"]),
+    }
+    dds = AnyLaunchDescriptionSource(PathJoinSubstitution([share, "launch", "dds.launch.xml"]))
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(n, default_value="", description=d)
+                for n, d in PARAMETERS.items()
+            ),
+            *(DeclareLaunchArgument(name, default_value=value) for name, value in defaults.items()),
+            IncludeLaunchDescription(dds),
+            OpaqueFunction(function=node),
+        ]
+    )

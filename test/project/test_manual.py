@@ -1,0 +1,52 @@
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from typer.main import get_command
+
+from cpod_ros.cli.main import app
+from cpod_ros.ros.settings import BoxSettings, CameraSettings, ModelSettings, specs
+
+
+def pages(root):
+    return [root / "README.md", *root.glob("docs/*.md"), root / "calibration" / "README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_python_examples_run(root, street):
+    shutil.copy(street.model, "model.onnx")
+    Path("drives").symlink_to(street.bags[0].parent)
+    import cv2
+
+    from cpod_ros.demo.street import drive
+
+    cv2.imwrite("frame.png", next(drive(100, 1)).image)
+    names = {}
+    exec("\n".join(blocks(root / "docs" / "python.md", "python")), names)
+    assert len(names["result"]) > 0
+
+
+def test_every_command_line_in_the_manual_parses(root):
+    text = "".join(block for page in pages(root) for block in blocks(page, "sh")).replace(
+        "\\\n", ""
+    )
+    lines = re.findall(r"^cpod (.*)", text, re.MULTILINE)
+    assert len(lines) > 15
+    for line in lines:
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("cpod", words)
+
+
+def test_links_lead_somewhere_and_every_parameter_is_listed(root):
+    for page in pages(root):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    manual = "".join(page.read_text() for page in pages(root))
+    names = {name for kind in (BoxSettings, CameraSettings, ModelSettings) for name in specs(kind)}
+    assert not {name for name in names if f"`{name}`" not in manual}

@@ -1,0 +1,114 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.settings import CameraSettings, ModelSettings, specs
+
+DEFAULTS = {
+    name: spec.default
+    for kind in (ModelSettings, CameraSettings)
+    for name, spec in specs(kind).items()
+}
+
+
+def test_the_parameter_file_holds_every_default(root):
+    listed = yaml.safe_load((root / "config" / "safety_node.yaml").read_text())["/**"][
+        "ros__parameters"
+    ]
+    assert listed == DEFAULTS | {"autostart": True}
+
+
+def test_launch_files_set_only_declared_parameters(root):
+    names = {
+        entry.get("name")
+        for file in root.glob("launch/*.xml")
+        for entry in ElementTree.parse(file).iter("param")
+    }
+    names |= set(
+        re.findall(
+            r'^    "(\w+)": "',
+            (root / "launch" / "safety_node.launch.py").read_text(),
+            re.MULTILINE,
+        )
+    )
+    assert {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart", None}
+
+
+def test_viewer_layouts_name_topics_that_the_manual_lists(root):
+    rviz, foxglove = (
+        (root / "config" / name).read_text() for name in ("safety_boxes.rviz", "foxglove.json")
+    )
+    assert yaml.safe_load(rviz) and json.loads(foxglove)
+    manual = (root / "docs" / "node.md").read_text()
+    assert all(
+        f"`~/{topic}`" in manual for topic in re.findall(r"/safety_node/(\w+)", rviz + foxglove)
+    )
+
+
+def test_colcon_installs_a_node_that_starts_with_launchs_arguments(root, street, tmp_path):
+    pytest.importorskip("colcon_ros")
+    shutil.copytree(
+        root,
+        "src/cpod_ros",
+        ignore=shutil.ignore_patterns(".*", "*.egg-info", "demo_output", "build", "install", "log"),
+    )
+    subprocess.run(
+        [sys.executable, "-m", "colcon", "build"],
+        env=child_environment(),
+        check=True,
+        capture_output=True,
+    )
+    prefix = tmp_path / "install" / "cpod_ros"
+    assert {file.name for file in (prefix / "lib" / "cpod_ros").iterdir()} == {
+        "cpod",
+        "safety_node",
+        "margin_node",
+    }
+    assert len(list(prefix.glob("share/cpod_ros/launch/*"))) == len(
+        list(root.glob("launch/*.launch.*"))
+    )
+    assert list(prefix.rglob("street.weights")) and list(prefix.rglob("report.html.j2"))
+    arguments = [
+        "--ros-args",
+        "-r",
+        "__node:=safety_node",
+        "--params-file",
+        prefix / "share/cpod_ros/config/safety_node.yaml",
+    ]
+    Path("given.yaml").write_text(
+        yaml.safe_dump(
+            {
+                "/safety_node": {
+                    "ros__parameters": {
+                        "model": str(street.model),
+                        "margins": str(street.margins),
+                        "alpha": 0.3,
+                    }
+                }
+            }
+        )
+    )
+    command = [
+        "sh",
+        "-c",
+        '. install/setup.sh && exec "$@"',
+        "sh",
+        prefix / "lib/cpod_ros/safety_node",
+        *arguments,
+        "--params-file",
+        "given.yaml",
+    ]
+    with subprocess.Popen(
+        command, env=child_environment(), stderr=subprocess.PIPE, text=True
+    ) as node:
+        said = next((line for line in node.stderr if "at least" in line), "")
+        node.terminate()
+    assert "70%" in said and node.returncode == 0

@@ -1,0 +1,225 @@
+import shutil
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.errors import RecordingError
+from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings.bag import TRUTH_TOPIC, open_bag
+from cpod_ros.recordings.images import decode
+from cpod_ros.recordings.writer import write_bag
+
+CAMERA = "/camera/image_raw/compressed"
+NOETIC = {
+    "ObjectHypothesisWithPose": "int64 id\nfloat64 score",
+    "BoundingBox2D": "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y",
+    "Detection2D": "ObjectHypothesisWithPose[] results\nBoundingBox2D bbox",
+    "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+}
+
+
+def contents(path):
+    with open_bag(Path(path)) as bag:
+        return [(t, time, bytes(data)) for t, time, data in bag.messages([CAMERA, TRUTH_TOPIC])]
+
+
+def rewritten(source, path, storage="SQLITE3", mode="NONE", change=lambda *message: [message]):
+    writer = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage])
+    writer.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        kinds = {CAMERA: types.COMPRESSED_IMAGE, TRUTH_TOPIC: types.BOXES}
+        ids = {
+            t: writer.add_connection(t, kind, typestore=types.typestore())
+            for t, kind in kinds.items()
+        }
+        odd = writer.add_connection(
+            "/odd", "ours/msg/Odd", msgdef="not a definition!", rihs01="RIHS01_0"
+        )
+        writer.write(odd, 1, b"\0\1\0\0")
+        changed = [each for message in contents(source) for each in change(*message)]
+        for topic, time, data in sorted(changed, key=lambda message: message[1]):
+            writer.write(ids[topic], time, data)
+    return Path(path)
+
+
+def as_ros1(source, path, compression):
+    store = get_typestore(Stores.ROS1_NOETIC)
+    for name, fields in NOETIC.items():
+        store.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
+    make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    writer = rosbag1.Writer(path)
+    writer.set_compression(writer.CompressionFormat[compression])
+    with writer:
+        kinds = {CAMERA: types.COMPRESSED_IMAGE, TRUTH_TOPIC: types.BOXES}
+        ids = {
+            topic: writer.add_connection(topic, kind, typestore=store)
+            for topic, kind in kinds.items()
+        }
+        for topic, time, data in contents(source):
+            header = make["Header"](
+                0, store.types["builtin_interfaces/msg/Time"](*divmod(time, 10**9)), "camera"
+            )
+            if topic == CAMERA:
+                message = make["CompressedImage"](
+                    header, "jpeg", np.frombuffer(cdr.read_image(data, True)[1].data, np.uint8)
+                )
+            else:
+                boxes, entries = cdr.read_boxes(data).boxes, []
+                for name, (x1, y1, x2, y2) in zip(boxes.classes, boxes.xyxy, strict=True):
+                    box = make["BoundingBox2D"](
+                        make["Pose2D"]((x1 + x2) / 2, (y1 + y2) / 2, 0), x2 - x1, y2 - y1
+                    )
+                    coco_id = {"person": 1, "car": 3, "ignore": 90}[name]
+                    entries.append(
+                        make["Detection2D"]([make["ObjectHypothesisWithPose"](coco_id, 1)], box)
+                    )
+                message = make["Detection2DArray"](header, entries)
+            writer.write(ids[topic], time, store.serialize_ros1(message, kinds[topic]))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("storage", "mode"),
+    [("MCAP", "NONE"), ("MCAP", "FILE"), ("SQLITE3", "MESSAGE"), ("SQLITE3", "FILE")],
+)
+def test_storages_and_compressions_beside_an_unknown_type(street, storage, mode):
+    assert contents(rewritten(street.held_out, "b", storage, mode)) == contents(street.held_out)
+
+
+def test_ros1_bags_with_coco_ids_and_late_labels_give_the_same_margins(street, cpod):
+    def late_and_backwards(topic, time, data):
+        return [(topic, 3 * 10**18 - time if topic == TRUTH_TOPIC else time, data)]
+
+    ros1 = [
+        as_ros1(bag, f"{bag.name}.bag", ["BZ2", "LZ4"][i % 2]) for i, bag in enumerate(street.bags)
+    ]
+    late = [rewritten(bag, bag.name, change=late_and_backwards) for bag in street.bags]
+    for bags in (ros1, late):
+        cpod(
+            "calibrate",
+            *bags,
+            "--model",
+            street.model,
+            "--score",
+            "multiplicative",
+            "--score-threshold",
+            0.25,
+        )
+        for name, rule in Margins.load("margins.yaml").rules.items():
+            assert np.allclose(rule.quantiles, Margins.load(street.margins).rules[name].quantiles)
+
+
+def test_a_folder_without_metadata_or_named_like_ros1_is_read_and_left_untouched(street, tmp_path):
+    folder = Path(shutil.copytree(street.held_out, "x.bag"))
+    for _ in range(2):
+        before = {file: file.read_bytes() for file in folder.iterdir()}
+        assert contents(folder) == contents(street.held_out)
+        assert {file: file.read_bytes() for file in folder.iterdir()} == before
+        (folder / "metadata.yaml").unlink(missing_ok=True)
+
+
+def test_the_journal_of_a_power_cut_is_read_without_writing_beside_it(street):
+    live = next(Path(shutil.copytree(street.held_out, "live")).glob("*.db3"))
+    database = sqlite3.connect(live, isolation_level=None)
+    database.executescript(
+        "PRAGMA journal_mode=WAL; INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp + 1, data FROM messages"
+    )
+    cut = Path(shutil.copytree("live", "cut", ignore=shutil.ignore_patterns("*.yaml", "*-shm")))
+    database.close()
+    assert len(contents(cut)) == 2 * len(contents(street.held_out))
+    assert len(list(cut.iterdir())) == 2
+
+
+def test_a_cut_off_mcap_gives_what_is_whole_with_a_count(street, cpod):
+    folder = rewritten(
+        street.held_out, "b", "MCAP", change=lambda t, time, d: [(t, time + i, d) for i in range(6)]
+    )
+    whole, file = contents(folder), next(folder.glob("*.mcap"))
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    saved = contents(folder)
+    assert 0 < len(saved) < len(whole) and saved == whole[: len(saved)]
+    assert f"cut off; {len(saved) + 1} messages are whole" in cpod("inspect", folder).err
+
+
+def test_foxy_boxes_without_definitions_are_read(street):
+    store = types.typestore(foxy=True)
+    make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    header = make["Header"](make["Time"](5, 0), "camera")
+    pose = make["PoseWithCovariance"](
+        make["Pose"](make["Point"](0, 0, 0), make["Quaternion"](0, 0, 0, 1)), np.zeros(36)
+    )
+    box = make["BoundingBox2D"](store.types["vision_msgs/msg/Pose2D"](20, 30, 0), 10, 20)
+    image = make["Image"](header, 0, 0, "", 0, 0, np.zeros(0, np.uint8))
+    entry = make["Detection2D"](
+        header, [make["ObjectHypothesisWithPose"]("car", 0.8, pose)], box, image, True, "7"
+    )
+    with write_bag(Path("b")) as bag:
+        bag.write(
+            TRUTH_TOPIC,
+            types.BOXES,
+            1,
+            store.serialize_cdr(make["Detection2DArray"](header, [entry] * 2), types.BOXES),
+        )
+    sqlite3.connect("b/b.db3").executescript("DELETE FROM message_definitions").connection.close()
+    with open_bag(Path("b")) as bag:
+        message = bag.boxes(TRUTH_TOPIC, next(bag.messages([TRUTH_TOPIC]))[2])
+    assert (message.boxes.xyxy.tolist(), message.ids) == ([[15, 20, 25, 40]] * 2, ["7"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "message"), [(0, "header stamps are zero"), (5, r"5\.000000000 is repeated")]
+)
+def test_useless_stamps_are_named(street, cpod, stamp, message):
+    rewritten(
+        street.held_out,
+        "b",
+        change=lambda t, time, d: [(t, time, d[:4] + bytes([stamp]) + bytes(7) + d[12:])],
+    )
+    with pytest.raises(AssertionError, match=message):
+        cpod("calibrate", "b", "--model", street.model)
+
+
+def test_two_cameras_are_listed_with_the_flag(street, cpod):
+    with write_bag(Path("b")) as bag:
+        for topic, time, data in contents(street.held_out):
+            for name in [topic] if topic == TRUTH_TOPIC else ["/front", "/rear"]:
+                bag.write(
+                    name,
+                    types.BOXES if topic == TRUTH_TOPIC else types.COMPRESSED_IMAGE,
+                    time,
+                    data,
+                )
+    command = ["evaluate", "b", "--model", street.model, "--margins", street.margins]
+    assert "(/front, /rear); use --image-topic" in cpod(*command, expect=2).err
+    cpod(*command, "--image-topic", "rear")
+
+
+def test_a_recording_is_never_overwritten(street):
+    theirs = rewritten(street.held_out, "b")
+    with pytest.raises(RecordingError, match="not just a bag that cpod wrote"), write_bag(theirs):
+        pass
+    assert contents(theirs) == contents(street.held_out)
+
+
+def test_every_bag_that_others_wrote_is_read_in_full(shared, cpod):
+    folder = shared / "data" / "bags"
+    bags = [file.parent for file in folder.rglob("metadata.yaml")] + [
+        f for f in folder.rglob("*.bag") if f.is_file()
+    ]
+    assert len(bags) == 18
+    for path in bags:
+        with open_bag(path) as bag:
+            assert sum(1 for _ in bag.messages(bag.topics)) == sum(
+                t.count for t in bag.topics.values()
+            ), path
+    codecs = folder / "ctu_image_transport_codecs"
+    assert "is a depth image" in cpod("inspect", codecs / "compressedDepth.bag").out
+    assert "has 30 bytes" in cpod("inspect", folder / "rosbags_rs" / "test_bag_mcap").out
+    with open_bag(codecs / "compressed.bag") as bag:
+        topic, _, data = next(bag.messages(bag.topics_of([types.COMPRESSED_IMAGE])))
+        assert decode(bag.image(topic, data)[1]).pixels.std() > 10

@@ -1,0 +1,93 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image
+
+from cpod_ros.offline.media import as_raw
+from cpod_ros.ros.availability import child_environment
+
+CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
+
+
+def test_the_demo_scores_what_came_back_over_dds():
+    done = subprocess.run(
+        [*CPOD, "demo", "--drives", "20"],
+        env=child_environment(),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert (
+        "simulated" in done.stdout
+        and "over DDS" in done.stdout
+        and "96 of 96 frames" in done.stdout
+    )
+    assert float(re.search(r"([\d.]+) lie inside", done.stdout)[1]) > 0.85
+    assert cv2.VideoCapture("demo_output/demo.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 96
+    assert cv2.imread("demo_output/miscoverage.png").std() > 0
+
+
+def test_a_looping_best_effort_bag_feeds_the_node_until_it_is_stopped(peer, street):
+    peer.start(
+        model=street.model, margins=street.margins, remap=["image:=/camera/image_raw/compressed"]
+    )
+    safety = peer.listen()
+    command = [*CPOD, "play", street.held_out, "--loop", "--best-effort", "--clock", "--rate", "2"]
+    peer.processes.append(subprocess.Popen(command, env=child_environment()))
+    peer.wait(lambda: len(safety) > 12)
+    assert len({(m.header.stamp.sec, m.header.stamp.nanosec) for m in safety}) <= 8
+
+
+def test_doctor_names_a_cameras_qos_resolution_and_lost_frames(peer, street):
+    qos = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+    camera, image = (
+        peer.node.create_publisher(Image, "/lossy", qos),
+        as_raw(np.zeros((720, 1280, 3), np.uint8)),
+    )
+    command = [
+        *CPOD,
+        "doctor",
+        "--model",
+        street.model,
+        "--margins",
+        street.margins,
+        "--topic",
+        "lossy",
+        "--seconds",
+        "2",
+    ]
+    with subprocess.Popen(
+        command, env=child_environment(), stdout=subprocess.PIPE, text=True
+    ) as doctor:
+        frame = 0
+        while doctor.poll() is None:
+            frame += 1 + (frame % 4 == 0)
+            peer.send(camera, image, frame * 10**8)
+            peer.pause(0.05)
+        said = doctor.stdout.read()
+    assert doctor.returncode == 1
+    for text in (
+        "is the model of",
+        "offers best_effort",
+        "FAIL  the resolution is 1280x720",
+        "lost: start the publisher",
+    ):
+        assert text in said
+
+
+def test_doctor_names_two_runtimes_and_a_cv_bridge_for_another_numpy(tmp_path):
+    for name in ("onnxruntime", "onnxruntime_gpu"):
+        Path(f"{name}-1.0.dist-info").mkdir()
+        Path(f"{name}-1.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    Path("cv_bridge.py").write_text("raise ImportError('numpy.core.multiarray failed to import')")
+    done = subprocess.run(
+        [*CPOD, "doctor"], env=child_environment(), capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert "pip uninstall onnxruntime onnxruntime-gpu" in done.stdout
+    assert "cv_bridge was built for another numpy" in done.stdout
