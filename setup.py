@@ -1,8 +1,13 @@
-from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NAME = "cpod_ros"
+
+
+def files(pattern):
+    return sorted(str(path) for path in Path().glob(pattern))
+
 
 setup(
     name=NAME,
@@ -16,9 +21,9 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        (f"share/{NAME}/launch", glob("launch/*.launch.*")),
-        (f"share/{NAME}/config", glob("config/*.*")),
-        (f"share/{NAME}/calibration", glob("calibration/*.yaml")),
+        (f"share/{NAME}/launch", files("launch/*.launch.*")),
+        (f"share/{NAME}/config", files("config/*.*")),
+        (f"share/{NAME}/calibration", files("calibration/*.yaml")),
     ],
     install_requires=[
         "defusedxml>=0.7",

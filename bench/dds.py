@@ -95,9 +95,8 @@ def latency(rig: Rig, flags: Any) -> None:
         for name, own in times.items():
             print(f"{name}, publish to receive: {percentiles(own[3:])}", flush=True)
         inference = float(np.median(times["bare session.run"]))
-        print(
-            f"Camera at {3 / inference:.0f} Hz; the limit is {(1.6 + 1 / 3) * inference * 1e3:.0f} ms"
-        )
+        limit = (1.6 + 1 / 3) * inference * 1e3
+        print(f"Camera at {3 / inference:.0f} Hz; 1.6 inferences and a period are {limit:.0f} ms")
         for name, link in (("safety_node", ours), ("ordinary node", theirs)):
             ages = stream(link, frames, 3 / inference, flags.seconds)
             print(f"{name}, age of {len(ages)} results: {percentiles(ages)}", flush=True)
@@ -114,7 +113,8 @@ def rate(rig: Rig, flags: Any) -> None:
         for hertz in (150, 200):
             ages = stream(link, messages(HD), hertz, flags.seconds)
             print(
-                f"Camera at {hertz} Hz: {len(ages) / flags.seconds:.1f} results a second, {percentiles(ages)}"
+                f"Camera at {hertz} Hz: {len(ages) / flags.seconds:.1f} results a second, "
+                f"{percentiles(ages)}"
             )
 
 

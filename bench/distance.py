@@ -26,8 +26,10 @@ def main() -> None:
             )
     held, ratio, tolerance = np.transpose(results)
     print(
-        f"{len(held)} drives: the bound holds for {held.mean():.3f} on average (worst {held.min():.3f}); "
-        f"bound / depth: mean of the drives' medians {ratio.mean():.3f}, their median {np.median(ratio):.3f}; "
+        f"{len(held)} drives: the bound holds for {held.mean():.3f} on average "
+        f"(worst {held.min():.3f}); "
+        f"bound / depth: mean of the drives' medians {ratio.mean():.3f}, "
+        f"their median {np.median(ratio):.3f}; "
         f"tolerance {tolerance.mean():.2f} degrees"
     )
 

@@ -36,7 +36,9 @@ def main() -> None:
         publisher.publish(message)
 
     node.create_subscription(Image, "image", on_image, 10)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    with suppress(
+        KeyboardInterrupt, ExternalShutdownException, RuntimeError
+    ):  # stopped in mid-frame
         rclpy.spin(node)
 
 

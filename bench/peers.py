@@ -41,7 +41,8 @@ def race(contestants: dict[str, Callable[[Any], Any]], images: list[Any], rounds
             p50 / np.median(times["bare session.run"]),
         )
         print(
-            f"  {name:<20} p50 {p50:7.1f} ms  p99 {p99:7.1f} ms  {faster:.2f}x OpenCV's speed  {slower:.3f}x bare",
+            f"  {name:<20} p50 {p50:7.1f} ms  p99 {p99:7.1f} ms  "
+            f"{faster:.2f}x OpenCV's speed  {slower:.3f}x bare",
             flush=True,
         )
 

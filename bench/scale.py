@@ -14,7 +14,6 @@ import numpy as np
 
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.demo.run import record_drive, write_model
 from cpod_ros.detector.detector import Detector
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bag import DETECTIONS_TOPIC
@@ -73,16 +72,6 @@ def boxes() -> None:
         measure("Recorded boxes", boxes_bag(count), "--detections-topic", DETECTIONS_TOPIC)
 
 
-def images() -> None:
-    model = write_model(common.WORK / "street.onnx")
-    drives = [common.WORK / "street" / f"drive_{seed:03d}" for seed in range(250)]
-    for seed, path in enumerate(drives):
-        if not path.exists():
-            record_drive(path, seed, 40)
-    for count in (25, 250):
-        measure(f"{40 * count:,} simulated frames", *drives[:count], "--model", model, "--no-cache")
-
-
 def apply() -> None:
     detector = Detector(common.model(), score_threshold=0.01).variant(classes=["person", "car"])
     found = max(map(detector, common.frames((1280, 720), 5)), key=len)[:BOXES_PER_FRAME]
@@ -93,7 +82,7 @@ def apply() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (boxes, images, apply)}
+    parts = {part.__name__: part for part in (boxes, apply)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     for part in parser.parse_args().parts:

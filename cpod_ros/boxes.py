@@ -14,6 +14,7 @@ Pixels = NDArray[np.uint8]
 Size = tuple[int, int]  # width, height
 
 OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
+TO_LENGTHS = np.array([[-1.0, 0, -1, 0], [0, -1, 0, -1], [1, 0, 1, 0], [0, 1, 0, 1]])
 SIDES = ("left", "top", "right", "bottom")
 PAIRS_PER_CHUNK = 500_000
 # A row of context: the candidates' vote, then a profile across each of the four sides.
@@ -70,8 +71,7 @@ def areas(xyxy: Floats) -> Floats:
 
 def side_lengths(xyxy: Floats) -> Floats:
     """Width, height, width, height: the length along which each side moves."""
-    size = xyxy[..., 2:] - xyxy[..., :2]
-    return np.concatenate([size, size], axis=-1)
+    return np.asarray(xyxy.dot(TO_LENGTHS))
 
 
 def overlap(a: Floats, b: Floats) -> Floats:
@@ -98,10 +98,10 @@ def contains(outer: Floats, inner: Floats) -> Bools:
 def grow(xyxy: Floats, margins: Floats) -> Floats:
     """Move each side outward. Sides that would cross meet halfway, so no size is negative."""
     grown = xyxy + margins * OUTWARD
-    low, high = grown[..., :2], grown[..., 2:]
-    crossed = low > high
-    if crossed.any():
-        low[crossed] = high[crossed] = ((low + high) / 2)[crossed]
+    lengths = side_lengths(grown)
+    if lengths.min(initial=0) < 0:
+        low, high = grown[..., :2], grown[..., 2:]
+        grown = np.where(lengths < 0, np.tile((low + high) / 2, 2), grown)
     return grown
 
 

@@ -38,7 +38,7 @@ class Lens(BaseModel):
             self.distortion_model, ()
         ):
             raise ValueError(
-                f"{len(self.distortion)} coefficients of '{self.distortion_model}' are not supported"
+                f"{len(self.distortion)} terms of '{self.distortion_model}' are not supported"
             )
         return self
 

@@ -65,9 +65,12 @@ def cvat(labels):
 
 
 def voc(labels):
-    box = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+    box = "<object><name>{}</name><bndbox><xmin>{}</xmin>"
+    box += "<ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
     return {
-        f"labels/{name[:-4]}.xml": f"<annotation>{''.join(box.format(*b) for b in boxes)}</annotation>"
+        f"labels/{name[:-4]}.xml": "".join(
+            ["<annotation>", *(box.format(*b) for b in boxes), "</annotation>"]
+        )
         for name, boxes in labels.items()
     }
 
@@ -81,7 +84,8 @@ def _text_files(labels, row):
 
 def yolo(labels):
     def row(name, x1, y1, x2, y2):
-        return f"{CLASSES.index(name)} {(x1 + x2) / 2 / WIDTH} {(y1 + y2) / 2 / HEIGHT} {(x2 - x1) / WIDTH} {(y2 - y1) / HEIGHT}"
+        centre = f"{(x1 + x2) / 2 / WIDTH} {(y1 + y2) / 2 / HEIGHT}"
+        return f"{CLASSES.index(name)} {centre} {(x2 - x1) / WIDTH} {(y2 - y1) / HEIGHT}"
 
     return _text_files(labels, row) | {"labels/classes.txt": "\n".join(CLASSES)}
 

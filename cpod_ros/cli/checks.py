@@ -103,8 +103,9 @@ def _cv_bridge() -> Iterator[Finding]:
         if probe.returncode and ("numpy" in probe.stderr.lower() or "_ARRAY_API" in probe.stderr):
             yield Finding(
                 "warn",
-                f"cv_bridge was built for another numpy than {metadata.version('numpy')}; cpod does "
-                "not need it, but other nodes will fail: install ROS's major version (pip install 'numpy<2')",
+                f"cv_bridge was built for another numpy than {metadata.version('numpy')}; "
+                "cpod does not need it, but other nodes will fail: install ROS's major version "
+                "(pip install 'numpy<2')",
             )
 
 

@@ -133,7 +133,8 @@ def optimize(
         slow, fast = optimization.network_ms([before, after])
     print(f"Wrote {output}; margins made with {model} do not hold for it")
     print(
-        f"The network takes {slow:.1f} ms on {before.provider} before, {fast:.1f} ms on {after.provider} after"
+        f"The network takes {slow:.1f} ms on {before.provider} before, "
+        f"{fast:.1f} ms on {after.provider} after"
     )
     if bags and cost:
         try:

@@ -13,6 +13,8 @@ BORDER_REACH = 0.3  # in box lengths; farther from the border makes no differenc
 FEATURE_LIMIT = 4.0  # standard deviations; keeps odd boxes from being extrapolated
 SHIFT_UNIT = 0.1
 LOG_SCALE_LIMIT = 8.0
+# From the logs of width, height, width, height and score: width, height, score and aspect.
+LOGS = np.array([[1, 0, 0, 1], [0, 1, 0, -1], [0] * 4, [0] * 4, [0, 0, 1, 0]], float)
 
 
 class AdaptiveModel(Record):
@@ -54,9 +56,8 @@ class Features:
 
     def __call__(self, detections: Detections, group: Ints, lengths: Floats) -> Floats:
         score = detections.score[:, None]
-        logs = np.log(np.concatenate([lengths[:, :2], np.maximum(score, 1e-3)], axis=1))
-        aspect = logs[:, :1] - logs[:, 1:2]
-        columns = [self._one_hot[group], detections.xyxy, score, logs, aspect]
+        logs = np.log(np.concatenate([lengths, np.maximum(score, 1e-3)], axis=1)).dot(LOGS)
+        columns = [self._one_hot.take(group, axis=0), detections.xyxy, score, logs]
         if self._border is not None:
             room = (self._border - detections.xyxy) * OUTWARD / lengths
             columns.append(np.minimum(room, BORDER_REACH))
@@ -100,13 +101,29 @@ class Predictor:
     def __init__(self, model: AdaptiveModel) -> None:
         self._features = Features(len(model.classes), model.image_size, model.uses_context)
         self._tilt = model.tilt
-        self._mean, self._deviation = np.array(model.mean), np.array(model.deviation)
-        self._layers = [np.array(m) for m in (model.profile, model.hidden, model.output)]
+        mean, deviation = np.array(model.mean), np.array(model.deviation)
+        self._low, self._high = (mean + sign * FEATURE_LIMIT * deviation for sign in (-1, 1))
+        # `forward` with its steps folded together: for a frame's few boxes, calls are the cost.
+        profile, hidden, output = (np.array(m) for m in (model.profile, model.hidden, model.output))
+        sides, inputs = 4 * model.uses_context, len(hidden) - 1
+        self._codes, self._hidden = sides * profile.shape[1], hidden.shape[1]
+        plain = inputs - self._codes
+        direct = np.hstack([hidden[:-1], output[:inputs]])
+        first = np.zeros((len(mean), self._codes + direct.shape[1]))
+        first[:plain, self._codes :] = direct[:plain]
+        first[plain:, : self._codes] = np.kron(np.eye(sides), profile[:-1])
+        self._first = first / deviation[:, None]
+        bias = np.concatenate([np.tile(profile[-1], sides), hidden[-1], output[-1]])
+        self._bias = bias - mean @ self._first
+        self._from_codes, self._from_hidden = direct[plain:], output[inputs:-1]
 
     def __call__(
         self, detections: Detections, group: Ints, lengths: Floats
     ) -> tuple[Floats, Floats]:
-        x = standardize(self._features(detections, group, lengths), self._mean, self._deviation)
-        outputs = forward(x, self._layers, self._features.uses_context)[1]
-        shift, scale = shift_and_scale(outputs)
-        return shift - self._tilt * scale * outputs[:, 4:], scale
+        x = self._features(detections, group, lengths)
+        y = np.minimum(np.maximum(x, self._low, out=x), self._high, out=x).dot(self._first)
+        y += self._bias
+        y = np.tanh(y[:, : self._codes]).dot(self._from_codes) + y[:, self._codes :]
+        y = np.tanh(y[:, : self._hidden]).dot(self._from_hidden) + y[:, self._hidden :]
+        shift, scale = shift_and_scale(y)
+        return shift - self._tilt * scale * y[:, 4:], scale

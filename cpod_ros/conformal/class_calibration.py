@@ -172,8 +172,9 @@ class ClassCalibration:
         if self._method.level == "image":
             cures.append("a lower --score-threshold")
         return (
-            f"{self.name}: no margin reaches alpha {alpha} at --level {self._method.level}, because "
-            f"the detector misses too many objects; try {' or '.join(cures) or 'a better detector'}"
+            f"{self.name}: no margin reaches alpha {alpha} at --level {self._method.level}, "
+            "because the detector misses too many objects; "
+            f"try {' or '.join(cures) or 'a better detector'}"
         )
 
 

@@ -51,10 +51,10 @@ class Margins:
         )
         most_edges = max(len(entry.band_edges) for entry in entries)
         self._edges = np.full((len(entries), most_edges), np.inf)
-        self._q = np.zeros((len(entries), most_edges + 1, 4))
+        self._q = np.zeros((len(entries) * (most_edges + 1), 4))  # by band, then class
         for group, (entry, rule) in enumerate(zip(entries, self.rules.values(), strict=True)):
             self._edges[group, : len(entry.band_edges)] = entry.band_edges
-            self._q[group, : len(rule.quantiles)] = rule.quantiles
+            self._q[group :: len(entries)][: len(rule.quantiles)] = rule.quantiles
         self._groups: dict[tuple[str, ...], Ints] = {}
 
     @classmethod
@@ -89,15 +89,16 @@ class Margins:
 
     def apply(self, detections: Detections) -> SafetyBoxes:
         """Safety boxes for the calibrated classes and scores. Other boxes are left out."""
-        group = self._groups_of(detections.names)[detections.class_id]
-        (rows,) = (detections.score > self._threshold[group]).nonzero()
+        group = self._groups_of(detections.names).take(detections.class_id)
+        (rows,) = (detections.score > self._threshold.take(group)).nonzero()
         if len(rows) < len(group):
             detections, group = detections[rows], group[rows]
         shift, scale = self._scales(detections, group)
-        band = 0
+        row = group
         if self._edges.size:
             band = (heights(detections.xyxy)[:, None] >= self._edges[group]).sum(axis=1)
-        reach = self._q[group, band] * scale
+            row = group + band * len(self.classes)
+        reach = self._q.take(row, axis=0) * scale
         inner = grow(detections.xyxy, shift - reach) if self.contents.method.two_sided else None
         return SafetyBoxes(detections, rows, grow(detections.xyxy, shift + reach), inner)
 

@@ -142,7 +142,7 @@ def _feed_bytes(graph: GraphBuilder, contract: Contract, wanted_type: int) -> No
 
 
 def _plain_quantizer(graph: onnx.GraphProto, contract: Contract) -> onnx.NodeProto | None:
-    """An int8 network's first node, if all it does is turn the input back into the frame's bytes."""
+    """An int8 network's first node, if it only turns the input back into the frame's bytes."""
     readers = [node for node in graph.node if contract.input_name in node.input]
     if contract.input.mean or [node.op_type for node in readers] != ["QuantizeLinear"]:
         return None

@@ -14,7 +14,7 @@ from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import Bag, open_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
 from cpod_ros.recordings.images import Image, decode
 from cpod_ros.recordings.writer import BagWriter, message, write_bag
 
@@ -58,7 +58,8 @@ def replay(
             if film and image:
                 film.add(draw_result(decode(image).bgr(), result, margins.promise))
             if keep_messages:
-                done.messages.append(messages["safety_boxes"])
+                # As a subscriber reads them: a centre and a size round differently from corners.
+                done.messages.append(read_boxes(write_boxes(messages["safety_boxes"])))
             done.frames, done.boxes = done.frames + 1, done.boxes + len(result)
         if not done.frames:
             raise RecordingError(f"{path}: no frame on {topic} is usable: {done.first_failure}")

@@ -96,15 +96,18 @@ def _open_file(path: Path, stack: ExitStack) -> Storage:
 class Indexed:
     def __init__(self, reader: Any) -> None:
         self._reader = reader
+        # Ask the files, not metadata.yaml: where their QoS differ, rosbags finds no message.
+        files = getattr(getattr(reader, "storage", None), "storages", [reader])
+        self._connections = [connection for file in files for connection in file.connections]
         self.topics = [
             Topic(c.topic, c.msgtype, c.msgcount, c.msgdef.data * (c.msgdef.format.name == "MSG"))
-            for c in reader.connections
+            for c in self._connections
         ]
 
     def messages(
         self, topics: Collection[str], start: int | None, stop: int | None
     ) -> Iterator[Message]:
-        if wanted := [c for c in self._reader.connections if c.topic in topics]:
+        if wanted := [c for c in self._connections if c.topic in topics]:
             for connection, time, data in self._reader.messages(wanted, start, stop):
                 yield connection.topic, time, data
 

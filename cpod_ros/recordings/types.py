@@ -19,7 +19,8 @@ VISION_MSGS = {
     "Pose2D": "Point2D position, float64 theta",
     "BoundingBox2D": "Pose2D center, float64 size_x, float64 size_y",
     "ObjectHypothesis": "string class_id, float64 score",
-    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis, geometry_msgs/PoseWithCovariance pose",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis, "
+    "geometry_msgs/PoseWithCovariance pose",
     "Detection2D": f"{HEADER}, ObjectHypothesisWithPose[] results, BoundingBox2D bbox, string id",
     "Detection2DArray": f"{HEADER}, Detection2D[] detections",
     "VisionInfo": f"{HEADER}, string method, string database_location, int32 database_version",

@@ -46,7 +46,7 @@ class BoxStream(Stream):
 
     def about(self) -> dict[str, str]:
         return {
-            "detector": f"{self.settings.detector} (unverified: a message does not say who made it)",
+            "detector": f"{self.settings.detector} (unverified: messages do not name their maker)",
             "resolution": "checked" if self.camera_info else "unverified: no camera_info",
             "boxes_left_out": str(self.left_out),
         }

@@ -36,7 +36,7 @@ def use_dds_profiles() -> None:
 
 
 def reuse_frame_memory() -> None:
-    """By default glibc maps fresh pages for every frame, and faulting them in takes milliseconds."""
+    """By default glibc maps fresh pages for each frame, and faulting them in is slow."""
     libc = ctypes.CDLL(None)
     if hasattr(libc, "mallopt"):
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)

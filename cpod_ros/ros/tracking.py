@@ -1,4 +1,4 @@
-"""Stable ids from the `trackers` library. Its smoothed boxes are not used: no promise covers them."""
+"""Stable ids from the `trackers` library. No promise covers its smoothed boxes."""
 
 from itertools import count
 from typing import Any

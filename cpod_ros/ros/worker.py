@@ -62,7 +62,7 @@ class Worker(Generic[T]):
             raise errors[0]
 
     def linger(self) -> None:
-        """Blocks until the running inference is nearly done: a frame taken sooner would go stale."""
+        """Blocks until the inference is nearly done: a frame taken sooner would go stale."""
         with self._changed:
             if self._busy_until is not None:
                 left = min(self._busy_until - time.monotonic() - LEAD_S, MAX_LINGER_S)

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from simulation import calibrated, simulate, stills
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.adaptive import forward, shift_and_scale
-from cpod_ros.conformal.adaptive_fit import gradients
+from cpod_ros.boxes import CONTEXT_WIDTH, Detections
+from cpod_ros.conformal.adaptive import Features, Predictor, forward, shift_and_scale, standardize
+from cpod_ros.conformal.adaptive_fit import fit_adaptive, gradients
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.outcomes import Outcomes, estimate
+from cpod_ros.conformal.scales import lengths_of
 from cpod_ros.conformal.selection import plan
 from cpod_ros.conformal.units import Unit
 from cpod_ros.errors import CalibrationError
@@ -86,8 +89,6 @@ def test_no_recording_is_both_fitted_and_calibrated_on(rng):
 
 
 def test_a_rare_class_keeps_its_frames_from_the_shared_network(rng):
-    from dataclasses import replace
-
     evidence = stills(rng, 900, per_frame=2)
     names = np.where(
         (np.arange(1800) % 2 == 0) & (rng.random(1800) < 0.2), "person", "car"
@@ -127,6 +128,20 @@ def test_the_gradients_are_those_of_the_loss(rng):
         step, before = rng.normal(0, 1e-7, layer.shape), loss()
         layer += step
         assert loss() - before == pytest.approx(np.sum(slope * step), rel=1e-3)
+
+
+@pytest.mark.parametrize("with_context", [False, True])
+def test_the_folded_network_is_the_fitted_one(rng, with_context):
+    pairs = stills(rng, 200).of_class("car").pairs()
+    context = rng.normal(size=(200, CONTEXT_WIDTH)).astype(np.float16) if with_context else None
+    pairs = replace(pairs, detections=replace(pairs.detections, context=context))
+    model, lengths = fit_adaptive(pairs, 0.5, (640, 480), True), lengths_of(pairs.detections)
+    inputs = (pairs.detections, pairs.detections.class_id, lengths)
+    x = standardize(Features(1, (640, 480), with_context)(*inputs), model.mean, model.deviation)
+    layers = [np.array(layer) for layer in (model.profile, model.hidden, model.output)]
+    assert np.allclose(
+        Predictor(model)(*inputs), shift_and_scale(forward(x, layers, with_context)[1])
+    )
 
 
 def test_intervals_hold_on_clustered_outcomes_where_a_binomial_would_not(rng):

@@ -57,7 +57,7 @@ def test_only_calibrated_classes_and_scores_get_a_safety_box(saved):
             "damaged at 'classes.car.score'",
         ),
         (lambda _: "", "not a margins file"),
-        (lambda _: "[" * 10**6, "past the limit"),
+        (lambda _: "- " * 10**5, "past the limit"),
         (lambda _: "a: &a [1]\nb: [*a, *a]", "aliases"),
         (lambda _: "#" * 5 * 2**20, "larger than the limit"),
     ],

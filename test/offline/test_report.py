@@ -15,7 +15,8 @@ MARKUP = '<img src=x onerror="document.title=1"><script>alert(1)</script>'
 MEASURE = """<iframe src="r.html" width="800"></iframe><script>onload = () => {
   const page = frames[0].document;
   document.body.textContent = JSON.stringify({
-    first: page.querySelector("h2").textContent, text: page.body.innerText, scripts: page.scripts.length,
+    first: page.querySelector("h2").textContent, text: page.body.innerText,
+    scripts: page.scripts.length,
     images: [...page.images].map(image => image.naturalWidth > 0 && image.src.startsWith("data:")),
     overflow: page.documentElement.scrollWidth > 800,
   });

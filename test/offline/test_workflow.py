@@ -27,9 +27,9 @@ from cpod_ros.ros.availability import child_environment
 RECORDED = ("--detections-topic", "/detections")
 
 
-def simulated_bag(name, frames=60, seed=0, spread=0.02, **more):
+def simulated_bag(path, frames=60, seed=0, spread=0.02, **more):
     return write_evidence(
-        Path(name), stills(np.random.default_rng(seed), frames, per_frame=2, spread=spread), **more
+        Path(path), stills(np.random.default_rng(seed), frames, per_frame=2, spread=spread), **more
     )
 
 

@@ -127,7 +127,8 @@ def test_the_journal_of_a_power_cut_is_read_without_writing_beside_it(street):
     live = next(Path(shutil.copytree(street.held_out, "live")).glob("*.db3"))
     database = sqlite3.connect(live, isolation_level=None)
     database.executescript(
-        "PRAGMA journal_mode=WAL; INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp + 1, data FROM messages"
+        "PRAGMA journal_mode=WAL; INSERT INTO messages (topic_id, timestamp, data) "
+        "SELECT topic_id, timestamp + 1, data FROM messages"
     )
     cut = Path(shutil.copytree("live", "cut", ignore=shutil.ignore_patterns("*.yaml", "*-shm")))
     database.close()
@@ -221,5 +222,5 @@ def test_every_bag_that_others_wrote_is_read_in_full(shared, cpod):
     assert "is a depth image" in cpod("inspect", codecs / "compressedDepth.bag").out
     assert "has 30 bytes" in cpod("inspect", folder / "rosbags_rs" / "test_bag_mcap").out
     with open_bag(codecs / "compressed.bag") as bag:
-        topic, _, data = next(bag.messages(bag.topics_of([types.COMPRESSED_IMAGE])))
+        topic, _, data = next(m for m in bag.messages(bag.topics) if b"jpeg" in bytes(m[2][:200]))
         assert decode(bag.image(topic, data)[1]).pixels.std() > 10

@@ -38,7 +38,8 @@ def test_crowds_flags_and_dont_care_are_ignore_regions(tmp_path):
     texts = {
         "a.json": json.dumps(coco),
         "mot.txt": "1,1,5,5,9,9,0,-1,-1,-1\n1,2,5,5,9,9,1,-1,-1,-1",
-        "kitti.txt": "0 -1 DontCare -1 -1 -10 1 1 9 9 -1 -1 -1 -9 -9 -9 -9\n0 1 Pedestrian 0 0 0 1 1 9 9 2 1 4 3 1.6 20 1.5708",
+        "kitti.txt": "0 -1 DontCare -1 -1 -10 1 1 9 9 -1 -1 -1 -9 -9 -9 -9\n"
+        "0 1 Pedestrian 0 0 0 1 1 9 9 2 1 4 3 1.6 20 1.5708",
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
