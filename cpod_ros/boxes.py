@@ -88,7 +88,7 @@ def iou(a: Floats, b: Floats) -> Floats:
 
 def residuals(detected: Floats, truth: Floats) -> Floats:
     """How far the truth sticks out of the detected box: left, top, right, bottom."""
-    return (truth - detected) * OUTWARD
+    return np.asarray((truth - detected) * OUTWARD)
 
 
 def contains(outer: Floats, inner: Floats) -> Bools:
@@ -97,7 +97,7 @@ def contains(outer: Floats, inner: Floats) -> Bools:
 
 def grow(xyxy: Floats, margins: Floats) -> Floats:
     """Move each side outward. Sides that would cross meet halfway, so no size is negative."""
-    grown = xyxy + margins * OUTWARD
+    grown: Floats = xyxy + margins * OUTWARD
     lengths = side_lengths(grown)
     if lengths.min(initial=0) < 0:
         low, high = grown[..., :2], grown[..., 2:]

@@ -42,7 +42,7 @@ def canonical(name: str) -> str:
 
 def parse_class_map(entries: Iterable[str]) -> dict[str, str]:
     """From the likes of `van=car,truck=car`."""
-    renamed = {}
+    renamed: dict[str, str] = {}
     for entry in filter(str.strip, ",".join(entries).replace(";", ",").split(",")):
         old, _, new = map(canonical, entry.partition("="))
         if not old or not new:

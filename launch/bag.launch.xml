@@ -7,5 +7,5 @@
   <include file="$(find-pkg-share cpod_ros)/launch/camera.launch.xml"/>
 
   <!-- Unlike ros2 bag play, this waits until the node listens, so no frame is lost at the start. -->
-  <node pkg="cpod_ros" exec="cpod" args="play '$(var bag)' --clock --rate $(var rate) --wait 600" output="screen"/>
+  <node pkg="cpod_ros" exec="cpod" args="play $(var bag) --clock --rate $(var rate) --wait 600" output="screen"/>
 </launch>

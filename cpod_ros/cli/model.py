@@ -128,7 +128,13 @@ def optimize(
         result = cheaper.as_int8(opened, pictures)
     with staged(output) as draft:  # only a network that runs is kept
         draft.write_bytes(result.SerializeToString())
-        after = Detector(draft, provider=provider, **hints | ({"names": ()} if classes else {}))
+        after = Detector(
+            draft,
+            provider=provider,
+            names=() if classes else hints["names"],
+            size=hints["size"],
+            format=format,
+        )
         before = Detector(model, provider=provider, **hints)
         slow, fast = optimization.network_ms([before, after])
     print(f"Wrote {output}; margins made with {model} do not hold for it")

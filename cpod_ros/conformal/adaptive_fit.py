@@ -39,7 +39,7 @@ def fit_adaptive(
     class_size = np.bincount(detections.class_id)[detections.class_id]
     weight *= np.minimum(np.sqrt(class_size.max() / class_size), MAX_CLASS_WEIGHT)
     data = (standardize(x, mean, deviation), target, weight[:, None])
-    profile, hidden, output = _descend(*(a.astype(np.float32) for a in data), uses_context)
+    profile, hidden, output = _descend(uses_context, *(a.astype(np.float32) for a in data))
     return AdaptiveModel(
         classes=list(detections.names),
         image_size=image_size,
@@ -78,7 +78,7 @@ def _layer_gradient(inputs: Floats, d_outputs: Floats) -> Floats:
     return np.vstack([inputs.T @ d_outputs, np.ones(len(inputs), inputs.dtype) @ d_outputs])
 
 
-def _descend(x: Any, target: Any, weight: Any, uses_context: bool) -> list[Floats]:
+def _descend(uses_context: bool, x: Any, target: Any, weight: Any) -> list[Floats]:
     rng = np.random.default_rng(0)
     width = x.shape[1] + 4 * (PROFILE_CODES - PROFILE_WIDTH) * uses_context
     shapes = [(PROFILE_WIDTH + 1, PROFILE_CODES), (width + 1, HIDDEN)]

@@ -82,7 +82,7 @@ def _method(options: Options, unit: Unit, match_iou: float) -> Method:
         name: getattr(options, name) for name in Method.model_fields if hasattr(options, name)
     }
     decided = {"unit": unit.name, "block_seconds": unit.seconds, "match_iou": match_iou}
-    return Method(**shared | decided)
+    return Method.model_validate(shared | decided)
 
 
 def _check_resolutions(frames: Frames, options: Options) -> None:

@@ -45,7 +45,7 @@ def _along(data: ClassEvidence, margins: Margins, level: Level, curve: Curve) ->
     path = Path(points[::-1, 2], points[::-1, 1])  # from the highest risk to the lowest
     steps = first_cover(targets, frame, growing(data, curve.score, model), path)
     for step in reversed(range(len(path))):
-        yield frame_outcomes((steps <= step) * 1.0, frame, level == "image", method.beta)
+        yield frame_outcomes((steps <= step).astype(float), frame, level == "image", method.beta)
 
 
 def calibration_luck(found: Estimate, calibration_units: int, alpha: float) -> Floats:

@@ -58,7 +58,7 @@ def sides_held(data: ClassEvidence, margins: Margins) -> Floats:
     entry = contents.classes[data.name]
     scores = side_scores(entry.score, contents.adaptive, pairs, contents.method.two_sided)
     band = np.searchsorted(entry.band_edges, heights(pairs.detections.xyxy), "right")
-    return (scores <= np.array(margins.rules[data.name].quantiles)[band]) * 1.0
+    return (scores <= np.array(margins.rules[data.name].quantiles)[band]).astype(float)
 
 
 def outcomes_of(data: ClassEvidence, margins: Margins) -> Outcomes:

@@ -11,7 +11,7 @@ from cpod_ros.conformal.quantiles import unit_weights
 
 THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015)
 STEP = 0.005  # of a typical box's length
-MARGINS = np.arange(-60, 601)  # in steps
+MARGINS = np.arange(-60.0, 601.0)  # in steps
 THRESHOLD_FALL = 0.99  # a step
 
 
@@ -19,7 +19,8 @@ def choose_path(
     data: ClassEvidence, boxes: GrowingBoxes, alpha: float, floor: float, loss: Loss, seed: int
 ) -> tuple[Path, float]:
     """A path through the point of risk α that hides the least of the image, and that share."""
-    step = STEP * np.median(side_lengths(boxes.xyxy) / boxes.scale) if len(boxes.score) else STEP
+    lengths = side_lengths(boxes.xyxy) / boxes.scale
+    step = STEP * float(np.median(lengths)) if len(lengths) else STEP
     targets, frame = risk_targets(data, loss, seed)
     weight = unit_weights(frame) / max(len(np.unique(frame)), 1)
     sizes = image_sizes(data.whole)

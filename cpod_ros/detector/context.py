@@ -20,12 +20,16 @@ def _sample_grid() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     return np.ravel(x).astype(np.float32), np.ravel(y).astype(np.float32)
 
 
+def _pooling() -> NDArray[np.float32]:
+    """Averages a strip along the side and over pairs of steps across it."""
+    pool = np.zeros((ACROSS, ALONG, ACROSS // 2), np.float32)
+    for band in range(ACROSS // 2):
+        pool[2 * band : 2 * band + 2, :-1, band] = 1 / (2 * (ALONG - 1))
+    return pool.reshape(ACROSS * ALONG, -1)
+
+
 GRID_X, GRID_Y = _sample_grid()
-# Averages a strip along the side and over pairs of steps across it.
-POOL = np.zeros((ACROSS, ALONG, ACROSS // 2), np.float32)
-for _band in range(ACROSS // 2):
-    POOL[2 * _band : 2 * _band + 2, :-1, _band] = 1 / (2 * (ALONG - 1))
-POOL = POOL.reshape(ACROSS * ALONG, -1)
+POOL = _pooling()
 
 
 def describe(

@@ -29,11 +29,11 @@ class Dataset:
     ignored_frame: Ints
 
     def recording_of(self, frame: int) -> Recording:
-        return self.collection.recordings[self.evidence.frames.recording[frame]]
+        return self.collection.recordings[int(self.evidence.frames.recording[frame])]
 
     def track_of(self, truth_row: int) -> str:
-        frame = self.frames[self.evidence.truth_frame[truth_row]]
-        return frame.labels.ids[self.truth_slot[truth_row]]
+        frame = self.frames[int(self.evidence.truth_frame[truth_row])]
+        return frame.labels.ids[int(self.truth_slot[truth_row])]
 
     @property
     def description(self) -> str:

@@ -76,7 +76,7 @@ class ClassMetrics:
 
     def summary(self) -> dict[str, Any]:
         detected, truth, published = self.pairs.detections.xyxy, self.pairs.truth, self.published
-        inside = Outcomes(contains(self.safety, truth) * 1.0, self.pairs.frame)
+        inside = Outcomes(contains(self.safety, truth).astype(float), self.pairs.frame)
         by_unit = estimate(inside, self._frames, self._unit)
         sides = (residuals(self.safety, truth) <= 0).T
         thirds = np.array_split(np.sort(heights(detected)), 3)

@@ -46,7 +46,8 @@ def positions_of(data: Dataset) -> Floats:
     labels = [frame.labels for frame in data.frames]
     parts = [np.zeros((len(a.boxes), 3)) if a.positions is None else a.positions for a in labels]
     starts = np.cumsum([0, *map(len, parts)])
-    return np.nan_to_num(np.concatenate(parts)[starts[data.evidence.truth_frame] + data.truth_slot])
+    rows = starts[data.evidence.truth_frame] + data.truth_slot
+    return np.asarray(np.nan_to_num(np.concatenate(parts)[rows]))
 
 
 def distance_figures(data: Dataset, margins: Margins, name: str) -> dict[str, float] | None:

@@ -45,7 +45,7 @@ def _wrong_units(evidence: Evidence, threshold: float) -> str:
             f"{outside.any(axis=1).mean():.0%} of the labels lie outside the image; they look "
             "made for another resolution"
         )
-    confident = np.count_nonzero(evidence.detections.score > threshold)
+    confident = int(np.count_nonzero(evidence.detections.score > threshold))
     fewer = min(confident, len(xyxy))
     if fewer < MIN_BOXES or _matches(evidence, threshold) > 0.5 * fewer:
         return ""
@@ -93,10 +93,10 @@ def _copied_from_detector(evidence: Evidence, threshold: float) -> float:
 
 def _copied_from_prelabels(data: Dataset) -> float:
     """The pre-labels may have come from another model than the one calibrated."""
-    copies = []
+    copies: list[bool] = []
     for index, frame in enumerate(data.frames if data.collection.prelabels else []):
         name = sample_name(data.recording_of(index).path, frame.stamp)
         if offered := data.collection.prelabels.get(name):
             labels = frame.labels.boxes.xyxy[:, None]
-            copies += _is_copy(labels, offered.boxes.xyxy).any(axis=1).tolist()
+            copies += np.ravel(_is_copy(labels, offered.boxes.xyxy).any(axis=1)).tolist()
     return float(np.mean(copies)) if copies else 0.0

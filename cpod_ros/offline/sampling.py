@@ -74,7 +74,7 @@ def sample(
 
 def shares(lengths: list[int], count: int, rng: np.random.Generator) -> list[int]:
     """Equal for each recording, as far as its length allows: each counts once in the promise."""
-    given, order = [0] * len(lengths), np.lexsort((rng.random(len(lengths)), lengths))
+    given, order = [0] * len(lengths), np.lexsort(np.array([rng.random(len(lengths)), lengths]))
     for place, index in enumerate(order.tolist()):
         given[index] = min(lengths[index], count // (len(lengths) - place))
         count -= given[index]

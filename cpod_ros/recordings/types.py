@@ -1,6 +1,7 @@
 """Message types, for bags that carry no definitions and for the bags that we write."""
 
 from functools import cache
+from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -38,7 +39,7 @@ FOXY_VISION_MSGS = VISION_MSGS | {
 @cache
 def typestore(foxy: bool = False) -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    types = {}
+    types: dict[str, Any] = {}
     for name, fields in (FOXY_VISION_MSGS if foxy else VISION_MSGS).items():
         types |= get_types_from_msg(fields.replace(", ", "\n"), f"vision_msgs/msg/{name}")
     store.register(types)

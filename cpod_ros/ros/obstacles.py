@@ -151,7 +151,7 @@ def _cloud(header: Any, distance: Floats, sideways: Floats, mount: Mount) -> Poi
         (np.ptp(sideways, axis=1) / POINT_SPACING_M + 2).clip(MIN_POINTS, MAX_POINTS).astype(int)
     )
     left = np.concatenate(
-        [[], *(np.linspace(*e, n) for e, n in zip(sideways, counts, strict=True))]
+        [[], *(np.linspace(e[0], e[1], n) for e, n in zip(sideways, counts, strict=True))]
     )
     x, y = _on_ground(np.repeat(distance, counts), left, mount)
     points = np.column_stack([x, y, np.full(len(x), POINT_HEIGHT_M)]).astype("<f4")

@@ -38,7 +38,7 @@ class SafetyNode(ManagedNode):
         first = load_margins(cameras[self.cameras[0]])
         detector = detector_for(
             Path(model.model), first, model.provider, model.device_id, model.threads
-        )  # type: ignore[arg-type]
+        )
         for name, settings in cameras.items():
             self.add_stream(CameraStream(self, name, settings, detector, check, self._worker))
         self._worker.start(detector.warm_up)

@@ -1,7 +1,7 @@
 """Every parameter of the nodes: its default, range and description."""
 
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from cpod_ros.errors import CpodError
 
@@ -63,7 +63,7 @@ class BoxSettings(StreamSettings):
 @dataclass(frozen=True)
 class ModelSettings:
     model: str = parameter("", "The ONNX model that the margins were made with.")
-    provider: str = parameter(
+    provider: Literal["auto", "cpu", "cuda", "tensorrt", "webgpu"] = parameter(
         "auto", "Where the network runs.", ("auto", "cpu", "cuda", "tensorrt", "webgpu")
     )
     device_id: int = parameter(0, "Which GPU.", (0, 255))
@@ -82,7 +82,7 @@ def checked(spec: "Field[Any]", name: str, value: Any) -> Any:
     if type(value) is not kind and not (spec.name == "alpha" and isinstance(value, str)):
         raise CpodError(f"parameter {name}: expected a {kind.__name__}, not {value!r}")
     if kind is str and limits:
-        if (value := value.strip().lower()) not in limits:
+        if (value := str(value).strip().lower()) not in limits:
             raise CpodError(f"parameter {name}: '{value}' is none of {', '.join(limits)}")
     elif limits and not limits[0] <= value <= limits[1]:
         raise CpodError(f"parameter {name}: {value} is outside {limits[0]} to {limits[1]}")

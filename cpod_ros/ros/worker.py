@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 T = TypeVar("T")
+T_contra = TypeVar("T_contra", contravariant=True)
 LEAD_S = 0.008  # enough to take and decode a frame
 MAX_LINGER_S = 0.1
 
 
-class Lane(Protocol[T]):
+class Lane(Protocol[T_contra]):
     """A camera. It has two input buffers, so one can be filled while the other is in use."""
 
-    def prepare(self, frame: T, buffer: int) -> None: ...
-    def process(self, frame: T, buffer: int) -> None: ...
+    def prepare(self, frame: T_contra, buffer: int) -> None: ...
+    def process(self, frame: T_contra, buffer: int) -> None: ...
 
 
 @dataclass

@@ -30,7 +30,8 @@ class Crop:
 def galleries(evaluation: Evaluation) -> dict[str, dict[str, list[Crop]]]:
     data, found = evaluation.data, {}
     for name, metrics in evaluation.classes.items():
-        escapes, seen = [], set()
+        escapes: list[Crop] = []
+        seen = set()
         for escape in escapes_of(metrics):
             # On video one object would fill the gallery.
             track = data.evidence.frames.is_video and data.track_of(escape.truth_row)
