@@ -1,5 +1,6 @@
 """One spelling for each class, whichever data set or model it comes from."""
 
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -36,7 +37,8 @@ COCO_BY_ID = dict(zip((i for i in range(1, 91) if i not in _UNUSED_IDS), COCO, s
 
 @lru_cache(maxsize=4096)
 def canonical(name: str) -> str:
-    plain = " ".join(name.casefold().replace("_", " ").split())
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").strip("\0. ")
+    plain = " ".join(plain.split())
     return SYNONYMS.get(plain, plain)
 
 

@@ -123,8 +123,11 @@ class Detector:
 
     def warm_up(self) -> None:
         """Call from the thread that will detect: a CUDA graph is captured for one thread."""
-        for _ in range(1 if self.provider == "webgpu" else 3):
-            self.infer(Letterbox(self.input))
+        try:
+            for _ in range(1 if self.provider == "cpu" else 3):
+                self._session.execute(self._letterbox.pixels)
+        except FrameError as error:
+            raise ModelError(f"{self.path}: {error}") from error
 
     def infer(self, frame: Letterbox) -> NDArray[np.float32]:
         return self._session.run(frame.pixels)

@@ -28,13 +28,16 @@ class Session:
         self._binding.bind_ortvalue_output(CANDIDATES, self._candidates)
         self._binding.bind_ortvalue_output(PROBE, self._probe)
 
-    def run(self, pixels: Pixels) -> NDArray[np.float32]:
-        """The candidates, valid until the next run."""
+    def execute(self, pixels: Pixels) -> None:
         try:
             self._frame.update_inplace(pixels[None])
             self._session.run_with_iobinding(self._binding)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise FrameError(f"inference failed: {one_line(error)}") from error
+
+    def run(self, pixels: Pixels) -> NDArray[np.float32]:
+        """The candidates, valid until the next run."""
+        self.execute(pixels)
         candidates: NDArray[np.float32] = self._candidates.numpy()
         if not np.isfinite(self._probe.numpy().item() + candidates.sum()):
             raise FrameError("the network returned NaN or infinity")

@@ -61,6 +61,7 @@ def test_crowds_flags_and_dont_care_are_ignore_regions(tmp_path):
         ),
         ("a.csv", HEADER + "a,car,50,2,30,40", "line 2: a car box has a negative width"),
         ("a.csv", HEADER + "a,car,1,2,30,40\nb,car,1,2,,40", "line 3"),
+        ("a.txt", "#N/A,1,5,5,9,9,1\n1,1,5,5,9,9,1", "line 1"),
         ("a.txt", "0,1,5,5,9,9,1,-1,-1,-1", "frame 0 is outside 1"),
         (
             "a.json",

@@ -140,7 +140,7 @@ def test_bad_frames_and_other_resolutions_give_no_output_and_say_why(peer, start
     )
 
 
-def test_a_model_that_returns_nan_is_refused_at_the_start(peer, start, street):
+def test_a_model_that_returns_nan_fails_frames_and_reports_no_clear_road(peer, start, street):
     model = onnx.load(street.model)
     kernel = model.graph.initializer[0]
     kernel.raw_data = np.full(len(kernel.raw_data) // 4, 3e38, np.float32).tobytes()
@@ -150,8 +150,11 @@ def test_a_model_that_returns_nan_is_refused_at_the_start(peer, start, street):
         update={"model_sha256": hashlib.sha256(Path("nan.onnx").read_bytes()).hexdigest()}
     )
     Margins(contents.model_copy(update={"detector": detector})).save("nan.yaml")
-    assert start(model="nan.onnx", margins="nan.yaml").wait(60) == 2
-    assert "NaN" in peer.log.read_text()
+    start(model="nan.onnx", margins="nan.yaml", timeout=60)
+    safety, states = peer.listen(), peer.states()
+    peer.send(peer.publisher(), IMAGES[0])
+    peer.wait(lambda: "NaN" in states[-1].message)
+    assert peer.diagnostics()["failed_frames"] == "1" and not safety
 
 
 def test_silence_goes_stale_and_time_may_loop_under_a_paused_clock(peer, start):

@@ -56,7 +56,7 @@ def read_labels(path: Path) -> LabelSet:
         is_kitti = len(first.cells) >= sequences.KITTI_COLUMNS + 2
         if first.is_number(0) and is_kitti:
             return LabelSet(path, {}, sequences.read_kitti_tracking(path))
-        if first.is_number(0) and first.is_number(1) and not plain_csv.names_corners(table):
+        if not plain_csv.has_header(table) and first.is_number(1):
             return LabelSet(path, {}, sequences.read_mot(path), first_number=1)
         frames = plain_csv.read(table, path)
     named: dict[str, Annotation] = {}

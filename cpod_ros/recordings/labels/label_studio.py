@@ -23,8 +23,7 @@ class Rectangle(Entry):
 
 
 class Result(Entry):
-    type: str
-    value: Any = None
+    value: dict[str, Any] | None = None
 
 
 class Review(Entry):
@@ -46,7 +45,7 @@ def read(data: Any, path: Path) -> list[tuple[str, Annotation]]:
         if len(reviews) > 1:
             raise RecordingError(f"{path}, {name}: has {len(reviews)} annotations; keep one")
         for review in reviews:
-            boxes = [r.value for r in review.result if r.type.lower() == "rectanglelabels"]
+            boxes = [r.value for r in review.result if "width" in map(str.lower, r.value or ())]
             rectangles = validated(boxes, list[Rectangle], path, f"rectangles on {name}")
             labels = [_label(rectangle, f"{path}, {name}") for rectangle in rectangles]
             frames.append(

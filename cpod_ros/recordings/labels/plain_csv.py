@@ -21,9 +21,10 @@ SIZED = (
 AMBIGUOUS = (("x", "y", "width", "height"), ("x", "y", "w", "h"))
 
 
-def names_corners(table: Table) -> bool:
-    """Whether a header names a box's corners, which no MOT file's does."""
-    return any(set(columns) <= set(_header(table)[0]) for columns in CORNERS)
+def has_header(table: Table) -> bool:
+    """Whether it names an image, a class and a box. A MOT file's header also names an id."""
+    names = set(_header(table)[0])
+    return any(set(c) <= names for c in CORNERS) or bool(names and "id" not in names)
 
 
 def _header(table: Table) -> tuple[list[str], list[list[str]]]:
@@ -49,14 +50,23 @@ def read(table: Table, path: Path) -> list[tuple[str, Annotation]]:
     image, kind = (next(header.index(n) for n in names if n in header) for names in (IMAGE, CLASS))
     if repeated := [n for n in (*columns, header[image], header[kind]) if header.count(n) > 1]:
         raise RecordingError(f"{path}: has two columns named {repeated[0]}")
-    labels: dict[str, list[Label]] = {cells[image]: [] for cells in empty if len(cells) > image}
+    box_columns = [kind, *map(header.index, columns)]
+
+    def is_blank(cells: list[str]) -> bool:
+        return not any(cells[column] for column in box_columns if column < len(cells))
+
+    labels: dict[str, list[Label]] = {
+        cells[image]: []
+        for cells in empty
+        if len(cells) > image and cells[image] and is_blank(cells)
+    }
     for row in table.rows:
         if len(row.cells) > len(header):
             raise row.error(f"has {len(row.cells)} columns, but the header names {len(header)}")
         if not row.text(image):
             raise row.error("names no image")
         boxes = labels.setdefault(row.text(image), [])
-        if sum(map(bool, row.cells)) == 1:
+        if is_blank(row.cells):
             continue
         if not row.text(kind):
             raise row.error("names no class")

@@ -65,7 +65,7 @@ def read_table(path: Path) -> Table:
     lines = [
         (number, line.strip(" "))
         for number, line in enumerate(text.splitlines(), 1)
-        if line.strip(' \t,;|"\x1a') and not line.startswith("#")
+        if line.strip(' \t,;|"\x1a') and not line.startswith(("# ", "```"))
     ]
     if not lines:
         return Table([], [])
