@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cpod_ros.boxes import PROFILE_WIDTH, Floats, Size, residuals
+from cpod_ros.boxes import PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Size, residuals
 from cpod_ros.conformal.adaptive import (
     SHIFT_UNIT,
     AdaptiveModel,
@@ -19,27 +19,32 @@ from cpod_ros.conformal.scales import lengths_of
 PROFILE_CODES, HIDDEN = 8, 16
 STEPS, LEARNING_RATE = 200, 0.02
 # Gaussian priors on the profile, hidden and output layers: more samples outweigh them.
-DECAY = (800.0, 180.0, 180.0)
+DECAY = (650.0, 55.0, 300.0)
 FAINT_WEIGHT = 0.7  # of boxes under the score threshold: never published, but alike
 MAX_CLASS_WEIGHT = 3.0  # a rare class is heard, but cannot take over
-AREA_TILT = 0.8
+AREA_TILT = 0.9
+MIRRORED = [2, 1, 0, 3]  # left and right change places
 DIGITS = 5
 
 
 def fit_adaptive(
     pairs: Pairs, threshold: float, image_size: Size | None, two_sided: bool
 ) -> AdaptiveModel:
-    detections = pairs.detections
+    detections, truth, share = pairs.detections, pairs.truth, 1.0
+    if image_size:  # each box counts half as it is, and half in a mirror
+        (detections, truth), share = _with_mirror_images(pairs, image_size[0]), 0.5
     uses_context, lengths = detections.context is not None, lengths_of(detections)
     features = Features(len(detections.names), image_size, uses_context)
     x = features(detections, detections.class_id, lengths)
     mean, deviation = x.mean(axis=0), x.std(axis=0) + 1e-3
-    target = residuals(detections.xyxy, pairs.truth) / lengths
-    weight = np.where(detections.score > threshold, 1.0, FAINT_WEIGHT)
+    target = residuals(detections.xyxy, truth) / lengths
+    weight = np.where(detections.score > threshold, 1.0, FAINT_WEIGHT) * share
     class_size = np.bincount(detections.class_id)[detections.class_id]
-    weight *= np.minimum(np.sqrt(class_size.max() / class_size), MAX_CLASS_WEIGHT)
+    weight *= np.minimum(class_size.max() / class_size, MAX_CLASS_WEIGHT)
     data = (standardize(x, mean, deviation), target, weight[:, None])
-    profile, hidden, output = _descend(uses_context, *(a.astype(np.float32) for a in data))
+    profile, hidden, output = _descend(
+        len(detections.names), uses_context, *(a.astype(np.float32) for a in data)
+    )
     return AdaptiveModel(
         classes=list(detections.names),
         image_size=image_size,
@@ -51,6 +56,19 @@ def fit_adaptive(
         hidden=_rounded(hidden),
         output=_rounded(output),
     )
+
+
+def _with_mirror_images(pairs: Pairs, width: int) -> tuple[Detections, Floats]:
+    def both(xyxy: Floats) -> Floats:
+        return np.vstack([xyxy, xyxy[:, MIRRORED] * [-1, 1, -1, 1] + [width, 0, width, 0]])
+
+    found, context = pairs.detections, pairs.detections.context
+    if context is not None:
+        votes = [*MIRRORED, *(4 + side for side in MIRRORED), VOTE_WIDTH - 1]
+        profiles = VOTE_WIDTH + np.arange(4 * PROFILE_WIDTH).reshape(4, -1)[MIRRORED].ravel()
+        context = np.vstack([context, context[:, [*votes, *profiles]]])
+    score, class_id = np.tile(found.score, 2), np.tile(found.class_id, 2)
+    return Detections(both(found.xyxy), score, class_id, found.names, context), both(pairs.truth)
 
 
 def gradients(
@@ -78,7 +96,7 @@ def _layer_gradient(inputs: Floats, d_outputs: Floats) -> Floats:
     return np.vstack([inputs.T @ d_outputs, np.ones(len(inputs), inputs.dtype) @ d_outputs])
 
 
-def _descend(uses_context: bool, x: Any, target: Any, weight: Any) -> list[Floats]:
+def _descend(classes: int, uses_context: bool, x: Any, target: Any, weight: Any) -> list[Floats]:
     rng = np.random.default_rng(0)
     width = x.shape[1] + 4 * (PROFILE_CODES - PROFILE_WIDTH) * uses_context
     shapes = [(PROFILE_WIDTH + 1, PROFILE_CODES), (width + 1, HIDDEN)]
@@ -92,7 +110,8 @@ def _descend(uses_context: bool, x: Any, target: Any, weight: Any) -> list[Float
         for layer, slope, decay, (first, second) in zip(
             layers, slopes, DECAY, moments, strict=True
         ):
-            slope[:-1] += decay * layer[:-1]
+            start = 0 if layer is layers[0] else classes  # a class's own offset is free
+            slope[start:-1] += decay * layer[start:-1]
             first += 0.1 * (slope - first)
             second += 0.01 * (slope**2 - second)
             layer -= rate * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.99**step)) + 1e-6)
