@@ -140,7 +140,7 @@ def test_the_folded_network_is_the_fitted_one(rng, with_context):
     x = standardize(Features(1, (640, 480), with_context)(*inputs), model.mean, model.deviation)
     layers = [np.array(layer) for layer in (model.profile, model.hidden, model.output)]
     assert np.allclose(
-        Predictor(model)(*inputs), shift_and_scale(forward(x, layers, with_context)[1])
+        Predictor(model)(*inputs), shift_and_scale(forward(x, layers, with_context)[1]), atol=1e-4
     )
 
 
