@@ -153,7 +153,6 @@ def run(make_node: Callable[[], ManagedNode]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stopped.append(number))
     process.use_dds_profiles()
-    process.reuse_frame_memory()
     node = None
     try:
         try:

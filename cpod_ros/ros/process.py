@@ -52,4 +52,5 @@ def settle() -> None:
     libc = ctypes.CDLL(None)
     if hasattr(libc, "malloc_trim"):
         libc.malloc_trim(0)
+    reuse_frame_memory()  # not sooner, or loading would keep its passing copies of the weights
     sys.setswitchinterval(0.0005)  # a finished inference should not wait 5 ms for the interpreter
