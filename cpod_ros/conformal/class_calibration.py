@@ -129,7 +129,7 @@ class ClassCalibration:
         if alpha not in self._paths:
             fitting, method = _few(self._fitting), self._method
             boxes = levels.growing(fitting, self._score, self._model)
-            self._paths[alpha], _ = choose_path(
+            self._paths[alpha] = choose_path(
                 fitting, boxes, alpha, self._threshold, method.loss, method.seed
             )
         return self._paths[alpha]

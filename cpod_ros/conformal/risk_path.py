@@ -17,8 +17,8 @@ THRESHOLD_FALL = 0.99  # a step
 
 def choose_path(
     data: ClassEvidence, boxes: GrowingBoxes, alpha: float, floor: float, loss: Loss, seed: int
-) -> tuple[Path, float]:
-    """A path through the point of risk α that hides the least of the image, and that share."""
+) -> Path:
+    """A path through the point of risk α that hides the least of the image."""
     lengths = side_lengths(boxes.xyxy) / boxes.scale
     step = STEP * float(np.median(lengths)) if len(lengths) else STEP
     targets, frame = risk_targets(data, loss, seed)
@@ -35,10 +35,10 @@ def choose_path(
             grown = boxes.at(np.arange(len(boxes.score)), np.array(q), np.array(threshold))
             share = image_share(grown, boxes.frame, sizes)[np.unique(frame)].mean()
             best = min(best, (share, threshold, q))
-    share, threshold, q = best
+    _, threshold, q = best
     offsets = np.arange(-MARGINS[-1] // 2, MARGINS[-1])
     thresholds = np.round(threshold * THRESHOLD_FALL**offsets, 6)
-    return Path(q + offsets * step, thresholds.clip(floor, max(THRESHOLDS[0], floor))), share
+    return Path(q + offsets * step, thresholds.clip(floor, max(THRESHOLDS[0], floor)))
 
 
 def image_sizes(evidence: Evidence) -> Floats:
