@@ -13,6 +13,7 @@ from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
 
 BIAS = np.array([0.05, -0.03, 0.08, 0.02])
 SPACING = 1000  # objects of a frame never meet
+LENS = "2000x800,700,700,1000,100"
 
 
 def simulate(rng, recording, per_frame=1, spread=0.02, missed=0.0, is_video=False, faint=False):
@@ -44,16 +45,19 @@ def calibrated(evidence, threshold=0.5, **options):
     return calibrate_evidence(evidence, detector, Options(**options))
 
 
-def write_evidence(path, evidence, name="car", scale=1.0, attributes=None):
+def ground_points(xyxy):
+    """Where boxes stand on a flat road, for a camera 1.5 m above it with LENS."""
+    return np.column_stack([xyxy[:, 0] * 0, xyxy[:, 0] * 0 + 1.5, 700 * 1.5 / (xyxy[:, 3] - 100)])
+
+
+def write_evidence(path, evidence, name="car", scale=1.0, attributes=None, in_3d=False):
     with write_bag(path) as bag:
         for index, stamp in enumerate(evidence.frames.stamp.tolist()):
             header = Header(FIRST_STAMP + stamp, "camera")
             truth = evidence.truths.xyxy[evidence.truth_frame == index] * scale
             found = evidence.detections[evidence.detection_frame == index]
-            bag.labels(
-                header,
-                Annotation(Detections.named(truth, [name] * len(truth)), [name] * len(truth)),
-            )
+            names, positions = [name] * len(truth), ground_points(truth) if in_3d else None
+            bag.labels(header, Annotation(Detections.named(truth, names), names, positions))
             bag.boxes("/detections", BoxMessage(header, found, [""] * len(found)))
             bag.attributes(header, attributes or {})
     return path

@@ -1,0 +1,96 @@
+"""Record what a release writes and offers, for test_release.py to hold later ones to it.
+
+Run on the release's own checkout: RELEASE=<commit> pytest test/release/record.py
+All data are simulated.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from release_interface import commands, exported, key_paths, node_interface
+from ros.conftest import peer  # noqa: F401
+from simulation import LENS, simulate, stills, write_evidence
+
+from cpod_ros import Detections, Detector, Margins
+from cpod_ros.demo.street import drive
+
+RECORDED = ("--detections-topic", "/detections", "--detector-name", "simulated")
+FROM_BOXES = {
+    "box": ["--score", "adaptive", "--alpha", "0.1,0.2"],
+    "box_bands": ["--score", "multiplicative", "--size-bands", "120px", "--confidence", 0.9],
+    "box_two_sided": ["--score", "additive", "--combine", "bonferroni", "--two-sided"],
+    "box_distance": ["--score", "multiplicative", "--camera-height", 1.5, "--camera", LENS],
+    "coordinate": ["--level", "coordinate"],
+    "image": ["--level", "image", "--beta", 0.25, "--alpha", 0.2],
+    "risk": ["--level", "risk", "--alpha", "0.2,0.3"],
+}
+
+
+@pytest.fixture(scope="module")
+def folder():
+    folder = Path(__file__).parent / os.environ["RELEASE"]
+    folder.mkdir()
+    return folder
+
+
+def write_json(path, data):
+    path.write_text(json.dumps(data, indent=1) + "\n")
+
+
+def boxes_at_each_alpha(path, detections):
+    margins = Margins.load(path)
+    boxes = {}
+    for rule in next(iter(margins.contents.classes.values())).rules:
+        result = margins.at(rule.alpha).apply(detections)
+        inner = None if result.inner is None else result.inner.tolist()
+        boxes[rule.alpha] = {"rows": result.rows.tolist(), "xyxy": result.xyxy.tolist()}
+        boxes[rule.alpha]["inner"] = inner
+    return boxes
+
+
+def test_record_margins_and_their_boxes(folder, cpod, street):
+    rng = np.random.default_rng(0)
+    evidence = stills(rng, 150, per_frame=2, missed=0.01, faint=True)
+    bag = write_evidence(Path("stills"), evidence, in_3d=True)
+    for name, flags in FROM_BOXES.items():
+        flags = [*flags, "--frames", "stills", "--score-threshold", 0.05]
+        cpod("calibrate", bag, *RECORDED, *flags, "-o", folder / f"{name}.yaml")
+    drives = [
+        write_evidence(Path(f"drive_{number}"), simulate(rng, [0] * 5, 2)) for number in range(20)
+    ]
+    cpod("calibrate", *drives, *RECORDED, "--frames", "video", "-o", folder / "recordings.yaml")
+
+    found = stills(rng, 6, faint=True).detections
+    probe = {"xyxy": found.xyxy.tolist(), "classes": [*found.classes[1:], "bus"]}
+    probe["score"] = found.score.tolist()
+    boxes = {p.name: boxes_at_each_alpha(p, Detections.named(**probe)) for p in folder.glob("*")}
+
+    flags = ["--model", street.model, "--score", "adaptive", "--score-threshold", 0.25]
+    cpod("calibrate", *street.bags, *flags, "-o", folder / "street.yaml")
+    seen = Detector(street.model, score_threshold=0.25)(next(drive(100, 1)).image)
+    boxes["street.yaml"] = boxes_at_each_alpha(folder / "street.yaml", seen)
+    (folder / "boxes.json").write_text(json.dumps({"probe": probe, "boxes": boxes}) + "\n")
+
+    shutil.move(write_evidence(Path("bag"), stills(rng, 4, per_frame=2)), folder)
+    margins = ("--margins", shutil.copy(folder / "box_two_sided.yaml", "margins.yaml"))
+    cpod("replay", folder / "bag", *RECORDED[:2], *margins, "-o", folder / "replayed")
+
+
+def test_record_the_interface(folder, cpod, street, peer):  # noqa: F811
+    margins = folder / "street.yaml"
+    chosen = ["--model", street.model, "--margins", margins]
+    cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
+    interface = {
+        "commands": commands(),
+        "exported": exported(),
+        "evaluation_keys": sorted(key_paths(json.loads(Path("e.json").read_text()))),
+        "safety_node": node_interface(peer, "safety_node", model=street.model, margins=margins),
+        "margin_node": node_interface(
+            peer, "margin_node", detector="simulated", margins=folder / "box.yaml"
+        ),
+    }
+    write_json(folder / "interface.json", interface)

@@ -1,0 +1,93 @@
+"""Files and programs made for a release keep working. record.py wrote each folder here."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from release_interface import commands, exported, key_paths
+
+import cpod_ros
+from cpod_ros import Detections, Detector, Margins
+from cpod_ros.demo.street import drive
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+MARGINS = sorted(path for release in RELEASES for path in release.glob("*.yaml"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+each_file = pytest.mark.parametrize("path", MARGINS, ids=lambda p: f"{p.parent.name}-{p.stem}")
+
+
+def recorded(release, name="interface"):
+    return json.loads((release / f"{name}.json").read_text())
+
+
+def is_within(old, new):
+    """Whether `new` holds all that `old` does."""
+    if isinstance(old, dict):
+        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+    return old == new
+
+
+def test_every_level_is_among_the_recorded_files():
+    levels = {Margins.load(path).contents.method.level for path in MARGINS}
+    assert levels == {"coordinate", "box", "image", "risk"}
+
+
+@each_file
+def test_a_margins_file_gives_the_same_boxes_also_once_saved_again(path, street):
+    before = recorded(path.parent, "boxes")
+    detections, margins = Detections.named(**before["probe"]), Margins.load(path)
+    if margins.contents.detector.kind == "model":
+        detector = Detector(street.model, score_threshold=0.25)
+        margins.check_detector(detector.fingerprint)
+        detections = detector(next(drive(100, 1)).image)
+    margins.save("again.yaml")
+    for file in (path, "again.yaml"):
+        for alpha, boxes in before["boxes"][path.name].items():
+            result = Margins.load(file, alpha).apply(detections)
+            assert result.rows.tolist() == boxes["rows"] != []
+            # A network's last digits differ from one processor to the next.
+            assert np.allclose(result.xyxy, boxes["xyxy"], rtol=0, atol=0.02)
+            assert boxes["inner"] is None or np.allclose(result.inner, boxes["inner"])
+
+
+@each_file
+def test_a_margins_file_opens_whole(path):
+    stored = yaml.safe_load(path.read_text())
+    del stored["checksum"], stored["version"]
+    assert is_within(stored, Margins.load(path).contents.model_dump(mode="json"))
+
+
+@each_release
+def test_a_bag_replays_to_its_golden_bag(release, cpod):
+    flags = ["--detections-topic", "/detections", "--margins", release / "box_two_sided.yaml"]
+    said = cpod("replay", release / "bag", *flags, "--expect", release / "replayed").out
+    assert "0 of 4 frames differ" in said
+
+
+@each_release
+def test_commands_keep_their_flags_defaults_and_choices(release):
+    now = commands()
+    for command, flags in recorded(release)["commands"].items():
+        for flag, before in flags.items():
+            assert now[command][flag]["default"] == before["default"], (command, flag)
+            assert set(before["choices"]) <= set(now[command][flag]["choices"]), (command, flag)
+
+
+@each_release
+def test_exported_names_keep_their_module_and_arguments(release):
+    now = exported()
+    for name, before in recorded(release)["exported"].items():
+        assert getattr(import_module(before["module"]), name) is getattr(cpod_ros, name)
+        for member, arguments in before["members"].items():
+            assert now[name]["members"][member][: len(arguments)] == arguments, (name, member)
+
+
+@each_release
+def test_the_evaluation_keeps_its_keys(release, cpod, street):
+    chosen = ["--model", street.model, "--margins", release / "street.yaml"]
+    cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
+    now = key_paths(json.loads(Path("e.json").read_text()))
+    assert set(recorded(release)["evaluation_keys"]) <= now

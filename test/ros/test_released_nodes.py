@@ -1,0 +1,23 @@
+import json
+from pathlib import Path
+
+import pytest
+from release_interface import node_interface
+
+RELEASES = sorted(p.parent for p in Path(__file__).parents[1].glob("release/*/interface.json"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+@pytest.mark.parametrize("program", ["safety_node", "margin_node"])
+def test_a_node_keeps_its_topics_parameters_and_status_keys(peer, street, release, program):
+    for package in ("foxglove_msgs", "tier4_perception_msgs"):
+        pytest.importorskip(package)
+    parameters = {"model": street.model, "margins": release / "street.yaml"}
+    if program == "margin_node":
+        parameters = {"detector": "simulated", "margins": release / "box.yaml"}
+    before = json.loads((release / "interface.json").read_text())[program]
+    now = node_interface(peer, program, **parameters)
+    for part in ("publishes", "subscribes", "parameters"):
+        assert before[part].items() <= now[part].items()
+    for part in ("promise_keys", "diagnostics_keys"):
+        assert set(before[part]) <= set(now[part])
