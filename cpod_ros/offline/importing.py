@@ -17,7 +17,7 @@ from cpod_ros.files import MEGABYTE, read_text, refuse_overwrite
 from cpod_ros.offline import media
 from cpod_ros.offline.media import Shot
 from cpod_ros.progress import progress
-from cpod_ros.recordings.annotation import IMAGE_NAME, Annotation
+from cpod_ros.recordings.annotation import IMAGE_NAME, PHOTOS, SEQUENCE, SOURCE_KIND, Annotation
 from cpod_ros.recordings.bag import DETECTIONS_TOPIC
 from cpod_ros.recordings.cdr import NANOSECONDS, BoxMessage, Header
 from cpod_ros.recordings.labels import LabelSet, key_of, read_labels
@@ -76,6 +76,8 @@ def import_dataset(source: Path, output: Path, options: ImportOptions) -> Counte
             header = Header(FIRST_STAMP + round(number * period), FRAME_ID)
             counts["frames"] += 1
             attributes = dict(annotation.attributes) if annotation else {}
+            if not number:
+                attributes[SOURCE_KIND] = SEQUENCE if is_video or length else PHOTOS
             if shot:
                 bag.image(header, shot.image)
                 attributes[IMAGE_NAME] = shot.name

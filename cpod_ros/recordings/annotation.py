@@ -14,6 +14,9 @@ from cpod_ros.recordings.cdr import MAX_BOXES
 
 MAX_COORDINATE = 1e6
 IMAGE_NAME = "image"  # the frame attribute in which `cpod import` keeps a file's name
+# The attribute of an imported bag's first frame that says what the frames were.
+SOURCE_KIND = "imported_from"
+PHOTOS, SEQUENCE = "photos", "sequence"
 
 
 class Label(NamedTuple):
