@@ -40,6 +40,7 @@ setup(
         "rich>=13",
         "rosbags>=0.11,<0.12",
         "scipy>=1.10",
+        "simplejpeg>=1.9",
         "tqdm>=4.60",
         "typer>=0.19",
     ],

@@ -15,6 +15,7 @@ import PIL.Image
 from cpod_ros.boxes import Pixels, Size
 from cpod_ros.errors import FrameError
 from cpod_ros.picture import Picture, check_size, reduction_for
+from cpod_ros.recordings.jpeg import Jpeg
 
 log = logging.getLogger(__name__)
 
@@ -65,12 +66,6 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     )
 }
 DEPTH = re.compile(r"32fc1|64fc1|16uc1|compresseddepth", re.IGNORECASE)
-REDUCED = {
-    1: cv2.IMREAD_COLOR,
-    2: cv2.IMREAD_REDUCED_COLOR_2,
-    4: cv2.IMREAD_REDUCED_COLOR_4,
-    8: cv2.IMREAD_REDUCED_COLOR_8,
-}
 FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 
 
@@ -142,19 +137,23 @@ def _decode_raw(image: RawImage) -> Picture:
 
 def _decode_compressed(image: CompressedImage, input_size: Size | None) -> Picture:
     kind, size = peek(image.data)
-    data = np.frombuffer(image.data, np.uint8)
+    jpeg = Jpeg(image.data, size) if kind == "jpeg" else None
     if "bayer" in image.format.lower() and "compressed bgr" not in image.format.lower():
         # image_transport compresses a Bayer frame as it is, as one grey plane.
-        mosaic = _imdecode(data, cv2.IMREAD_GRAYSCALE, kind)
+        mosaic = jpeg.decode(grey=True) if jpeg else _imdecode(image, cv2.IMREAD_GRAYSCALE, kind)
         pattern = image.format.split(";")[0].strip().replace("16", "8")
         return _decode_raw(RawImage(*size, pattern, False, size[0], mosaic.tobytes()))
-    factor = reduction_for(size, input_size) if input_size and kind == "jpeg" else 1
-    return Picture(_imdecode(data, REDUCED[factor], kind), size, reduction=factor)
+    if not jpeg:
+        return Picture(_imdecode(image, cv2.IMREAD_COLOR, kind), size)
+    factor = reduction_for(size, input_size) if input_size and jpeg.is_reducible else 1
+    return Picture(jpeg.decode(factor), size, reduction=factor)
 
 
-def _imdecode(data: Pixels, flags: int, kind: str) -> Pixels:
+def _imdecode(image: CompressedImage, flags: int, kind: str) -> Pixels:
     # Labels and CameraInfo describe the stored pixels, so an EXIF rotation is not applied.
-    pixels = cv2.imdecode(data, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+    pixels = cv2.imdecode(
+        np.frombuffer(image.data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION
+    )
     if pixels is None:
         raise FrameError(f"the {kind} image is damaged or cut off")
     return np.asarray(pixels, np.uint8)
