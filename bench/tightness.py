@@ -34,7 +34,7 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
     boxes = margins.apply(data.detections).xyxy
     shares = image_share(boxes, data.detection_frame, image_sizes(held_out))
     return {
-        "risk": 1 - outcomes_of(data, margins).held.mean(),
+        "risk": 1 - outcomes_of(data, margins)[""].held.mean(),
         "share of images with an object": shares[np.unique(data.truth_frame)].mean(),
         "share of all images": shares.mean(),
         "threshold": threshold,

@@ -22,7 +22,8 @@ def command(
         Path | None, Option(help="The curves. Default: miscoverage.png, beside other output.")
     ] = None,
     fail_under: Annotated[
-        float | None, Option(help="Exit 1 if a class's promised measure is lower.", min=0, max=1)
+        float | None,
+        Option(help="Exit 1 if a class's measure is lower, or data are too few.", min=0, max=1),
     ] = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
@@ -46,6 +47,7 @@ def command(
     from cpod_ros.offline.escapes import write_escapes
     from cpod_ros.offline.evaluate import evaluate
     from cpod_ros.offline.plots import check_plot_name, write_curves
+    from cpod_ros.offline.promised import gate_failures
     from cpod_ros.offline.report import write_report
     from cpod_ros.pipeline import detector_for
 
@@ -67,10 +69,6 @@ def command(
         write_escapes(evaluation, escapes)
     write_curves(summary, plot)
     print("Wrote", ", ".join(str(path) for path in (json_path, report, escapes, plot) if path))
-    if fail_under is not None:
-        values = {name: own["promised"]["value"] for name, own in summary["classes"].items()}
-        low = [name for name, value in values.items() if value is None or value < fail_under]
-        if low or summary["frames_shared_with_calibration"]:
-            cause = f"{', '.join(low)} under {fail_under}" if low else "the data are not held out"
-            print(f"FAILED: {cause}")
-            raise Exit(1)
+    if fail_under is not None and (failures := gate_failures(summary, fail_under)):
+        print(f"FAILED: {'; '.join(failures)}")
+        raise Exit(1)

@@ -48,25 +48,19 @@ def print_margins(margins: "Margins") -> None:
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:
+    from cpod_ros.offline.promised import in_words
+
     print(f"Promise: {summary['promise']}")
     keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]
     keys += ["stretch", "added_area", "image_share"]
     rows = [[name, *(own[key] for key in keys)] for name, own in summary["classes"].items()]
     print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
     for name, own in summary["classes"].items():
-        promised = own["promised"]
-        line = f"{name}: {promised['verdict']}"
-        if promised["value"] is not None:
-            low, high = promised["interval"]
-            line += (
-                f"; {promised['measure']} by {summary['unit']} {promised['value']:.3f} "
-                f"(95% interval {low:.3f} to {high:.3f}) for a promised {promised['target']:.3f}"
-            )
+        print(in_words(name, summary))
         if runs := own["escape_runs"]:
-            line += f"; at most {runs['objects'][0]['longest_run']} escapes in a row"
+            print(f"  At most {runs['objects'][0]['longest_run']} escapes in a row.")
         if distance := own["distance"]:
-            line += (
-                f"; the distance bound held for {distance['held']:.3f}, "
-                f"at a median {distance['median_ratio']:.2f} of the true depth"
+            print(
+                f"  The distance bound held for {distance['held']:.3f}, "
+                f"at a median {distance['median_ratio']:.2f} of the true depth."
             )
-        print(line)

@@ -58,7 +58,13 @@ def calibrate_evidence(
     elif doubt and frames.is_video and options.unit != "auto":
         doubt += " There are enough recordings for --unit recording."
     contents = MarginsFile(
-        promise=promise(method, {name: own[0] for name, own in alphas.items()}, not doubt),
+        promise=promise(
+            method,
+            {name: own[0] for name, own in alphas.items()},
+            not doubt,
+            options.size_bands != 1,
+            len(frames.resolutions),
+        ),
         not_covered=not_covered(method, options.size_bands != 1, len(frames.resolutions)),
         exact=not doubt,
         exactness=doubt or f"Exact, given that the {unit}s are independent of each other.",

@@ -54,7 +54,13 @@ class ClassCalibration:
             rules.append(
                 Rule(
                     alpha=alpha,
-                    promise=promise(self._method, {self.name: alpha}, is_exact),
+                    promise=promise(
+                        self._method,
+                        {self.name: alpha},
+                        is_exact,
+                        bool(self._edges),
+                        len(self._frames.resolutions),
+                    ),
                     score_threshold=solutions[0].threshold,
                     quantiles=[solution.q for solution in solutions],
                     paper_px=papers.q if papers else None,

@@ -1,16 +1,16 @@
-"""Observed against nominal risk, and how much that depends on the calibration set."""
+"""Observed against nominal risk."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
 from cpod_ros.conformal.cover import Path, first_cover
+from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.levels import growing, risk_targets
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Level
-from cpod_ros.conformal.outcomes import Estimate, Outcomes, estimate, frame_outcomes
+from cpod_ros.conformal.outcomes import frame_outcomes
 from cpod_ros.conformal.scales import side_scores
 from cpod_ros.conformal.schema import Curve
 from cpod_ros.conformal.units import Unit
@@ -46,15 +46,3 @@ def _along(data: ClassEvidence, margins: Margins, level: Level, curve: Curve) ->
     steps = first_cover(targets, frame, growing(data, curve.score, model), path)
     for step in reversed(range(len(path))):
         yield frame_outcomes((steps <= step).astype(float), frame, level == "image", method.beta)
-
-
-def calibration_luck(found: Estimate, calibration_units: int, alpha: float) -> Floats:
-    """Parameters of the Beta law that true coverage follows from one calibration to the next.
-
-    It is exact for independent samples. For units it takes their effective number of
-    samples from the held-out data.
-    """
-    per_unit = found.effective_samples / found.clusters if found.effective_samples else 1.0
-    n = max(calibration_units * per_unit, 1.0)
-    lost = max(alpha * (calibration_units + 1) - 1, 0) / calibration_units
-    return np.array([n * (1 - lost), n * lost + 1])

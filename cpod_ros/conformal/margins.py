@@ -41,8 +41,11 @@ class Margins:
         self.rules = self._choose(alpha)
         self.classes = tuple(self.rules)
         alphas = {name: rule.alpha for name, rule in self.rules.items()}
-        self.promise = promise(contents.method, alphas, contents.exact)
         entries = list(contents.classes.values())
+        has_bands = any(entry.band_edges for entry in entries)
+        self.promise = promise(
+            contents.method, alphas, contents.exact, has_bands, len(contents.resolutions)
+        )
         self.needs_context = bool(contents.adaptive and contents.adaptive.uses_context)
         self._scales = Scales([entry.score for entry in entries], contents.adaptive)
         # One more row, for classes without margins: no score passes it.

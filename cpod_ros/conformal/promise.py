@@ -1,5 +1,8 @@
 """The promise and its limits, in plain words."""
 
+import math
+from itertools import pairwise
+
 from cpod_ros.conformal.schema import Method
 from cpod_ros.conformal.units import Unit
 
@@ -13,33 +16,79 @@ def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
 
-def promise(method: Method, alphas: dict[str, float], is_exact: bool) -> str:
-    """One sentence for all the classes."""
+def band_names(edges: list[float]) -> list[str]:
+    """One for each size band; without bands, one that is empty."""
+    bounds = pairwise([0, *edges, math.inf])
+    return [f"{low:g} to {high:g} px" for low, high in bounds] if edges else [""]
+
+
+def promise(
+    method: Method,
+    alphas: dict[str, float],
+    is_exact: bool,
+    has_bands: bool = False,
+    resolutions: int = 1,
+) -> str:
+    """One sentence for all the classes.
+
+    Each class and size band has a quantile of its own, so the sentence is about each alone.
+    """
     names_at: dict[float, list[str]] = {}
     for name, alpha in alphas.items():
         names_at.setdefault(alpha, []).append(name)
-    text = "; ".join(_clause(method, names, alpha) for alpha, names in names_at.items())
+    text = "; ".join(
+        _about_an_object(method, names, alpha, has_bands)
+        if method.level in ("box", "coordinate")
+        else _about_a_frame(method, names, alpha)
+        for alpha, names in names_at.items()
+    )
+    if resolutions > 1:
+        text = f"averaged over the calibration's mix of {resolutions} resolutions, {text}"
     if method.confidence:
-        text = f"with {percent(method.confidence)} confidence in this calibration, {text}"
+        groups = " and ".join(["class"] * (len(alphas) > 1) + ["size band"] * has_bands)
+        alone = f" (for each {groups} taken alone)" if groups else ""
+        text = f"with {percent(method.confidence)} confidence in this calibration{alone}, {text}"
     if not is_exact:
         text = f"approximately, {text}"
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _clause(method: Method, names: list[str], alpha: float) -> str:
+def random_object(unit: Unit, names: list[str], which: str, has_bands: bool) -> tuple[str, str]:
+    """The groups that a promise holds for one by one, and the object drawn from such a group.
+
+    A crowded unit counts once in each group, so an object drawn from several groups together
+    would be drawn with other chances than those that were calibrated.
+    """
+    is_pooled = unit.name == "object"
+    groups = [f"each of {' and '.join(names)}"] * (len(names) > 1 and not is_pooled)
+    thing = f"a detected {'one' if groups else ' or '.join(names)}{which}"
+    if has_bands:
+        groups, thing = [*groups, "each size band"], f"{thing} of that band"
+    if not is_pooled:
+        source = f"those in a new {unit} that has any" if groups else f"a new {unit}"
+        thing += f", drawn at random from {source},"
+    return f"for {', in '.join(groups)}, " if groups else "", thing
+
+
+def _tall(method: Method) -> str:
+    return f" at least {method.min_height:g} px tall" if method.min_height else ""
+
+
+def _about_an_object(method: Method, names: list[str], alpha: float, has_bands: bool) -> str:
     unit = Unit(method.unit, method.block_seconds)
-    tall = f" at least {method.min_height:g} px tall" if method.min_height else ""
+    each, thing = random_object(unit, names, _tall(method), has_bands)
     chance = f"with probability at least {percent(1 - alpha)}"
-    if method.level in ("box", "coordinate"):
-        thing = f"a detected {' or '.join(names)}{tall}"
-        if method.unit != "object":
-            thing += f", drawn at random from a new {unit},"
-        if method.level == "coordinate":
-            where = "between its inner and" if method.two_sided else "inside its"
-            return f"any one side of {thing} lies {where} safety box {chance}"
-        if method.two_sided:
-            return f"{thing} has all its sides between its inner and safety box {chance}"
-        return f"{thing} lies inside its safety box {chance}"
+    if method.level == "coordinate":
+        where = "between its inner and" if method.two_sided else "inside its"
+        return f"{each}any one side of {thing} lies {where} safety box {chance}"
+    if method.two_sided:
+        return f"{each}{thing} has all its sides between its inner and safety box {chance}"
+    return f"{each}{thing} lies inside its safety box {chance}"
+
+
+def _about_a_frame(method: Method, names: list[str], alpha: float) -> str:
+    unit, tall = Unit(method.unit, method.block_seconds), _tall(method)
+    chance = f"with probability at least {percent(1 - alpha)}"
     frame = "a new frame" if method.unit == "frame" else f"a random frame of a new {unit}"
     kind = names[0] if len(names) == 1 else "such"
     each = "" if len(names) == 1 else f"for each of {' and '.join(names)}, "

@@ -57,10 +57,15 @@ def blocks(frames: Frames, samples: list[Ints], needed: int) -> list[Unit]:
 
 
 def inseparable(frames: Frames, unit: Unit) -> Unit:
-    """What a split or an interval must treat as a whole: video frames are never independent."""
+    """What a split must treat as a whole: video frames are never independent."""
     if frames.is_video and unit.name in ("object", "frame"):
         return Unit("block", 5.0)
     return unit
+
+
+def independent(frames: Frames, unit: Unit) -> Unit:
+    """What an interval may count as a fresh draw. No part of a video says how another will go."""
+    return Unit("recording") if frames.is_video else unit
 
 
 def random_places(unit_of_frame: Ints, seed: int) -> Floats:

@@ -67,7 +67,7 @@ def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
             shared, len(data.frames),
         )  # fmt: skip
     classes = {name: ClassMetrics(data, margins, name) for name in margins.classes}
-    summary = {
+    summary: dict[str, Any] = {
         "promise": margins.promise,
         "exact": contents.exact,
         "exactness": contents.exactness,
@@ -83,4 +83,7 @@ def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
         "is_video": data.evidence.frames.is_video,
         "classes": {name: metrics.summary() for name, metrics in classes.items()},
     }
+    for own in summary["classes"].values() if shared else ():
+        if own["promised"]["evidence"] == "supported":
+            own["promised"]["evidence"] = "too little evidence"
     return Evaluation(summary, data, margins, classes)

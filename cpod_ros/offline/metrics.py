@@ -19,21 +19,18 @@ from cpod_ros.boxes import (
     same_key_pairs,
 )
 from cpod_ros.conformal.cover import image_share, is_covered
-from cpod_ros.conformal.curves import calibration_luck, miscoverage_curves
+from cpod_ros.conformal.curves import miscoverage_curves
+from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import Outcomes, estimate, judging_unit, outcomes_of
+from cpod_ros.conformal.outcomes import judging_unit, outcomes_of
 from cpod_ros.conformal.risk_path import image_sizes
+from cpod_ros.conformal.verdict import judge
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.monitors import distance_figures
-from cpod_ros.recordings.annotation import IMAGE_NAME
+from cpod_ros.offline.promised import promised_figures
+from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30
-MEASURES = {
-    "coordinate": "worst side's coverage",
-    "box": "coverage",
-    "image": "share of frames covered",
-    "risk": "mean share of a frame covered",
-}
 
 
 def mean(values: Any) -> float | None:
@@ -101,7 +98,7 @@ class ClassMetrics:
             "raw_coverage": mean(contains(detected, truth)),
             "objects_covered": mean(self.covered),
             "image_share": mean(shares[np.unique(published.truth_frame)]),
-            "promised": self._verdict(),
+            "promised": promised_figures(self.outcomes, self._frames, self._margins, self.name),
             "paper": tightness(detected, grow(detected, np.array(paper)), truth) if paper else None,
             "by_recording": self._by_recording(),
             "by_attribute": self._by_attribute(),
@@ -122,39 +119,17 @@ class ClassMetrics:
             excused[box[overlap(xyxy[box], data.ignored[region]) > areas(xyxy[box]) / 2]] = True
         return mean(matched[matched | ~excused])
 
-    def _verdict(self) -> dict[str, Any]:
-        target = 1 - self._rule.alpha
-        verdict = {"measure": MEASURES[self._method.level], "target": target}
-        found = estimate(self.outcomes, self._frames, self._unit)
-        if found is None:
-            return verdict | {"value": None, "verdict": "no samples"}
-        contents = self._margins.contents
-        units = contents.classes[self.name].units
-        if self._method.unit == "object":  # objects come in clusters here as they do there
-            units = max(round(units * found.clusters / len(self.outcomes.held)), 1)
-        # Unless made with --confidence, the promise allows any one calibration its luck.
-        _, highest = found.interval(None if self._method.confidence else units)
-        word = "contradicted" if highest < target else "not contradicted"
-        return verdict | {
-            "value": found.value,
-            "interval": found.interval(),
-            "samples": len(self.outcomes.held),
-            "independent_units": found.clusters,
-            "verdict": word if found.clusters > 1 else "too few units to judge",
-            "calibration_luck": calibration_luck(found, units, self._rule.alpha).tolist(),
-        }
-
     def _group(self, frames: Ints) -> dict[str, Any]:
-        chosen = np.isin(self.outcomes.frame, frames)
-        part = Outcomes(self.outcomes.held[chosen], self.outcomes.frame[chosen])
-        found = estimate(part, self._frames, self._unit)
-        truths = int(np.isin(self.published.truth_frame, frames).sum())
+        parts = {name: part[np.isin(part.frame, frames)] for name, part in self.outcomes.items()}
+        parts = {name: part for name, part in parts.items() if len(part)}
+        judged = judge(parts, self._frames, self._unit, self._rule.alpha)
+        found, truths = judged.found, int(np.isin(self.published.truth_frame, frames).sum())
         return {
             "truths": truths,
             "recall": int(np.isin(self.pairs.frame, frames).sum()) / truths if truths else None,
-            "samples": len(part.held),
+            "samples": len(parts.get(judged.part, ())),
             "value": found.value if found else None,
-            "interval": found.interval() if found and found.clusters > 1 else None,
+            "interval": judged.interval if found and found.clusters > 1 else None,
         }
 
     def _by_recording(self) -> list[dict[str, Any]]:
@@ -172,7 +147,7 @@ class ClassMetrics:
         return {
             key: {value: self._group(np.array(own)) for value, own in sorted(values.items())}
             for key, values in frames.items()
-            if key != IMAGE_NAME and len(values) <= MAX_ATTRIBUTE_VALUES
+            if key not in (IMAGE_NAME, SOURCE_KIND) and len(values) <= MAX_ATTRIBUTE_VALUES
         }
 
     def _escape_runs(self) -> dict[str, Any] | None:

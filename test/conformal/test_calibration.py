@@ -8,8 +8,8 @@ from cpod_ros.boxes import CONTEXT_WIDTH, Detections
 from cpod_ros.conformal.adaptive import Features, Predictor, forward, shift_and_scale, standardize
 from cpod_ros.conformal.adaptive_fit import fit_adaptive, gradients
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover
+from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
-from cpod_ros.conformal.outcomes import Outcomes, estimate
 from cpod_ros.conformal.scales import lengths_of
 from cpod_ros.conformal.selection import plan
 from cpod_ros.conformal.units import Unit

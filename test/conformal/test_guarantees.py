@@ -199,4 +199,4 @@ def test_the_risk_level_bounds_the_loss_with_missed_objects(loss):
         risks.append(np.mean((lost * size).reshape(-1, 3).sum(1) / size.reshape(-1, 3).sum(1)))
     assert 0.16 < np.mean(risks) <= 0.21
     reported = outcomes_of(test.of_class("car").above(margins.lowest_threshold), margins)
-    assert 1 - reported.held.mean() == pytest.approx(risks[-1], abs=0.01)
+    assert 1 - reported[""].held.mean() == pytest.approx(risks[-1], abs=0.01)

@@ -157,7 +157,7 @@ def test_spellings_ids_and_a_class_map_give_one_class(cpod):
 def test_the_verdict_and_the_gate(cpod):
     cpod("calibrate", simulated_bag("calibration", 300), *RECORDED)
     gate = [*RECORDED, "--margins", "margins.yaml", "--fail-under", 0.85]
-    assert "car: not contradicted" in cpod("evaluate", simulated_bag("alike", 300, 1), *gate).out
+    assert "car: supported" in cpod("evaluate", simulated_bag("alike", 300, 1), *gate).out
     assert (
         "car: contradicted"
         in cpod("evaluate", simulated_bag("harder", 300, 2, 0.04), *gate, expect=1).out

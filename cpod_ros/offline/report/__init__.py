@@ -11,6 +11,7 @@ from scipy.stats import beta
 from cpod_ros.files import write_atomically
 from cpod_ros.offline import plots
 from cpod_ros.offline.evaluate import Evaluation
+from cpod_ros.offline.promised import in_words
 from cpod_ros.offline.report.crops import galleries
 
 
@@ -25,6 +26,7 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
         file=evaluation.margins.contents,
         margins_name=Path(evaluation.margins.origin).name,
         headline=headline(summary),
+        verdicts=[in_words(name, summary) for name in summary["classes"]],
         curves=plots.rendered(plots.curves_figure(summary), "png"),
         luck=plots.rendered(plots.luck_figure(summary), "png"),
         luck_range=lambda promised: beta(*promised["calibration_luck"]).ppf([0.05, 0.95]),
@@ -36,14 +38,17 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
 
 def headline(summary: dict[str, Any]) -> tuple[str, str]:
     """The verdict in a sentence, and its tone."""
-    verdicts = {name: own["promised"]["verdict"] for name, own in summary["classes"].items()}
+    verdicts = {name: own["promised"]["evidence"] for name, own in summary["classes"].items()}
     if broken := [name for name, verdict in verdicts.items() if verdict == "contradicted"]:
         return f"These data contradict the promise for {', '.join(broken)}.", "bad"
     if shared := summary["frames_shared_with_calibration"]:
         return f"This is not held-out evidence: {shared} frames were used for calibration.", "bad"
-    if open_ := [name for name, verdict in verdicts.items() if verdict != "not contradicted"]:
-        return f"These data are too few to judge the promise for {', '.join(open_)}.", "unsure"
-    return "These data do not contradict the promise.", "good"
+    if open_ := [name for name, verdict in verdicts.items() if verdict != "supported"]:
+        return (
+            f"There is too little evidence to judge the promise for {', '.join(open_)}.",
+            "unsure",
+        )
+    return "These data support the promise.", "good"
 
 
 def _percent(share: float | None) -> str:

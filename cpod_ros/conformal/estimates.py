@@ -1,0 +1,91 @@
+"""A measured share, and how far it may be from the true one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cpod_ros.boxes import Bools, Floats, Ints
+from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.quantiles import unit_weights
+from cpod_ros.conformal.units import Unit, independent
+
+TAIL = 0.025  # of a 95% interval, on each side
+# A few clusters that agree do not rule out a rare bad one. The spread therefore counts
+# one more cluster, whose share lies this far from the mean.
+UNSEEN_CLUSTER = 0.5
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """For each matched object, or each frame: 1 if the promise held, or the share that did."""
+
+    held: Floats
+    frame: Ints
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def __getitem__(self, rows: Bools) -> "Outcomes":
+        return Outcomes(self.held[rows], self.frame[rows])
+
+    def by_frame(self) -> "Outcomes":
+        frames, index, counts = np.unique(self.frame, return_inverse=True, return_counts=True)
+        return Outcomes(np.bincount(index, self.held, len(frames)) / counts, frames)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A share, and as how many independent draws its samples count."""
+
+    value: float
+    clusters: int
+    effective_samples: float
+
+    def interval(self, tail: float = TAIL) -> tuple[float, float]:
+        """Clopper-Pearson at the effective sample size (Korn and Graubard)."""
+        from scipy.stats import beta
+
+        held, lost = self.effective_samples * self.value, self.effective_samples * (1 - self.value)
+        low = beta.ppf(tail, held, lost + 1) if held > 1e-9 else 0.0
+        high = beta.ppf(1 - tail, held + 1, lost) if lost > 1e-9 else 1.0
+        return float(low), float(high)
+
+
+def estimate(
+    outcomes: Outcomes, frames: Frames, unit: Unit, clusters: Unit | None = None
+) -> Estimate | None:
+    """The mean of the units' shares. Its spread comes from clusters, never single boxes."""
+    if not len(outcomes):
+        return None
+    weight = unit_weights(unit.of_samples(frames, outcomes.frame))
+    cluster = (clusters or independent(frames, unit)).of_frames(frames)[outcomes.frame]
+    return weighted_estimate(outcomes.held, weight, cluster)
+
+
+def weighted_estimate(
+    held: Floats, weight: Floats, cluster: Ints, unseen: float = UNSEEN_CLUSTER
+) -> Estimate:
+    from scipy.stats import t
+
+    weight = weight / weight.sum()
+    value, sizes = min(float(weight @ held), 1.0), np.bincount(cluster, weight)
+    count = int(np.count_nonzero(sizes))
+    fewest = 1 / (sizes @ sizes)  # were each cluster's samples all alike
+    if count < 2:
+        return Estimate(value, count, 1.0)
+    errors = np.bincount(cluster, weight * (held - value))
+    variance = errors @ errors * count / (count - 1) + (unseen / fewest) ** 2
+    by_spread = min(value * (1 - value) / max(float(variance), 1e-15), 1 / (weight @ weight))
+    few_clusters = (t.ppf(1 - TAIL, math.inf) / t.ppf(1 - TAIL, count - 1)) ** 2
+    return Estimate(value, count, float(max(by_spread * few_clusters, fewest)))
+
+
+def luck_of(found: Estimate, quantiles: int = 1) -> tuple[float, float]:
+    """Parameters of the Beta law that true coverage follows from one calibration to the next.
+
+    `found` is the coverage of the calibration's own samples. Each quantile that was taken
+    from them flatters it by one sample. For one quantile of independent samples this is exact.
+    """
+    held, lost = (found.effective_samples * share for share in (found.value, 1 - found.value))
+    return max(held + 1 - quantiles, 0.5), lost + quantiles

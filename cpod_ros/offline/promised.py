@@ -1,0 +1,117 @@
+"""The verdict on one class's promise: as figures, in words, and as a gate."""
+
+import math
+from typing import Any
+
+from cpod_ros.conformal.estimates import Outcomes, estimate
+from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.outcomes import judging_unit
+from cpod_ros.conformal.units import Unit
+from cpod_ros.conformal.verdict import judge, least_to_support, units_to_support
+
+MEASURES = {
+    "coordinate": "worst side's coverage",
+    "box": "coverage",
+    "image": "share of frames covered",
+    "risk": "mean share of a frame covered",
+}
+# The key `verdict` keeps the words that programs already read; `evidence` has the plain ones.
+VERDICT_WORDS = {
+    "supported": "not contradicted",
+    "contradicted": "contradicted",
+    "too little evidence": "too few units to judge",
+}
+STRETCH_SECONDS = 20.0  # of video, long enough to tell something new about its own recording
+
+
+def promised_figures(
+    parts: dict[str, Outcomes], frames: Frames, margins: Margins, name: str
+) -> dict[str, Any]:
+    """What --json has under `promised`."""
+    method, alpha = margins.contents.method, margins.rules[name].alpha
+    unit = judging_unit(method, frames)
+    entry = margins.contents.classes[name]
+    units = max(entry.units / (len(entry.band_edges) + 1), 1)
+    size = units * _samples_a_unit(max(parts.values(), key=len), frames, unit)
+    # Unless made with --confidence, the promise allows any one calibration its luck.
+    luck = math.inf if method.confidence else size
+    judged = judge(parts, frames, unit, alpha, luck)
+    figures = {
+        "measure": MEASURES[method.level],
+        "target": 1 - alpha,
+        "evidence": judged.verdict,
+        "least_to_support": least_to_support(alpha),
+        "units_to_support": units_to_support(alpha, frames.is_video),
+    }
+    if judged.found is None:
+        return figures | {"value": None, "verdict": "no samples"}
+    lost = max(alpha * (units + 1) - 1, 0) / units
+    figures |= {
+        "value": judged.found.value,
+        "interval": judged.interval,
+        "worst_part": judged.part,
+        "samples": len(parts[judged.part]),
+        "independent_units": judged.found.clusters,
+        "verdict": VERDICT_WORDS[judged.verdict],
+        "calibration_luck": [size * (1 - lost), size * lost + 1],
+    }
+    if frames.is_video:
+        stretch = Unit("block", max(STRETCH_SECONDS, unit.seconds or 0))
+        within = judge(parts, frames, unit, alpha, luck, clusters=stretch)
+        figures["these_recordings"] = {"evidence": within.verdict, "interval": within.interval}
+    return figures
+
+
+def _samples_a_unit(outcomes: Outcomes, frames: Frames, unit: Unit) -> float:
+    """As how many independent samples one unit counts. The calibration's are taken to be alike."""
+    found = estimate(outcomes, frames, unit, clusters=unit)
+    return found.effective_samples / unit.count(frames, outcomes.frame) if found else 1.0
+
+
+def in_words(name: str, summary: dict[str, Any]) -> str:
+    """A class's verdict, the figures behind it and, if they are too few, what would help."""
+    promised = summary["classes"][name]["promised"]
+    if promised["value"] is None:
+        return f"{name}: too little evidence. These data hold nothing that the promise is about."
+    low, high = promised["interval"]
+    part = f" ({promised['worst_part']})" if promised["worst_part"] else ""
+    text = (
+        f"{name}: {promised['evidence']}. The {promised['measure']}{part} by {summary['unit']} is "
+        f"{promised['value']:.3f} (95% interval {low:.3f} to {high:.3f}), and "
+        f"{promised['target']:.3f} is promised."
+    )
+    if summary["frames_shared_with_calibration"]:
+        return f"{text} Frames that calibration used cannot support it."
+    if promised["evidence"] == "supported" and high < promised["target"]:
+        return f"{text} That is less, but within one calibration's luck; see --confidence."
+    if promised["evidence"] != "too little evidence":
+        return text
+    have, kind = promised["independent_units"], "recording" if summary["is_video"] else "still"
+    wanted = max(promised["units_to_support"], math.ceil(1.5 * have))
+    text += (
+        f" {have} {kind}{'s' * (have != 1)} cannot rule out {promised['least_to_support']:.3f}; "
+        f"label about {wanted}."
+    )
+    if _is_ample_as_it_is(promised):
+        text += " There is enough video to judge these recordings themselves."
+    return text
+
+
+def gate_failures(summary: dict[str, Any], fail_under: float) -> list[str]:
+    """Why `--fail-under` fails; nothing if it passes."""
+    if summary["frames_shared_with_calibration"]:
+        return ["the data are not held out"]
+    failures = []
+    for name, own in summary["classes"].items():
+        promised = own["promised"]
+        if promised["value"] is not None and promised["value"] < fail_under:
+            failures.append(f"{name} under {fail_under}")
+        elif promised["evidence"] == "too little evidence" and not _is_ample_as_it_is(promised):
+            failures.append(f"too little evidence for {name}")
+    return failures
+
+
+def _is_ample_as_it_is(promised: dict[str, Any]) -> bool:
+    """A few long recordings say little of others, but they do serve as a regression test."""
+    return bool(promised.get("these_recordings", {}).get("evidence") == "supported")
