@@ -26,9 +26,9 @@ def cell(value: Any) -> str:
 
 def print_margins(margins: "Margins") -> None:
     contents, method = margins.contents, margins.contents.method
-    kind = "video" if contents.is_video else "independent stills"
+    kind = "taken as video" if contents.is_video else "taken as stills"
     combine = f", combine {method.combine}" if method.level == "box" else ""
-    print(f"{contents.frames} frames of {kind}; level {method.level}{combine}, unit {method.unit}")
+    print(f"{contents.frames} frames, {kind}; level {method.level}{combine}, unit {method.unit}")
     heading = ["class", "alpha", "labelled", "matched", "samples", "units", "score", "threshold"]
     rows = [
         [
@@ -40,11 +40,26 @@ def print_margins(margins: "Margins") -> None:
     ]
     print_table([*heading, "q: left top right bottom"], rows)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
+    print(f"Luck: {_luck(margins)}")
     if contents.ground:
         print(f"Distance: {contents.ground.promise}")
     print(
         f"Drift: {contents.drift.statement if contents.drift else 'too few units to monitor it.'}"
     )
+
+
+def _luck(margins: "Margins") -> str:
+    ranges = [
+        f"{name} {rule.luck[0]:.3f} to {rule.luck[1]:.3f}"
+        for name, rule in margins.rules.items()
+        if rule.luck
+    ]
+    if not ranges:
+        return "one recording cannot show how far these margins may be from their promise."
+    text = f"the true coverage of these very margins is, with 90% confidence: {', '.join(ranges)}."
+    if margins.contents.method.confidence:
+        return text
+    return f"{text} The promise is an average; --confidence 0.95 makes it hold for this file."
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:
@@ -61,6 +76,6 @@ def print_evaluation(summary: dict[str, Any]) -> None:
             print(f"  At most {runs['objects'][0]['longest_run']} escapes in a row.")
         if distance := own["distance"]:
             print(
-                f"  The distance bound held for {distance['held']:.3f}, "
+                f"  The distance bound held for {distance['held_by_unit']:.3f}, "
                 f"at a median {distance['median_ratio']:.2f} of the true depth."
             )

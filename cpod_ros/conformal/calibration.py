@@ -1,19 +1,21 @@
-"""From evidence to margins: picks the unit, and says how exact the promise is."""
+"""From evidence to margins: splits the data, picks the unit and fills the file."""
 
 import logging
 
 import numpy as np
 
 from cpod_ros.boxes import Ints
-from cpod_ros.conformal.class_calibration import ClassCalibration
-from cpod_ros.conformal.evidence import ClassEvidence, Evidence, Frames
+from cpod_ros.conformal.class_calibration import ClassCalibration, sample_frames
+from cpod_ros.conformal.evidence import Evidence, Frames
+from cpod_ros.conformal.exactness import exactness_of
+from cpod_ros.conformal.ladder import MISSES_DELTA, USUAL_UNITS, first_to_serve, units_to_try
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.schema import MarginsFile, Method, Source
-from cpod_ros.conformal.selection import PATH_SHARE, TooFewSamples, plan
-from cpod_ros.conformal.units import Unit, blocks, strongest_first
+from cpod_ros.conformal.selection import TooFewSamples, plan
+from cpod_ros.conformal.units import BLOCK_SECONDS, Unit, blocks
 from cpod_ros.errors import CalibrationError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 
@@ -36,39 +38,35 @@ def calibrate_evidence(
     if lacking := [name for name, own in alphas.items() if not own]:
         raise CalibrationError(f"alpha '{options.alpha}' names no risk for {', '.join(lacking)}")
     classes = [evidence.of_class(name, options.min_height) for name in evidence.classes]
-    samples = [_sample_frames(data.above(threshold), options) for data in classes]
-    needed = [_units_needed(min(alphas[name]), options) for name in evidence.classes]
+    samples = [sample_frames(data.above(threshold), options) for data in classes]
+    needed = max(USUAL_UNITS, *(_units_needed(min(own), options) for own in alphas.values()))
 
-    *stronger, weakest = _units_to_try(frames, samples, needed, options)
-    for unit in (*stronger, weakest):
-        method = _method(options, unit, evidence.match_iou)
-        doubt = _doubt(frames, unit, samples)
+    *preferred, last = _splits_to_try(frames, samples, options)
+    for split in (*preferred, last):
         try:
-            chosen = plan(classes, options, unit, threshold, max(needed))
-            done = [ClassCalibration(data, method, chosen, threshold, options) for data in classes]
-            entries = {c.name: c.margins(alphas[c.name], is_exact=not doubt) for c in done}
+            chosen = plan(classes, options, split, threshold, needed)
+            done = [
+                ClassCalibration(c, alphas[c.name], chosen, threshold, options) for c in classes
+            ]
+            unit = _strongest_unit(done, frames, options)
             break
         except TooFewSamples:
-            if unit is weakest:
+            if split is last:
                 raise
 
-    more = _recordings_missing(frames, unit, samples, needed, options)
-    if more:
-        doubt += f" At least {more} more recording{'s' * (more > 1)} would make it exact."
-    elif doubt and frames.is_video and options.unit != "auto":
-        doubt += " There are enough recordings for --unit recording."
+    method = _method(options, unit, evidence.match_iou)
+    exactness = exactness_of(done, frames, samples, unit, split, options)
+    first_alphas = {name: own[0] for name, own in alphas.items()}
+    entries = {c.name: c.margins(method, exactness.is_exact) for c in done}
+    has_bands = any(entry.band_edges for entry in entries.values())
     contents = MarginsFile(
         promise=promise(
-            method,
-            {name: own[0] for name, own in alphas.items()},
-            not doubt,
-            options.size_bands != 1,
-            len(frames.resolutions),
+            method, first_alphas, exactness.is_exact, has_bands, len(frames.resolutions)
         ),
-        not_covered=not_covered(method, options.size_bands != 1, len(frames.resolutions)),
-        exact=not doubt,
-        exactness=doubt or f"Exact, given that the {unit}s are independent of each other.",
-        more_recordings_needed=more,
+        not_covered=not_covered(method, has_bands, len(frames.resolutions)),
+        exact=exactness.is_exact,
+        exactness=exactness.text,
+        more_recordings_needed=exactness.more_recordings,
         method=method,
         detector=detector,
         resolutions=frames.resolutions,
@@ -77,7 +75,7 @@ def calibrate_evidence(
         is_video=frames.is_video,
         classes=entries,
         adaptive=chosen.model,
-        curves={c.name: c.curves(alphas[c.name][0]) for c in done},
+        curves={c.name: c.curves(unit) for c in done},
         source=source or Source(),
     )
     return Margins(contents)
@@ -104,12 +102,6 @@ def _check_resolutions(frames: Frames, options: Options) -> None:
     log.warning("The frames mix resolutions (%s): the promise is about that mix.", listed)
 
 
-def _sample_frames(data: ClassEvidence, options: Options) -> Ints:
-    if options.level in ("image", "risk"):
-        return np.unique(data.truth_frame)
-    return data.whole.detection_frame[data.matched_rows()]
-
-
 def _units_needed(alpha: float, options: Options) -> int:
     bonferroni = options.level == "box" and options.combine == "bonferroni"
     columns = 4 if bonferroni or options.level == "coordinate" else 1
@@ -117,54 +109,38 @@ def _units_needed(alpha: float, options: Options) -> int:
     return units_needed(exact(alpha) / (4 if bonferroni else 1), delta)
 
 
-def _units_to_try(
-    frames: Frames, samples: list[Ints], needed: list[int], options: Options
-) -> list[Unit]:
-    if options.unit == "block" and not options.block_seconds:
-        units = blocks(frames, samples, max(needed))
-    elif options.unit != "auto":
-        units = [Unit(options.unit, options.block_seconds)]
-    elif options.is_the_papers and not frames.is_video and options.level in ("box", "coordinate"):
-        units = [Unit("object")]
-    else:
-        units = list(strongest_first(frames, samples, max(needed)))
-    if options.level in ("image", "risk"):
-        units = [unit for unit in units if unit.name != "object"]
-    if options.confidence and frames.is_video:
-        units = [unit for unit in units if unit.name in ("block", "recording")]
-        if not units:
-            raise CalibrationError(
-                "--confidence needs independent units, and these frames are video: "
-                "use --unit recording or --unit block"
-            )
-    possible = [
-        unit
-        for unit in units[:-1]
-        if all(unit.count(frames, f) >= least for f, least in zip(samples, needed, strict=True))
-    ]
-    return [*possible, units[-1]]
+def _splits_to_try(frames: Frames, samples: list[Ints], options: Options) -> list[Unit]:
+    """By which unit to set data aside for fitting. Each α and confidence gets the same split."""
+    units = units_to_try(frames, options)
+    if len(units) == 1:
+        return units
+    if units[0].name == "recording":
+        recordings = min(units[0].count(frames, frame) for frame in samples)
+        if recordings >= USUAL_UNITS or (options.unit == "recording" and not frames.joined_bags):
+            return units
+    long_enough = blocks(frames, samples, USUAL_UNITS)[0]
+    return units[units.index(long_enough) if long_enough in units else 1 :]
 
 
-def _doubt(frames: Frames, unit: Unit, samples: list[Ints]) -> str:
-    """Why the promise is only approximate, or nothing if it is exact."""
-    if unit.name == "recording":
-        return ""
-    if frames.is_video:
-        return f"Approximate: the {unit}s of one video are not independent."
-    if unit.name == "object" and any(len(np.unique(frame)) < len(frame) for frame in samples):
-        return "Approximate: objects of one image are pooled, though not independent."
-    return ""
-
-
-def _recordings_missing(
-    frames: Frames, unit: Unit, samples: list[Ints], needed: list[int], options: Options
-) -> int:
-    if not frames.is_video or unit.name == "recording":
-        return 0
-    kept = 1 - PATH_SHARE if options.level == "risk" else 1
-    missing = max(
-        int(np.ceil(least / kept)) - Unit("recording").count(frames, frame)
-        for frame, least in zip(samples, needed, strict=True)
-    )
-    # Left to choose, calibration would have taken recordings had there been enough.
-    return max(missing, int(options.unit == "auto"))
+def _strongest_unit(classes: list[ClassCalibration], frames: Frames, options: Options) -> Unit:
+    units = units_to_try(frames, options)
+    is_surely_video = frames.is_video and frames.known_by != "nothing"
+    if options.confidence and is_surely_video and options.unit in ("frame", "object"):
+        raise CalibrationError(
+            "--confidence needs independent units, and these frames are video: "
+            "use --unit recording or --unit block"
+        )
+    for each in classes:
+        alpha = min(each.alphas)
+        needed = _units_needed(alpha, options)
+        if options.unit == "recording":
+            each.check_count(units[0], needed, credit=frames.joined_bags)
+        elif options.confidence and is_surely_video and options.unit == "auto":
+            each.check_count(Unit("block", BLOCK_SECONDS[-1]), needed, credit=frames.joined_bags)
+        if options.level in ("image", "risk"):
+            needed = max(needed, units_needed(exact(alpha), MISSES_DELTA))
+        each.check_count(units[-1], needed)
+    requests = [(ladder, min(each.alphas)) for each in classes for ladder in each.ladders]
+    if unit := first_to_serve(requests, units, options.confidence):
+        return unit
+    raise next(filter(None, (each.refusal() for each in classes)))

@@ -1,17 +1,19 @@
 """Calibrate one class: its rule at each α, its curves, and the reason when there is none."""
 
-import math
+from functools import cached_property
 
 import numpy as np
 
-from cpod_ros.boxes import heights
+from cpod_ros.boxes import Ints, heights
 from cpod_ros.conformal import levels
 from cpod_ros.conformal.cover import Path
 from cpod_ros.conformal.evidence import ClassEvidence
-from cpod_ros.conformal.levels import Ranking, Solution
+from cpod_ros.conformal.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
+from cpod_ros.conformal.levels import Samples
+from cpod_ros.conformal.luck import luck_range
 from cpod_ros.conformal.options import Level, Options
-from cpod_ros.conformal.promise import promise
-from cpod_ros.conformal.quantiles import units_needed
+from cpod_ros.conformal.promise import band_names, promise
+from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.risk_path import choose_path
 from cpod_ros.conformal.scales import Score, side_scores
 from cpod_ros.conformal.schema import ClassMargins, Curve, Method, Rule
@@ -24,162 +26,197 @@ MAX_SEARCH_FRAMES = 1000  # for what costs geometry and only informs: a curve, a
 HEIGHTS_TO_SUGGEST = (20, 40, 60, 80, 120, 160, 240, 320)
 
 
+def sample_frames(data: ClassEvidence, options: Options) -> Ints:
+    """The frame of each thing that the promise is about."""
+    if options.level in ("image", "risk"):
+        return np.unique(data.truth_frame)
+    return data.whole.detection_frame[data.matched_rows()]
+
+
 class ClassCalibration:
     def __init__(
-        self, data: ClassEvidence, method: Method, plan: Plan, threshold: float, options: Options
+        self,
+        data: ClassEvidence,
+        alphas: list[float],
+        plan: Plan,
+        threshold: float,
+        options: Options,
     ) -> None:
-        self.name = data.name
-        self._method, self._model, self._threshold = method, plan.model, threshold
+        self.name, self.alphas = data.name, alphas
+        self._options, self._model, self._threshold = options, plan.model, threshold
         self._score = plan.scores[data.name]
-        self._unit = Unit(method.unit, method.block_seconds)
         self._frames = data.whole.frames
         self._all = data.above(threshold)
         self._fitting = self._all.within(plan.fitting)
         self._data = self._all.within(plan.calibration[data.name])
-        self._is_whole = plan.calibration[data.name].all()
+        self._sample_frames = sample_frames(self._data, options)
+        self.is_split = not plan.calibration[data.name].all()
         self._edges = band_edges(self._fitting, options.size_bands)
         self._pairs = self._data.pairs()
-        self._pair_unit = self._unit.of_samples(self._frames, self._pairs.frame)
-        self._side_scores = side_scores(self._score, self._model, self._pairs, method.two_sided)
-        self._paths: dict[float, Path] = {}
+        self._side_scores = side_scores(self._score, self._model, self._pairs, options.two_sided)
 
-    def margins(self, alphas: list[float], is_exact: bool) -> ClassMargins:
-        rules, rankings = [], self._rankings(self._data, alphas[0])
-        paper = self._paper_ranking()
-        for alpha in alphas:
-            if self._method.level == "risk" and alpha != alphas[0]:
-                rankings = self._rankings(self._data, alpha)
-            solutions = [self._solve(r, alpha, band) for band, r in enumerate(rankings)]
-            papers = paper.solve(alpha)
+    def check_count(self, unit: Unit, needed: int, credit: int = 0) -> None:
+        """Counting is quick, where finding the scores of a crowded frame is not."""
+        count = unit.count(self._frames, self._sample_frames)
+        if count + credit < needed:
+            raise self._too_few(self.name, unit, needed, count)
+
+    @cached_property
+    def ladders(self) -> list[Ladder]:
+        """One for each size band."""
+        return [Ladder(each, self._frames, self._options) for each in self._samples(self._data)]
+
+    def margins(self, method: Method, is_exact: bool) -> ClassMargins:
+        unit, rules = Unit(method.unit, method.block_seconds), []
+        bands, resolutions = bool(self._edges), len(self._frames.resolutions)
+        papers = self._paper_samples().solutions(self._frames, Unit("object"), self.alphas)
+        for alpha, paper in zip(self.alphas, papers, strict=True):
+            solutions, lucks = [], []
+            for ladder in self.ladders:
+                limits = ladder.limits(unit, alpha, method.confidence)
+                solution = ladder.samples.solution(limits)
+                assert solution  # the unit was chosen because it serves every α
+                solutions.append(solution)
+                lucks.append(luck_range(ladder.samples, limits, self._frames, unit))
+            known = [luck for luck in lucks if luck]
             rules.append(
                 Rule(
                     alpha=alpha,
-                    promise=promise(
-                        self._method,
-                        {self.name: alpha},
-                        is_exact,
-                        bool(self._edges),
-                        len(self._frames.resolutions),
-                    ),
+                    promise=promise(method, {self.name: alpha}, is_exact, bands, resolutions),
                     score_threshold=solutions[0].threshold,
                     quantiles=[solution.q for solution in solutions],
-                    paper_px=papers.q if papers else None,
+                    paper_px=paper.q if paper else None,
+                    luck=min(known) if len(known) == len(lucks) else None,
                 )
             )
-        per_box = self._method.level in ("box", "coordinate")
-        frame = self._pairs.frame if per_box else np.unique(self._data.truth_frame)
         return ClassMargins(
             truths=len(self._all.truth_rows),
             matched=len(self._all.above(rules[0].score_threshold).matched_rows()),
-            samples=len(frame),
-            units=self._unit.count(self._frames, frame),
+            samples=len(self._sample_frames),
+            units=unit.count(self._frames, self._sample_frames),
             score=self._score,
             band_edges=self._edges,
             rules=rules,
         )
 
-    def curves(self, alpha: float) -> dict[Level, Curve]:
+    def curves(self, unit: Unit) -> dict[Level, Curve]:
         """The paper's three levels; or the risk level alone, whose threshold is its own."""
-        if self._method.level == "risk":
-            return {"risk": self._curve(self._score, self._rankings(self._data, alpha)[0])}
+        options, own = self._options, self.ladders[0].samples
+        if options.level == "risk":
+            return {"risk": self._curve(self._score, own, unit)}
         curves: dict[Level, Curve] = {}
         for level in ("coordinate", "box"):
-            ranking = levels.box_ranking(
-                self._side_scores, self._pair_unit, level, self._method.combine, self._threshold
+            samples = levels.box_samples(
+                self._side_scores, self._pairs.frame, level, options.combine, self._threshold
             )
-            curves[level] = self._curve(self._score, ranking)
-        if self._method.level == "image":
-            curves["image"] = self._curve(self._score, self._image_ranking(self._data, self._score))
+            curves[level] = self._curve(self._score, samples, unit)
+        if options.level == "image":
+            curves["image"] = self._curve(self._score, own, unit)
         else:
-            curves["image"] = self._curve(
-                "additive", self._image_ranking(_few(self._all), "additive")
-            )
+            samples = self._image_samples(_few(self._all), "additive")
+            curves["image"] = self._curve("additive", samples, unit)
         return curves
 
-    def _curve(self, score: Score, ranking: Ranking) -> Curve:
-        solved = ((alpha, ranking.solve(alpha, self._method.confidence)) for alpha in CURVE_ALPHAS)
+    def recordings_missing(self) -> int:
+        """How many more would let recordings be the unit."""
+        recording, confidence = Unit("recording"), self._options.confidence
+        rungs = [ladder.rung(recording) for ladder in self.ladders]
+        missing = max(r.units_needed(min(self.alphas), confidence) - r.units for r in rungs)
+        # Of new recordings, the same share would go to fitting.
+        held = recording.count(self._frames, self._sample_frames)
+        whole = recording.count(self._frames, sample_frames(self._all, self._options))
+        return int(np.ceil(missing * whole / held))
+
+    def refusal(self) -> CalibrationError | None:
+        """Why not even the weakest unit will do for this class, if it does not."""
+        unit, alpha = units_to_try(self._frames, self._options)[-1], min(self.alphas)
+        for ladder, band in zip(self.ladders, band_names(self._edges), strict=True):
+            if ladder.serves(unit, alpha, self._options.confidence):
+                continue
+            rung = ladder.rung(unit)
+            if rung.missed:
+                return CalibrationError(self._why_uncovered(ladder, alpha))
+            group = f"{self.name} of {band}" if band else self.name
+            needed = rung.units_needed(alpha, self._options.confidence)
+            return self._too_few(group, unit, needed, rung.units)
+        return None
+
+    def _curve(self, score: Score, samples: Samples, unit: Unit) -> Curve:
+        found = samples.solutions(self._frames, unit, CURVE_ALPHAS, self._options.confidence)
+        solved = zip(CURVE_ALPHAS, found, strict=True)
         return Curve(score=score, points=[(a, s.threshold, *s.q) for a, s in solved if s])
 
-    def _rankings(self, data: ClassEvidence, alpha: float) -> list[Ranking]:
-        """One for each size band."""
-        method = self._method
-        if method.level == "image":
-            return [self._image_ranking(data, self._score)]
-        if method.level == "risk":
-            targets, frame = levels.risk_targets(data, method.loss, method.seed)
-            unit = self._unit.of_samples(self._frames, frame)
+    def _samples(self, data: ClassEvidence) -> list[Samples]:
+        options = self._options
+        if options.level == "image":
+            return [self._image_samples(data, self._score)]
+        if options.level == "risk":
+            targets, frame = levels.risk_targets(data, options.loss, options.seed)
             boxes = levels.growing(data, self._score, self._model)
-            return [levels.risk_ranking(targets, frame, unit, boxes, self._path(alpha))]
+            return [levels.risk_samples(targets, frame, boxes, self._path)]
         band = np.searchsorted(self._edges, heights(self._pairs.detections.xyxy), "right")
         return [
-            levels.box_ranking(
-                self._side_scores[own], self._pair_unit[own], method.level, method.combine,
+            levels.box_samples(
+                self._side_scores[own], self._pairs.frame[own], options.level, options.combine,
                 self._threshold,
             )
             for own in (band == index for index in range(len(self._edges) + 1))
         ]  # fmt: skip
 
-    def _image_ranking(self, data: ClassEvidence, score: Score) -> Ranking:
-        unit = Unit("frame") if self._unit.name == "object" else self._unit
+    def _image_samples(self, data: ClassEvidence, score: Score) -> Samples:
         boxes = levels.growing(data, score, self._model)
-        return levels.image_ranking(data, boxes, unit, self._method.beta, self._threshold)
+        return levels.image_samples(data, boxes, self._options.beta, self._threshold)
 
-    def _paper_ranking(self) -> Ranking:
+    def _paper_samples(self) -> Samples:
         pairs = self._all.pairs()
-        scores = side_scores("additive", None, pairs, self._method.two_sided)
-        return levels.box_ranking(
-            scores, np.arange(len(pairs)), "box", "bonferroni", self._threshold
-        )
+        scores = side_scores("additive", None, pairs, self._options.two_sided)
+        return levels.box_samples(scores, pairs.frame, "box", "bonferroni", self._threshold)
 
-    def _path(self, alpha: float) -> Path:
-        if alpha not in self._paths:
-            fitting, method = _few(self._fitting), self._method
-            boxes = levels.growing(fitting, self._score, self._model)
-            self._paths[alpha] = choose_path(
-                fitting, boxes, alpha, self._threshold, method.loss, method.seed
-            )
-        return self._paths[alpha]
+    @cached_property
+    def _path(self) -> Path:
+        fitting, options = _few(self._fitting), self._options
+        boxes = levels.growing(fitting, self._score, self._model)
+        return choose_path(fitting, boxes, self._threshold, options.loss, options.seed)
 
-    def _solve(self, ranking: Ranking, alpha: float, band: int) -> Solution:
-        solution = ranking.solve(alpha, self._method.confidence)
-        if solution:
-            return solution
-        needed = units_needed(*ranking.budget(alpha, self._method.confidence))
-        if ranking.units >= needed:
-            raise CalibrationError(self._why_uncovered(ranking, alpha))
-        per_box = self._method.level in ("box", "coordinate")
-        what = f"{self._unit}s with {'a matched' if per_box else 'a labelled'} object"
-        what = "matched objects" if self._unit.name == "object" else what
-        bounds = [0, *self._edges, math.inf][band : band + 2]
-        group = f"{self.name} of {bounds[0]:g} to {bounds[1]:g} px" if self._edges else self.name
-        spent = "" if self._is_whole else " beside those used for fitting"
-        raise TooFewSamples(
+    def _too_few(self, group: str, unit: Unit, needed: int, count: int) -> TooFewSamples:
+        per_box, alpha = self._options.level in ("box", "coordinate"), min(self.alphas)
+        what = f"{unit}s with {'a matched' if per_box else 'a labelled'} object"
+        what = "matched objects" if unit.name == "object" else what
+        spent = " beside those used for fitting" if self.is_split else ""
+        if not per_box and needed == units_needed(exact(alpha), MISSES_DELTA):
+            spent += ", too few to show that the detector misses little enough"
+        return TooFewSamples(
             f"{group}: too few samples for alpha {alpha}: it needs {needed} {what} and has "
-            f"{ranking.units}{spent}; add data or raise --alpha"
+            f"{count}{spent}; add data or raise --alpha"
         )
 
-    def _why_uncovered(self, ranking: Ranking, alpha: float) -> str:
+    def _why_uncovered(self, ladder: Ladder, alpha: float) -> str:
         """Too many objects are missed: say which α or size would do."""
-        least = ranking.columns[0].least_alpha()
-        cures = []
-        for percent in range(math.ceil(least * 100), 100):
-            if ranking.solve(percent / 100, self._method.confidence):
-                cures.append(f"--alpha {percent / 100}")
-                break
-        tall = heights(self._data.truths)
-        for height in (h for h in HEIGHTS_TO_SUGGEST if h > self._method.min_height):
-            data = self._data
-            data = ClassEvidence(
-                data.whole, data.name, data.detection_rows, data.truth_rows[tall >= height]
+        options, units = self._options, units_to_try(self._frames, self._options)
+
+        def serves(ladder: Ladder, alpha: float) -> bool:
+            return first_to_serve([(ladder, alpha)], units, options.confidence) is not None
+
+        rung = ladder.rung(units[-1])
+        share, cures = rung.missed / rung.units, []
+        looser = (percent / 100 for percent in range(int(max(share, alpha) * 100) + 1, 100))
+        if enough := next((each for each in looser if serves(ladder, each)), None):
+            cures.append(f"--alpha {enough}")
+        data, tall = self._data, heights(self._data.truths)
+        for height in (h for h in HEIGHTS_TO_SUGGEST if h > options.min_height):
+            rows = data.truth_rows[tall >= height]
+            (samples,) = self._samples(
+                ClassEvidence(data.whole, data.name, data.detection_rows, rows)
             )
-            if self._rankings(data, alpha)[0].solve(alpha, self._method.confidence):
+            if serves(Ladder(samples, self._frames, options), alpha):
                 cures.append(f"--min-height {height}")
                 break
-        if self._method.level == "image":
-            cures.append("a lower --score-threshold")
+        cures += ["a lower --score-threshold"] * (options.level == "image")
+        cures += ["more labelled data"] * (share < alpha)
+        luck = ", and new data may well show more than alpha" if share < alpha else ""
         return (
-            f"{self.name}: no margin reaches alpha {alpha} at --level {self._method.level}, "
-            "because the detector misses too many objects; "
+            f"{self.name}: no margin reaches alpha {alpha} at --level {options.level}. A share of "
+            f"{share:.3f} cannot be covered{luck}, because the detector misses too many objects; "
             f"try {' or '.join(cures) or 'a better detector'}"
         )
 

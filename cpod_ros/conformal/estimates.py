@@ -79,13 +79,3 @@ def weighted_estimate(
     by_spread = min(value * (1 - value) / max(float(variance), 1e-15), 1 / (weight @ weight))
     few_clusters = (t.ppf(1 - TAIL, math.inf) / t.ppf(1 - TAIL, count - 1)) ** 2
     return Estimate(value, count, float(max(by_spread * few_clusters, fewest)))
-
-
-def luck_of(found: Estimate, quantiles: int = 1) -> tuple[float, float]:
-    """Parameters of the Beta law that true coverage follows from one calibration to the next.
-
-    `found` is the coverage of the calibration's own samples. Each quantile that was taken
-    from them flatters it by one sample. For one quantile of independent samples this is exact.
-    """
-    held, lost = (found.effective_samples * share for share in (found.value, 1 - found.value))
-    return max(held + 1 - quantiles, 0.5), lost + quantiles

@@ -1,11 +1,14 @@
 """Detections and labels of many frames, in flat arrays, matched."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from cpod_ros.boxes import Bools, Detections, Floats, Ints, Size, heights, match
 from cpod_ros.errors import CalibrationError
+
+KnownBy = Literal["user", "content", "nothing"]
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,9 @@ class Frames:
     recording: Ints
     stamp: Ints  # nanoseconds
     size: Ints  # width, height; zeros where unknown
-    is_video: bool
+    is_video: bool  # or, more exactly, not known to be independent
+    known_by: KnownBy = "user"  # what `is_video` rests on
+    joined_bags: int = 0  # that only continue another bag's recording
 
     def __len__(self) -> int:
         return len(self.stamp)
@@ -61,7 +66,9 @@ class Evidence:
         old = self.frames
         return replace(
             self,
-            frames=Frames(old.recording[frames], old.stamp[frames], old.size[frames], old.is_video),
+            frames=replace(
+                old, recording=old.recording[frames], stamp=old.stamp[frames], size=old.size[frames]
+            ),
             detections=self.detections[detected],
             detection_frame=number[self.detection_frame[detected]],
             truths=self.truths[labelled],

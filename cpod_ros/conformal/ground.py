@@ -7,11 +7,7 @@ import numpy as np
 
 from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens, Mount, outline_angles
-from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.quantiles import Scores, exact, units_needed
 from cpod_ros.conformal.record import Record
-from cpod_ros.conformal.units import Unit
-from cpod_ros.errors import CalibrationError
 
 SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_PIXELS = 0.02, 0.1, 1.0
 
@@ -71,43 +67,3 @@ def bound(
     # At or above the horizon the ray never meets the ground.
     farthest = math.atan2(mount.height, max_range)
     return GroundBounds(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), bearings)
-
-
-def fit_ground(
-    evidence: Evidence,
-    positions: Floats,
-    threshold: float,
-    unit: Unit,
-    alpha: float,
-    lens: Lens,
-    mount: Mount,
-    is_exact: bool,
-) -> GroundModel:
-    """`positions` has each truth's nearest ground point in the optical frame, or zeros."""
-    tolerances = {}
-    for name in evidence.classes:
-        pairs = evidence.of_class(name).above(threshold).pairs()
-        known = positions[pairs.truth_row, 2] > 0
-        ahead = mount.levelled(positions[pairs.truth_row[known]])[:, 0]
-        seen = outline_angles(pairs.detections.xyxy[known], lens, mount)[0]
-        lacking = np.degrees(np.arctan2(mount.height, ahead) - seen)
-        scores = Scores.of(lacking, unit.of_samples(evidence.frames, pairs.frame[known]))
-        if math.isfinite(tolerance := scores.quantile(exact(alpha))):
-            tolerances[name] = tolerance + 1e-9
-    if not tolerances:
-        raise CalibrationError(
-            f"a distance bound at alpha {alpha} needs {units_needed(exact(alpha))} {unit}s with a "
-            "matched label that has a 3D position"
-        )
-    drawn = "" if unit.name == "object" else f", drawn at random from a new {unit},"
-    return GroundModel(
-        promise=f"{'A' if is_exact else 'Approximately, a'} detected {' or '.join(tolerances)} "
-        f"in full view{drawn} is no nearer than its distance bound with probability at least "
-        f"{100 * (1 - alpha):.6g}%.",
-        alpha=alpha,
-        lens=lens,
-        height=mount.height,
-        pitch=mount.pitch,
-        roll=mount.roll,
-        tolerance_deg=tolerances,
-    )

@@ -1,6 +1,7 @@
 """Each level's scores, and the margin that they give at any α."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,13 +10,13 @@ import numpy as np
 from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.adaptive import AdaptiveModel
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover, sample_pixels
-from cpod_ros.conformal.evidence import ClassEvidence
+from cpod_ros.conformal.evidence import ClassEvidence, Frames
 from cpod_ros.conformal.options import Combine, Level, Loss
 from cpod_ros.conformal.quantiles import Scores, exact, unit_weights
 from cpod_ros.conformal.scales import Score, scale_of
-from cpod_ros.conformal.schema import Sides
 from cpod_ros.conformal.units import Unit
 
+Sides = tuple[float, float, float, float]
 # Steps of 0.001 near zero and 0.1% of the margin beyond 1, up to a margin of 40,000.
 IMAGE_STEPS = np.sinh(np.arange(-7000, 11300) / 1000)
 
@@ -27,34 +28,48 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Samples:
     """Calibration scores, in one column or in one a side, that together may spend α."""
 
-    columns: list[Scores]
+    columns: Floats
+    frame: Ints
     threshold: float
     alpha_shares: int = 1
-    path: Path | None = None  # if given, a score is a step along it
+    # If given, the promise counts missed objects too, and a score is a step along this path.
+    path: Path | None = None
+
+    def ranked(self, frames: Frames, unit: Unit) -> list[Scores]:
+        unit_of = unit.of_samples(frames, self.frame)
+        return [Scores.of(column, unit_of, self.mass) for column in self.columns.T]
 
     @property
-    def units(self) -> int:
-        return self.columns[0].units
+    def mass(self) -> Floats | None:
+        """Where the promise is about frames, a unit's frames count alike, however crowded."""
+        return None if self.path is None else unit_weights(self.frame)
 
     def budget(self, alpha: float, confidence: float | None) -> tuple[Fraction, Fraction | None]:
         """α and δ for one column."""
-        delta = None if confidence is None else (1 - exact(confidence)) / len(self.columns)
+        delta = None if confidence is None else (1 - exact(confidence)) / self.columns.shape[1]
         return exact(alpha) / self.alpha_shares, delta
 
-    def solve(self, alpha: float, confidence: float | None = None) -> Solution | None:
-        """None if no finite margin keeps the promise."""
-        found = [column.quantile(*self.budget(alpha, confidence)) for column in self.columns]
-        if math.inf in found:
+    def solution(self, limits: Sequence[float]) -> Solution | None:
+        """From the largest score that each column lets pass. None if one is infinite."""
+        if math.inf in limits:
             return None
         threshold = self.threshold
         if self.path is not None:
-            step = int(found[0])
-            threshold, found = float(self.path.threshold[step]), [self.path.q[step]]
-        left, top, right, bottom = (round_up(q) for q in np.broadcast_to(found, 4))
+            step = int(limits[0])
+            threshold, limits = float(self.path.threshold[step]), [self.path.q[step]]
+        left, top, right, bottom = (round_up(q) for q in np.broadcast_to(limits, 4))
         return Solution(threshold, (left, top, right, bottom))
+
+    def solutions(
+        self, frames: Frames, unit: Unit, alphas: Sequence[float], confidence: float | None = None
+    ) -> list[Solution | None]:
+        """The plain conformal quantiles by one unit."""
+        ranked = self.ranked(frames, unit)
+        budgets = (self.budget(alpha, confidence) for alpha in alphas)
+        return [self.solution([each.quantile(*budget) for each in ranked]) for budget in budgets]
 
 
 def round_up(value: float) -> float:
@@ -62,14 +77,13 @@ def round_up(value: float) -> float:
     return math.floor(value * 1e6 + 1.5) / 1e6
 
 
-def box_ranking(
-    scores: Floats, unit: Ints, level: Level, combine: Combine, threshold: float
-) -> Ranking:
+def box_samples(
+    scores: Floats, frame: Ints, level: Level, combine: Combine, threshold: float
+) -> Samples:
     """From the scores of each pair's four sides."""
     if level == "box" and combine == "max":
-        return Ranking([Scores.of(scores.max(axis=1), unit)], threshold)
-    sides = [Scores.of(side, unit) for side in scores.T]
-    return Ranking(sides, threshold, alpha_shares=4 if level == "box" else 1)
+        return Samples(scores.max(axis=1, keepdims=True), frame, threshold)
+    return Samples(scores, frame, threshold, alpha_shares=4 if level == "box" else 1)
 
 
 def growing(data: ClassEvidence, score: Score, model: AdaptiveModel | None) -> GrowingBoxes:
@@ -86,15 +100,13 @@ def image_scores(steps: Floats, frame: Ints, beta: float) -> tuple[Floats, Ints]
     return steps[order][starts + ranks - 1], frames
 
 
-def image_ranking(
-    data: ClassEvidence, boxes: GrowingBoxes, unit: Unit, beta: float, threshold: float
-) -> Ranking:
+def image_samples(
+    data: ClassEvidence, boxes: GrowingBoxes, beta: float, threshold: float
+) -> Samples:
     path = Path(IMAGE_STEPS, np.full(len(IMAGE_STEPS), threshold))
     steps = first_cover(data.truths, data.truth_frame, boxes, path)
     scores, frames = image_scores(steps, data.truth_frame, beta)
-    return Ranking(
-        [Scores.of(scores, unit.of_samples(data.whole.frames, frames))], threshold, 1, path
-    )
+    return Samples(scores[:, None], frames, threshold, path=path)
 
 
 def risk_targets(data: ClassEvidence, loss: Loss, seed: int) -> tuple[Floats, Ints]:
@@ -104,11 +116,7 @@ def risk_targets(data: ClassEvidence, loss: Loss, seed: int) -> tuple[Floats, In
     return data.truths, data.truth_frame
 
 
-def risk_ranking(
-    targets: Floats, frame: Ints, unit: Ints, boxes: GrowingBoxes, path: Path
-) -> Ranking:
+def risk_samples(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: Path) -> Samples:
     """A frame's loss is the weight of its targets that a step has not covered yet."""
     steps = first_cover(targets, frame, boxes, path)
-    return Ranking(
-        [Scores.of(steps, unit, unit_weights(frame))], float(path.threshold[-1]), 1, path
-    )
+    return Samples(steps[:, None], frame, float(path.threshold[-1]), path=path)

@@ -62,6 +62,20 @@ def allowed_loss(units: int, alpha: Fraction, delta: Fraction | None = None) -> 
     return low * units
 
 
+def allowed_escapes(
+    units: int, has_one_score_each: bool, alpha: Fraction, delta: Fraction | None = None
+) -> float:
+    """How many units' worth of scores may lie above the margin. Negative: no margin will do."""
+    if has_one_score_each:
+        allowed = float(units - conformal_rank(units, alpha, delta)) if units else -1.0
+    else:
+        allowed = allowed_loss(units, alpha, delta)
+    if delta is None:
+        return allowed
+    # Asking for confidence, however little, never gives a smaller margin than not asking.
+    return min(allowed, max(allowed_escapes(units, has_one_score_each, alpha), 0))
+
+
 def unit_weights(unit: Ints, mass: Floats | None = None) -> Floats:
     """Weights that sum to one in each unit, so that a unit counts once however crowded."""
     mass = np.ones(len(unit)) if mass is None else mass
@@ -83,17 +97,22 @@ class Scores:
         tail = (np.cumsum(falling) - falling)[::-1]
         return cls(values[order], tail, int(np.count_nonzero(np.bincount(unit))))
 
+    @property
+    def has_one_score_each(self) -> bool:
+        return self.units == len(self.values)
+
+    @property
+    def missed(self) -> float:
+        """The summed weight of the scores that no margin reaches."""
+        finite = np.count_nonzero(np.isfinite(self.values))
+        return float(self.tail[finite - 1]) if finite else float(self.units)
+
     def quantile(self, alpha: Fraction, delta: Fraction | None = None) -> float:
         """Smallest value that a score drawn from a new unit exceeds with probability ≤ alpha."""
-        if self.units == len(self.values):
-            return conformal_quantile(self.values, alpha, delta)
-        allowed = allowed_loss(self.units, alpha, delta)
-        if allowed < 0:
-            return math.inf
-        return float(self.values[np.argmax(self.tail <= allowed + ROUNDING)])
+        return self.leaving(allowed_escapes(self.units, self.has_one_score_each, alpha, delta))
 
-    def least_alpha(self) -> float:
-        """The smallest alpha whose quantile is finite."""
-        finite = np.count_nonzero(np.isfinite(self.values))
-        lost = float(self.tail[finite - 1]) if finite else self.units
-        return (lost + 1) / (self.units + 1)
+    def leaving(self, escapes: float) -> float:
+        """Smallest value with at most this weight above it."""
+        if escapes < 0:
+            return math.inf
+        return float(self.values[np.argmax(self.tail <= escapes + ROUNDING)])

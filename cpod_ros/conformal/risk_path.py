@@ -1,4 +1,12 @@
-"""Fix, on the fitting split, the one path that the risk level is then calibrated along."""
+"""Fix, on the fitting split, the one path that the risk level is then calibrated along.
+
+The path is the same whatever α is asked for. So a stricter request lies further along it,
+with a margin that is no smaller and a score threshold that is no higher.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,32 +21,78 @@ THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025,
 STEP = 0.005  # of a typical box's length
 MARGINS = np.arange(-60.0, 601.0)  # in steps
 THRESHOLD_FALL = 0.99  # a step
+STEPS_BEFORE, STEPS_AFTER = 300, 600  # beyond the first and the last waypoint
+# The path passes the best point for each of these risks that fits with those before it.
+WAYPOINT_RISKS = (0.1, 0.2, 0.35, 0.5, 0.05, 0.02)
+
+
+class Point(NamedTuple):
+    steps: float  # of margin
+    threshold: float
+
+    def is_before(self, other: "Point") -> bool:
+        return self.steps <= other.steps and self.threshold >= other.threshold
 
 
 def choose_path(
-    data: ClassEvidence, boxes: GrowingBoxes, alpha: float, floor: float, loss: Loss, seed: int
+    data: ClassEvidence, boxes: GrowingBoxes, floor: float, loss: Loss, seed: int
 ) -> Path:
-    """A path through the point of risk α that hides the least of the image."""
+    """A path through the points that, for their risk, hide the least of the image."""
     lengths = side_lengths(boxes.xyxy) / boxes.scale
     step = STEP * float(np.median(lengths)) if len(lengths) else STEP
+    sizes, frames = image_sizes(data.whole), np.unique(data.truth_frame)
+
+    def hidden(point: Point) -> float:
+        rows, q = np.arange(len(boxes.score)), np.array(point.steps * step)
+        grown = boxes.at(rows, q, np.array(point.threshold))
+        return float(image_share(grown, boxes.frame, sizes)[frames].mean())
+
+    waypoints: dict[float, Point] = {}
+    for risk, points in _points_that_reach(data, boxes, step, floor, loss, seed).items():
+        for other_risk, other in waypoints.items():
+            is_stricter = risk < other_risk
+            points = [
+                p for p in points if (other.is_before(p) if is_stricter else p.is_before(other))
+            ]
+        if points:
+            waypoints[risk] = min(points, key=hidden)
+    route = [waypoints[risk] for risk in sorted(waypoints, reverse=True)] or [Point(0, floor)]
+    steps, thresholds = _through(route)
+    return Path(steps * step, thresholds.round(6).clip(floor, max(THRESHOLDS[0], floor)))
+
+
+def _points_that_reach(
+    data: ClassEvidence, boxes: GrowingBoxes, step: float, floor: float, loss: Loss, seed: int
+) -> dict[float, list[Point]]:
+    """For each waypoint's risk, the least margin that reaches it at each threshold."""
     targets, frame = risk_targets(data, loss, seed)
     weight = unit_weights(frame) / max(len(np.unique(frame)), 1)
-    sizes = image_sizes(data.whole)
-    best = (np.inf, floor, 0.0)
+    points: dict[float, list[Point]] = {risk: [] for risk in WAYPOINT_RISKS}
     for threshold in [*(t for t in THRESHOLDS if t > floor), floor] if len(frame) else []:
         trial = Path(MARGINS * step, np.full(len(MARGINS), threshold))
         steps = first_cover(targets, frame, boxes, trial)
         order = np.argsort(steps)
-        enough = steps[order][np.argmax(np.cumsum(weight[order]) >= 1 - alpha)]
-        if np.isfinite(enough):
-            q = trial.q[int(enough)]
-            grown = boxes.at(np.arange(len(boxes.score)), np.array(q), np.array(threshold))
-            share = image_share(grown, boxes.frame, sizes)[np.unique(frame)].mean()
-            best = min(best, (share, threshold, q))
-    _, threshold, q = best
-    offsets = np.arange(-MARGINS[-1] // 2, MARGINS[-1])
-    thresholds = np.round(threshold * THRESHOLD_FALL**offsets, 6)
-    return Path(q + offsets * step, thresholds.clip(floor, max(THRESHOLDS[0], floor)))
+        for risk, own in points.items():
+            enough = steps[order][np.argmax(np.cumsum(weight[order]) >= 1 - risk)]
+            if np.isfinite(enough):
+                own.append(Point(MARGINS[int(enough)], threshold))
+    return points
+
+
+def _through(route: list[Point]) -> tuple[Floats, Floats]:
+    """Margins and thresholds in small steps, from well before the route to well beyond it."""
+    # In falls of the threshold, so that a step changes either by at most one.
+    corners = [
+        np.array([point.steps, math.log(max(point.threshold, 1e-6), THRESHOLD_FALL)])
+        for point in route
+    ]
+    corners = [corners[0] - STEPS_BEFORE, *corners, corners[-1] + STEPS_AFTER]
+    legs = [
+        np.linspace(start, end, math.ceil((end - start).max()), endpoint=False)
+        for start, end in pairwise(corners)
+    ]
+    steps, falls = np.concatenate(legs).T
+    return steps, THRESHOLD_FALL**falls
 
 
 def image_sizes(evidence: Evidence) -> Floats:

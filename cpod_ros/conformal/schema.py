@@ -1,4 +1,4 @@
-"""The contents of a margins file. docs/margins-file.md describes each field."""
+"""The contents of a margins file. docs/calibration.md describes each field."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,7 @@ from cpod_ros.boxes import Size
 from cpod_ros.conformal.adaptive import AdaptiveModel
 from cpod_ros.conformal.drift import DriftModel
 from cpod_ros.conformal.ground import GroundModel
+from cpod_ros.conformal.levels import Sides
 from cpod_ros.conformal.options import Combine, Level, Loss
 from cpod_ros.conformal.record import Record
 from cpod_ros.conformal.scales import Score
@@ -15,10 +16,9 @@ from cpod_ros.conformal.units import UnitName
 from cpod_ros.fingerprint import Fingerprint
 
 FORMAT = "cpod-margins"
-VERSION = 1
+VERSION = 2
 
 Risk = Annotated[float, Field(gt=0, lt=1)]
-Sides = tuple[float, float, float, float]
 CurvePoint = tuple[Risk, float, float, float, float, float]  # α, score threshold, q of each side
 
 
@@ -30,6 +30,7 @@ class Rule(Record):
     score_threshold: float
     quantiles: list[Sides]  # a row for each size band
     paper_px: Sides | None  # the paper's margins from the same data, for comparison
+    luck: tuple[float, float] | None = None  # of true coverage, in nine calibrations of ten
 
 
 class Curve(Record):
@@ -80,7 +81,7 @@ class Source(Record):
 
 class MarginsFile(Record):
     format: Literal["cpod-margins"] = "cpod-margins"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     promise: str
     not_covered: list[str]
     exact: bool

@@ -41,13 +41,14 @@ def read_margins(path: Path) -> MarginsFile:
         raise MarginsError(f"{path}: not a margins file, or damaged: {one_line(error)}") from error
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise MarginsError(f"{path}: not a margins file (it lacks 'format: {FORMAT}')")
-    if data.get("version") != VERSION:
+    if data.get("version") not in range(1, VERSION + 1):
         raise MarginsError(
-            f"{path}: has format version {data.get('version')}; this release reads {VERSION}"
+            f"{path}: has format version {data.get('version')}; this release reads 1 to {VERSION}"
         )
     stated = data.pop("checksum", None)
     try:
-        contents = MarginsFile.model_validate(data)
+        # Version 2 only adds keys, and their defaults are what version 1 meant.
+        contents = MarginsFile.model_validate(data | {"version": VERSION})
         intact = stated == checksum(data)
     except ValidationError as error:
         first = error.errors()[0]

@@ -1,6 +1,5 @@
 """What counts as one independent draw: an object, a frame, a block of time or a recording."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,14 +38,6 @@ class Unit:
 
     def count(self, frames: Frames, frame: Ints) -> int:
         return int(np.count_nonzero(np.bincount(self.of_samples(frames, frame))))
-
-
-def strongest_first(frames: Frames, samples: list[Ints], needed: int) -> Iterator[Unit]:
-    """The units worth trying, given the frames of each class's samples."""
-    yield Unit("recording")
-    if frames.is_video:
-        yield from blocks(frames, samples, needed)
-    yield from (Unit("frame"), Unit("object"))
 
 
 def blocks(frames: Frames, samples: list[Ints], needed: int) -> list[Unit]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
-from cpod_ros.conformal.ground import GroundModel, fit_ground
+from cpod_ros.conformal.ground import GroundModel
+from cpod_ros.conformal.ground_fit import fit_ground
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.schema import Source
-from cpod_ros.conformal.units import Unit
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
@@ -79,14 +79,14 @@ def calibrate(
     )
     try:
         margins = calibrate_evidence(data.evidence, fingerprint, options, source)
-        ground = _ground_model(data, margins, camera) if camera else None
+        ground = _ground_model(data, margins, options, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
     monitors = {"drift": drift_model(data, margins), "ground": ground}
     return Margins(margins.contents.model_copy(update=monitors))
 
 
-def _ground_model(data: Dataset, margins: Margins, camera: Camera) -> GroundModel:
+def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Camera) -> GroundModel:
     contents, paths = margins.contents, [r.path for r in data.collection.recordings]
     lens = camera.lens or lens_of(paths, camera.rectified)
     if contents.resolutions not in ([], [lens.size]):
@@ -94,12 +94,11 @@ def _ground_model(data: Dataset, margins: Margins, camera: Camera) -> GroundMode
     return fit_ground(
         data.evidence,
         positions_of(data),
-        margins.lowest_threshold,
-        Unit(contents.method.unit, contents.method.block_seconds),
+        contents,
+        options,
         camera.alpha or min(rule.alpha for rule in margins.rules.values()),
         lens,
         camera.mount,
-        contents.exact,
     )
 
 

@@ -10,7 +10,9 @@ from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens
 from cpod_ros.conformal import ground
 from cpod_ros.conformal.drift import UNITS_NEEDED, DriftModel, box_features, fit_drift
+from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.conformal.units import Unit, blocks
 from cpod_ros.errors import FrameError, RecordingError, one_line
 from cpod_ros.offline.dataset import Dataset
@@ -66,8 +68,15 @@ def distance_figures(data: Dataset, margins: Margins, name: str) -> dict[str, fl
     nearest = ground.bound(
         detected.xyxy, safety, model.lens, model.mount, tolerance, 0, np.inf
     ).distance
-    held, ratio = np.mean(nearest <= depth), np.median(nearest / depth)
-    return {"samples": len(depth), "held": float(held), "median_ratio": float(ratio)}
+    held = Outcomes((nearest <= depth).astype(float), pairs.frame[positions[:, 2] > 0])
+    frames = data.evidence.frames
+    by_unit = estimate(held, frames, judging_unit(margins.contents.method, frames))
+    return {
+        "samples": len(depth),
+        "held": float(held.held.mean()),
+        "held_by_unit": by_unit.value if by_unit else 0.0,
+        "median_ratio": float(np.median(nearest / depth)),
+    }
 
 
 def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:

@@ -70,7 +70,7 @@ def test_missed_objects_are_never_dropped_and_the_cure_works(rng, level):
     ) as error:
         calibrated(evidence, level=level)
     alpha = float(str(error.value).split("--alpha ")[1].split()[0])
-    assert 0.3 < alpha < 0.55
+    assert 0.4 < alpha < 0.6
     assert calibrated(evidence, level=level, alpha=alpha).rules["car"].alpha == alpha
 
 

@@ -52,8 +52,8 @@ LEVELS = {
         0.9**4,
     ),
     "two-sided": ({"score": "multiplicative", "two_sided": True, "alpha": 0.2}, 9, 1, between, 0.8),
-    "image": ({"level": "image", "alpha": 0.2}, 9, 4, whole_frames, 0.8),
-    "image, beta": ({"level": "image", "alpha": 0.2, "beta": 0.25}, 9, 4, whole_frames, 0.8),
+    "image": ({"level": "image", "alpha": 0.6}, 9, 4, whole_frames, 0.4),
+    "image, beta": ({"level": "image", "alpha": 0.6, "beta": 0.25}, 9, 4, whole_frames, 0.4),
 }
 
 
@@ -187,7 +187,7 @@ def test_the_risk_level_bounds_the_loss_with_missed_objects(loss):
     world = {"per_frame": 3, "missed": 0.04, "faint": True}
     test, risks = stills(rng, 400, **world), []
     for _ in range(15):
-        margins = calibrated(stills(rng, 80, **world), 0.0, level="risk", alpha=0.2, loss=loss)
+        margins = calibrated(stills(rng, 200, **world), 0.0, level="risk", alpha=0.2, loss=loss)
         result, lost, size = margins.apply(test.detections), np.ones(1200), np.ones(1200)
         rows = test.truth_of[result.rows]
         truth = test.truths.xyxy[rows]

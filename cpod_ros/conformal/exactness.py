@@ -1,0 +1,77 @@
+"""Whether a promise is exact, on what grounds, and if not, what would make it so."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cpod_ros.boxes import Ints
+from cpod_ros.conformal.class_calibration import ClassCalibration
+from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.options import Options
+from cpod_ros.conformal.units import Unit
+
+RECORDING = Unit("recording")
+
+
+@dataclass(frozen=True)
+class Exactness:
+    is_exact: bool
+    text: str
+    more_recordings: int = 0
+
+
+def exactness_of(
+    classes: list[ClassCalibration],
+    frames: Frames,
+    samples: list[Ints],
+    unit: Unit,
+    split: Unit,
+    options: Options,
+) -> Exactness:
+    """`samples` has the frames of each class's samples; `split` set the fitting data aside."""
+    shares_recordings = frames.is_video and split != RECORDING and any(c.is_split for c in classes)
+    if unit == RECORDING and shares_recordings:
+        return Exactness(
+            False,
+            "Approximate: other parts of the same recordings were used for fitting; "
+            "--unit recording keeps them apart.",
+        )
+    if unit == RECORDING:
+        return Exactness(True, "Exact, given that the recordings are independent of each other.")
+    if frames.is_video:
+        return _of_video(classes, frames, unit, options)
+    if unit.name == "object" and any(len(np.unique(frame)) < len(frame) for frame in samples):
+        return Exactness(
+            False, "Approximate: objects of one image are pooled, though not independent."
+        )
+    grounds = "They are separate photos, and neighbours look no more alike than any two."
+    if frames.known_by == "user":
+        grounds = "That rests on your word, --frames stills."
+    return Exactness(True, f"Exact, given that the frames are independent of each other. {grounds}")
+
+
+def _of_video(
+    classes: list[ClassCalibration], frames: Frames, unit: Unit, options: Options
+) -> Exactness:
+    sentences = [f"Approximate: the {unit}s of one video are not independent."]
+    if frames.known_by == "nothing":
+        sentences = [
+            "Approximate: nothing shows that the frames are independent, so they count as video. "
+            "If each is from another ride or place, say so with --frames stills."
+        ]
+    if frames.joined_bags:
+        sentences.append("Bags that follow on from each other count as one recording.")
+    may_choose = options.unit in ("auto", "recording")
+    # Left to choose, calibration would have taken recordings had there been enough.
+    more = max(int(may_choose), *(each.recordings_missing() for each in classes))
+    if more:
+        sentences.append(f"At least {more} more recording{'s' * (more > 1)} would make it exact.")
+    else:
+        sentences.append("There are enough recordings for --unit recording.")
+    rungs = [ladder.rung(RECORDING) for each in classes for ladder in each.ladders]
+    if may_choose and any(rung.is_firm for rung in rungs):
+        sentences.append(
+            "A stricter request never gets smaller margins than a looser one, so they may cover "
+            "the very worst error in these recordings; --unit block gives smaller ones."
+        )
+    return Exactness(False, " ".join(sentences), more)
