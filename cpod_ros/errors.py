@@ -1,5 +1,7 @@
 """The errors that commands and nodes print in one line."""
 
+from cpod_ros.text import printable
+
 
 class CpodError(Exception):
     """Bad input. The message names the file and the cause."""
@@ -32,5 +34,7 @@ class MarginsError(CpodError):
 def one_line(error: BaseException) -> str:
     """What went wrong, in one line, for errors of any library."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return " ".join(str(error).split()) or type(error).__name__
+        return printable(f"{error.filename}: " * bool(error.filename) + error.strerror)
+    if isinstance(error, CpodError):  # the spaces may be a path's
+        return printable(error)
+    return printable(" ".join(str(error).split())) or type(error).__name__

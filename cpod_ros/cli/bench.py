@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
-from cpod_ros.files import refuse_overwrite, write_atomically
+from cpod_ros.files import write_atomically
 
 
 def command(
@@ -31,7 +31,6 @@ def command(
     from cpod_ros.offline import timing
     from cpod_ros.pipeline import Pipeline, detector_for
 
-    refuse_overwrite(json_path, model, margins, bag)
     loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:
         resolution = next(iter(loaded.contents.resolutions), resolution)

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from cpod_ros.cli.printing import print_evaluation, print_margins
+from cpod_ros.text import printable
 
 
 def command(
@@ -25,4 +26,4 @@ def command(
     print(demo.score())
     print("\n5. The same drives, evaluated offline")
     print_evaluation(demo.evaluate())
-    print(f"\nSee demo.mp4, miscoverage.png and report.html in {output}")
+    print(f"\nSee demo.mp4, miscoverage.png and report.html in {printable(output)}")

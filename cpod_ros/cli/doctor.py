@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cpod_ros.cli import flags
+from cpod_ros.text import printable
 
 
 def command(
@@ -19,5 +20,5 @@ def command(
     findings = []
     for finding in examine(model, margins, provider, topic, seconds):
         findings.append(finding)
-        print(f"{finding.level:<5} {finding.text}", flush=True)
+        print(f"{finding.level:<5} {printable(finding.text)}", flush=True)
     raise Exit(int(any(finding.level == "FAIL" for finding in findings)))

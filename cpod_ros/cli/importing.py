@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cpod_ros.cli import flags
+from cpod_ros.text import printable
 
 
 def command(
@@ -30,4 +31,5 @@ def command(
         labels, detections or (), detection_class, images, not no_images, raw, fps, size
     )
     counts = import_dataset(source, output, options)
-    print(f"Wrote {output}:", ", ".join(f"{count} {what}" for what, count in counts.items()))
+    listed = ", ".join(f"{count} {what}" for what, count in counts.items())
+    print(printable(f"Wrote {output}: {listed}"))

@@ -5,6 +5,7 @@ from typer import Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
+from cpod_ros.text import printable
 
 
 def command(
@@ -22,7 +23,7 @@ def command(
         except RecordingError as error:
             failures[path] = error
             continue
-        print(path)
+        print(printable(path))
         print_table(["topic", "type", "messages", "use"], rows)
         if not any(row[3].startswith("camera") for row in rows):
             print("No usable camera." if any(row[2] for row in rows) else "The bag is empty.")

@@ -20,7 +20,9 @@ from cpod_ros.cli import (
     replay,
     sample,
 )
+from cpod_ros.cli.guards import guard_commands
 from cpod_ros.errors import CpodError, one_line
+from cpod_ros.text import printable
 
 app = typer.Typer(
     help="Safety boxes with a stated probability of containing the detected object.",
@@ -39,12 +41,21 @@ app.command("sample")(sample.command)
 app.command("play")(play.command)
 app.command("bench")(bench.command)
 app.command("doctor")(doctor.command)
+guard_commands(app)
 
 
 class Lines(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()  # a bag is opened several times, but warned of once
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "WARNING: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        line = printable(record.getMessage())
+        if record.levelno < logging.WARNING:
+            print(line, file=sys.stderr)
+        elif line not in self._warned:
+            self._warned.add(line)
+            print(f"WARNING: {line}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:

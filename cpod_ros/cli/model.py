@@ -7,7 +7,8 @@ from typer import Argument, Option
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.files import read_names, refuse_overwrite, write_atomically
+from cpod_ros.files import read_names, refuse_overwrite, staged, write_atomically
+from cpod_ros.text import printable
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
 Output = Annotated[Path, Option("--output", "-o", help="The ONNX file to write.")]
@@ -25,12 +26,11 @@ def convert(
     """Convert Darknet YOLOv3, -tiny or -spp to ONNX."""
     from cpod_ros.detector import darknet
 
-    refuse_overwrite(output, cfg, weights, names)
     model = darknet.convert(
         cfg, weights, read_names(names), flags.parse_size(size) if size else None
     )
     write_atomically(output, model.SerializeToString())
-    print(f"Wrote {output}")
+    print(f"Wrote {printable(output)}")
 
 
 @app.command()
@@ -50,21 +50,24 @@ def get(
     from cpod_ros.classes import COCO
     from cpod_ros.detector import darknet, download
 
-    if name.lower() in download.PUBLISHED:
+    is_published, source = name.lower() in download.PUBLISHED, Path(name.replace(":", "/"))
+    if is_published:
         output = output or Path(f"{name.lower()}.onnx")
+    output = output or Path(f"{source.stem}.onnx" if cfg else source.name)
+    refuse_overwrite(output)
+    if is_published:
         data = download.get_published(
             name.lower(), flags.parse_size(size), mirror
         ).SerializeToString()
     else:
         file = download.get_from_hub(name, revision, sha256)
-        output = output or Path(f"{file.stem}.onnx" if cfg else file.name)
         if cfg:
             known = read_names(names) if names else COCO
             data = darknet.convert(cfg, file, known, flags.parse_size(size)).SerializeToString()
         else:
             data = file.read_bytes()
     write_atomically(output, data)
-    print(f"Wrote {output}")
+    print(f"Wrote {printable(output)}")
 
 
 @app.command()
@@ -83,7 +86,7 @@ def info(
     print(f"format: {opened.format}\nsha256: {opened.sha256}\ninput: {contract.input}")
     print(f"weights: {metadata(opened.proto).get('precision', 'as exported')}")
     print(f"NMS: {'class-wise, after the network' if contract.needs_nms else 'none needed'}")
-    print(f"classes ({len(contract.names)}): {', '.join(contract.names)}")
+    print(f"classes ({len(contract.names)}): {printable(', '.join(contract.names))}")
 
 
 @app.command()
@@ -111,13 +114,11 @@ def optimize(
     from cpod_ros.detector import optimize as cheaper
     from cpod_ros.detector.detector import Detector
     from cpod_ros.detector.model import open_model
-    from cpod_ros.files import staged
     from cpod_ros.offline import optimization
     from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.pairing import Topics
 
     bags, hints = bag or [], flags.model_hints(format, size, names)
-    refuse_overwrite(output, model, *bags)
     if (precision == "int8" and not bags) or (precision == "fp32" and not classes):
         raise CpodError("give --precision int8 with --bag, --precision fp16, or --classes")
     opened = open_model(model, **hints)
@@ -137,7 +138,7 @@ def optimize(
         )
         before = Detector(model, provider=provider, **hints)
         slow, fast = optimization.network_ms([before, after])
-    print(f"Wrote {output}; margins made with {model} do not hold for it")
+    print(printable(f"Wrote {output}; margins made with {model} do not hold for it"))
     print(
         f"The network takes {slow:.1f} ms on {before.provider} before, "
         f"{fast:.1f} ms on {after.provider} after"

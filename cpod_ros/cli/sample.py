@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from cpod_ros.cli import flags
+from cpod_ros.text import printable
 
 
 def command(
@@ -31,7 +32,7 @@ def command(
         )
         detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
     drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad)
-    print(f"Wrote {len(drawn)} frames to {output / 'images'}")
+    print(f"Wrote {len(drawn)} frames to {printable(output / 'images')}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
     print("Label every frame, keep the file names, then: cpod calibrate BAG... --labels FILE")

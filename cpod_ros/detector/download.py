@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import urllib.request
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,21 +83,25 @@ def _fetch(remote: Remote, mirror: str | None) -> Path:
         return path
     url = f"{mirror.rstrip('/')}/{path.name}" if mirror else f"{remote.base}/{remote.path}"
     with staged(path) as draft:
-        try:
-            request = urllib.request.Request(url, headers={"User-Agent": "cpod_ros"})
-            with urllib.request.urlopen(request, timeout=TIMEOUT_S) as reply, draft.open("wb") as f:
-                chunks = iter(lambda: reply.read(MEGABYTE), b"")
-                total = int(reply.headers.get("Content-Length", 0)) // MEGABYTE + 1
-                for chunk in progress(chunks, f"{path.name} (MB)", total):
-                    if f.tell() > darknet.MAX_WEIGHTS_BYTES:
-                        raise ModelError(f"{url}: larger than any model that can be converted")
-                    f.write(chunk)
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            raise ModelError(f"{url}: cannot be downloaded: {one_line(error)}") from error
+        with draft.open("wb") as file:
+            for chunk in _download(url, path.name):
+                if file.tell() > darknet.MAX_WEIGHTS_BYTES:
+                    raise ModelError(f"{url}: larger than any model that can be converted")
+                file.write(chunk)
         found = _checksum(draft, remote.algorithm)
         if found != remote.checksum:
             raise ModelError(f"{url}: its checksum is {found}, not {remote.checksum}")
     return path
+
+
+def _download(url: str, name: str) -> Iterator[bytes]:
+    try:
+        request = urllib.request.Request(url, headers={"User-Agent": "cpod_ros"})
+        with urllib.request.urlopen(request, timeout=TIMEOUT_S) as reply:
+            total = int(reply.headers.get("Content-Length", 0)) // MEGABYTE + 1
+            yield from progress(iter(lambda: reply.read(MEGABYTE), b""), f"{name} (MB)", total)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise ModelError(f"{url}: cannot be downloaded: {one_line(error)}") from error
 
 
 def _checksum(path: Path, algorithm: str) -> str:

@@ -13,6 +13,7 @@ from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluate import Evaluation
 from cpod_ros.offline.metrics import ClassMetrics
 from cpod_ros.recordings.annotation import IMAGE_NAME
+from cpod_ros.text import printable
 
 CORNERS = ("x1", "y1", "x2", "y2")
 
@@ -85,5 +86,5 @@ def write_escapes(evaluation: Evaluation, path: Path) -> None:
 
 def _as_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    return f"'{text}" if is_formula else text
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,6 +1,5 @@
 """Compare replayed safety boxes with those of a golden bag."""
 
-import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +14,9 @@ from cpod_ros.files import write_atomically
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import open_bag
 from cpod_ros.recordings.cdr import BoxMessage
+from cpod_ros.text import printable
 
 SCORE_TOLERANCE = 0.01
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -75,15 +74,15 @@ def _differences(got: Detections, expected: Detections, tolerance: float) -> lis
 
 def _describe(boxes: Detections, row: int) -> str:
     corners = ", ".join(f"{value:.1f}" for value in boxes.xyxy[row])
-    return f"{boxes.classes[row]} ({corners}; score {boxes.score[row]:.2f})"
+    return f"{printable(boxes.classes[row])} ({corners}; score {boxes.score[row]:.2f})"
 
 
 def write_junit(comparisons: list[Comparison], name: str, path: Path) -> None:
-    name, failures = NOT_IN_XML.sub("?", name), sum(bool(c.differences) for c in comparisons)
+    name, failures = printable(name), sum(bool(c.differences) for c in comparisons)
     counts = {"tests": str(len(comparisons)), "failures": str(failures), "errors": "0"}
     suite = ElementTree.Element("testsuite", counts, name=name)
     for comparison in comparisons:
         case = ElementTree.SubElement(suite, "testcase", classname=name, name=comparison.frame)
-        if lines := [NOT_IN_XML.sub("?", line) for line in comparison.differences]:
+        if lines := comparison.differences:
             ElementTree.SubElement(case, "failure", message=lines[0]).text = "\n".join(lines)
     write_atomically(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))

@@ -1,0 +1,25 @@
+"""Bounded reads, and the one way to write: whole or not at all, and never over an input."""
+
+from cpod_ros.files.guard import guarding, refuse_overwrite
+from cpod_ros.files.paths import BAG_METADATA, bag_parts, cache_folder, is_stream, natural_order
+from cpod_ros.files.reading import MEGABYTE, read_bytes, read_names, read_text
+from cpod_ros.files.scratch import scratch_folder
+from cpod_ros.files.writing import cannot_write, staged, write_atomically
+
+__all__ = [
+    "BAG_METADATA",
+    "MEGABYTE",
+    "bag_parts",
+    "cache_folder",
+    "cannot_write",
+    "guarding",
+    "is_stream",
+    "natural_order",
+    "read_bytes",
+    "read_names",
+    "read_text",
+    "refuse_overwrite",
+    "scratch_folder",
+    "staged",
+    "write_atomically",
+]

@@ -1,0 +1,106 @@
+"""Write a file or a folder so that it appears whole, or the earlier one stays."""
+
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from cpod_ros.errors import CpodError
+from cpod_ros.files.guard import mark_as_output, protect_inputs
+from cpod_ros.files.paths import is_stream, own_descriptor, real
+from cpod_ros.files.scratch import move_into_place, scratch_folder
+from cpod_ros.text import encodable
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_unfinished: list[Path] = []
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with staged(path) as draft, _naming(path):
+        draft.write_bytes(encodable(content).encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A path to write a file or folder at. On success it replaces `path`, or a link's target."""
+    with ExitStack() as stack:
+        with _naming(path):
+            protect_inputs(path)
+            target = None if is_stream(path) else _reserve(path, stack)
+            scratch = stack.enter_context(scratch_folder(target.parent if target else None))
+        draft = scratch / (target or path).name
+        try:
+            yield draft
+        except OSError as error:  # the caller reads too, and that is no fault of the output
+            if error.errno in NO_ROOM or str(error.filename).startswith(str(draft)):
+                raise cannot_write(path, error.strerror) from error
+            raise
+        with _naming(path):
+            if target:
+                _replace(path, draft, target)
+            else:
+                _pour(draft, path)
+
+
+def cannot_write(path: Path, cause: object) -> CpodError:
+    return CpodError(f"{path}: cannot be written ({cause})")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise cannot_write(path, error.strerror) from error
+
+
+def _reserve(path: Path, stack: ExitStack) -> Path:
+    target = real(path)
+    if target.is_symlink():
+        raise cannot_write(path, "its links form a loop")
+    for other in _unfinished:
+        if other in target.parents:
+            raise cannot_write(path, f"it lies inside another output, {other}")
+    _unfinished.append(target)
+    stack.callback(_unfinished.remove, target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target
+
+
+def _replace(path: Path, draft: Path, target: Path) -> None:
+    if target.is_dir() and not draft.is_dir():
+        raise CpodError(f"{path}: is a folder; name a file")
+    mark_as_output(draft)
+    for part in (*draft.rglob("*"), draft):
+        _sync(part)
+    if target.is_file() and draft.is_file():
+        with suppress(PermissionError):  # FAT has no modes
+            shutil.copymode(target, draft)
+    move_into_place(draft, target)
+    with suppress(OSError):  # it is in place, so this must not fail the command
+        _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # some file systems cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _pour(draft: Path, stream: Path) -> None:
+    # Opening /dev/stdout anew would write over what was printed to a redirected file.
+    sys.stdout.flush()
+    descriptor = own_descriptor(stream)
+    with (
+        draft.open("rb") as source,
+        os.fdopen(os.dup(descriptor), "wb") if descriptor else stream.open("wb") as sink,
+    ):
+        shutil.copyfileobj(source, sink)
