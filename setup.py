@@ -26,11 +26,13 @@ setup(
         (f"share/{NAME}/calibration", files("calibration/*.yaml")),
     ],
     install_requires=[
+        "av>=14",
         "defusedxml>=0.7",
         "huggingface_hub>=0.23",
         "jinja2>=3",
+        "lz4>=4",
         "matplotlib>=3.6",
-        "mcap>=1.2",
+        "mcap>=1.6",
         "numpy>=1.24",
         "onnx>=1.16",
         "opencv-python-headless>=4.6,<5",
@@ -43,6 +45,7 @@ setup(
         "simplejpeg>=1.9",
         "tqdm>=4.60",
         "typer>=0.19",
+        "zstandard>=0.20",
     ],
     extras_require={
         "cpu": ["onnxruntime>=1.21"],

@@ -35,4 +35,6 @@ def command(
         player = Player(node, executor, options)
         with suppress(KeyboardInterrupt):
             player.play(bags)
-    print(f"Played {player.frames} frames" + f", {player.unanswered} unanswered" * lock_step)
+    unanswered = f", {player.unanswered} unanswered" if lock_step else ""
+    skipped = f"; skipped {player.skipped} damaged messages" if player.skipped else ""
+    print(f"Played {player.frames} frames{unanswered}{skipped}")

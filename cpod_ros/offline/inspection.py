@@ -10,7 +10,7 @@ from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.errors import FrameError
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import IMAGE_TYPES, Bag, open_bag
-from cpod_ros.recordings.images import RawImage, decode
+from cpod_ros.recordings.images import decode, encoding_of
 
 PROBED_FRAMES = 20
 
@@ -21,6 +21,9 @@ def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
         uses = {topic: _describe_images(bag, topic) for topic in bag.topics_of(IMAGE_TYPES)}
         uses |= {topic: _describe_boxes(bag, topic) for topic in bag.topics_of([types.BOXES])}
         uses |= dict.fromkeys(bag.topics_of([types.CAMERA_INFO]), "lens, for distances")
+        for topic in bag.topics.values():
+            if not topic.is_readable:
+                uses[topic.name] = f"unusable: its messages are {topic.encoding}, not ROS's"
         return [(t.name, t.type, t.count, uses.get(t.name, "-")) for t in bag.topics.values()]
 
 
@@ -44,26 +47,28 @@ def _describe_images(bag: Bag, topic: str) -> str:
         except FrameError as error:
             failure = failure or str(error)
             continue
-        kinds.add(
-            f"{width}x{height} {image.encoding if isinstance(image, RawImage) else image.format}"
-        )
+        kinds.add(f"{width}x{height} {encoding_of(image)}")
         stamps.append(header.stamp)
     if not stamps:
         return f"unusable: {failure}"
     text = f"camera: {', '.join(sorted(kinds))}"
-    if len(set(stamps)) < len(stamps) or not any(stamps):
+    repeats = len(stamps) - len(set(stamps))
+    if not any(stamps) or 0 < repeats == len(stamps) - 1:
         text += "; stamps are zero or repeated, so labels cannot be paired"
     elif len(stamps) > 1:
-        text += f" at {(len(stamps) - 1) * 1e9 / (max(stamps) - min(stamps)):.3g} Hz"
+        text += f" at {(len(set(stamps)) - 1) * 1e9 / (max(stamps) - min(stamps)):.3g} Hz"
+        text += f"; {repeats} of its first {len(stamps)} stamps are repeats" if repeats else ""
     return text + f"; some frames fail: {failure}" * bool(failure)
 
 
 def _describe_boxes(bag: Bag, topic: str) -> str:
-    counts, failure = Counter[str](), ""
+    counts, failures = Counter[str](), []
     for _, _, data in bag.messages([topic]):
         try:
             counts.update(map(canonical, bag.boxes(topic, data).boxes.classes))
         except FrameError as error:
-            failure = failure or str(error)
+            failures.append(str(error))
     listed = ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "none"
-    return f"boxes: {listed}" + f"; some messages fail: {failure}" * bool(failure)
+    return f"boxes: {listed}" + (
+        f"; {len(failures)} messages fail: {failures[0]}" if failures else ""
+    )

@@ -1,9 +1,10 @@
 """A bag's topics and messages, whichever ROS wrote it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from rosbags.typesys.store import Typestore
 from cpod_ros.errors import CpodError, FrameError, RecordingError, one_line
 from cpod_ros.recordings import cdr, types
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images import CompressedImage, Image, RawImage
-from cpod_ros.recordings.storage import Message, Storage, Topic, is_ros1, open_storages
+from cpod_ros.recordings.images import CompressedImage, Image, RawImage, encoding_of, is_depth
+from cpod_ros.recordings.storage import open_parts
+from cpod_ros.recordings.storage.base import END_OF_TIME, ROS1, Message, Storage, Topic
 
 IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
 IMAGE_TOPIC = "/camera/image_raw"
@@ -22,13 +24,14 @@ CAMERA_INFO_TOPIC = "/camera/camera_info"
 TRUTH_TOPIC = "/ground_truth"
 DETECTIONS_TOPIC = "/detections"
 ATTRIBUTES_TOPIC = "/frame_attributes"
+PROBED_FOR_DEPTH = 3
 
 
 @contextmanager
 def open_bag(path: Path) -> Iterator["Bag"]:
     with ExitStack() as stack:
         with _naming(path):
-            storages = open_storages(path, stack)
+            storages = open_parts(path, stack)
         yield Bag(path, storages)
 
 
@@ -43,9 +46,8 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 class Bag:
-    def __init__(self, path: Path, storages: list[Storage]) -> None:
-        self.path, self.is_ros1 = path, is_ros1(path)
-        self._storages = storages
+    def __init__(self, path: Path, storages: Sequence[Storage]) -> None:
+        self.path, self._storages = path, storages
         self.topics: dict[str, Topic] = {}
         for topic in (topic for storage in storages for topic in storage.topics):
             earlier = self.topics.get(topic.name, replace(topic, count=0))
@@ -54,12 +56,18 @@ class Bag:
     def messages(
         self, topics: Collection[str], start: int | None = None, stop: int | None = None
     ) -> Iterator[Message]:
+        start = -END_OF_TIME if start is None else start
+        stop = END_OF_TIME if stop is None else stop
         with _naming(self.path):
             for storage in self._storages:
                 yield from storage.messages(topics, start, stop)
 
     def topics_of(self, kinds: Collection[str]) -> list[str]:
-        return [name for name, t in self.topics.items() if t.type in kinds and t.count]
+        usable = (topic for topic in self.topics.values() if topic.count and topic.is_readable)
+        return [topic.name for topic in usable if topic.type in kinds]
+
+    def is_ros1(self, topic: str) -> bool:
+        return self.topics[topic].encoding == ROS1
 
     def named(self, name: str, kinds: Collection[str]) -> str:
         """The topic that the user named, with or without its leading slash."""
@@ -70,6 +78,7 @@ class Bag:
         kind = " or ".join(kind.split("/")[-1] for kind in kinds)
         raise RecordingError(
             f"{self.path}: has no {kind} messages on {name}; it has: {', '.join(found) or 'none'}"
+            + self._unreadable()
         )
 
     def image_topic(self, name: str | None) -> str:
@@ -77,9 +86,9 @@ class Bag:
             return self.named(name, IMAGE_TYPES)
         found = [t for t in self.topics_of(IMAGE_TYPES) if not t.endswith("/debug_image")]
         if len(found) > 1:
-            # One camera's raw and compressed topics are one choice; a depth topic is none.
+            # A depth topic is no choice, and one camera's raw and compressed topics are one.
+            found = [t for t in found if not self._is_no_camera(t)] or found
             found = [t for t in found if t.removesuffix("/compressed") not in set(found) - {t}]
-            found = [t for t in found if "depth" not in t.lower()] or found
         return self._only(found, "image", "--image-topic")
 
     def truth_topic(self, name: str | None, detections: str | None = None) -> str:
@@ -94,13 +103,13 @@ class Bag:
         if not found:
             raise RecordingError(
                 f"{self.path}: has no labels (a Detection2DArray on {TRUTH_TOPIC}); "
-                "give --truth-topic or --labels"
+                f"give --truth-topic or --labels{self._unreadable()}"
             )
         return self._only(found, "label", "--truth-topic")
 
     def image(self, topic: str, data: bytes) -> tuple[Header, Image]:
         compressed = self.topics[topic].type == types.COMPRESSED_IMAGE
-        if not self.is_ros1:
+        if not self.is_ros1(topic):
             return cdr.read_image(data, compressed)
         m = self.deserialize(topic, data)
         if compressed:
@@ -110,7 +119,7 @@ class Bag:
 
     def boxes(self, topic: str, data: bytes) -> BoxMessage:
         definition = self.topics[topic].definition
-        if not self.is_ros1 and "source_img" not in definition:
+        if not self.is_ros1(topic) and "source_img" not in definition:
             try:
                 return cdr.read_boxes(data)
             except FrameError as error:
@@ -122,9 +131,31 @@ class Bag:
         kind, definition = self.topics[topic].type, self.topics[topic].definition
         try:
             store = _typestore(kind, definition) if definition else types.typestore(foxy=True)
-            return (store.deserialize_ros1 if self.is_ros1 else store.deserialize_cdr)(data, kind)
+            read = store.deserialize_ros1 if self.is_ros1(topic) else store.deserialize_cdr
+            return read(data, kind)
         except Exception as error:  # so can a damaged message or definition
             raise FrameError(f"a damaged {kind} message: {one_line(error)}") from error
+
+    def _is_no_camera(self, topic: str) -> bool:
+        """Its first messages are depth images, or the empty ones of a transport that failed."""
+        try:
+            first = islice(self.messages([topic]), PROBED_FOR_DEPTH)
+            images = [self.image(topic, data)[1] for _, _, data in first]
+        except FrameError:
+            return False
+        # Only in mono16 can a message be either, so only there does the name count.
+        is_named_depth = "depth" in topic.lower()
+        return all(
+            is_depth(image) or not image.data or (is_named_depth and "mono16" in encoding_of(image))
+            for image in images
+        )
+
+    def _unreadable(self) -> str:
+        """The end of an error, where the topic that is sought may be there in another encoding."""
+        topics = [topic for topic in self.topics.values() if topic.count and not topic.is_readable]
+        encodings = " or ".join(sorted({topic.encoding for topic in topics}))
+        names = ", ".join(topic.name for topic in topics)
+        return f"; only ROS messages are read, not the {encodings} on {names}" if topics else ""
 
     def _only(self, found: list[str], what: str, flag: str) -> str:
         if len(found) == 1:
@@ -134,7 +165,9 @@ class Bag:
             raise RecordingError(f"{self.path}: has several {what} topics ({listed}); use {flag}")
         if not any(topic.count for topic in self.topics.values()):
             raise RecordingError(f"{self.path}: is empty")
-        raise RecordingError(f"{self.path}: has no {what} topic; see `cpod inspect`")
+        raise RecordingError(
+            f"{self.path}: has no {what} topic{self._unreadable()}; see `cpod inspect`"
+        )
 
 
 def header_of(message: Any) -> Header:

@@ -71,8 +71,8 @@ FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 
 def decode(image: Image, input_size: Size | None = None) -> Picture:
     """With a network's `input_size`, a large JPEG is decoded only as finely as that needs."""
-    name = image.format if isinstance(image, CompressedImage) else image.encoding
-    if DEPTH.search(name):
+    name = encoding_of(image)
+    if is_depth(image):
         raise FrameError(f"'{name}' is a depth image, not a camera picture")
     try:
         if isinstance(image, CompressedImage):
@@ -80,6 +80,14 @@ def decode(image: Image, input_size: Size | None = None) -> Picture:
         return _decode_raw(image)
     except cv2.error as error:
         raise FrameError(f"a '{name}' image cannot be decoded: {error.err}") from error
+
+
+def encoding_of(image: Image) -> str:
+    return image.format if isinstance(image, CompressedImage) else image.encoding
+
+
+def is_depth(image: Image) -> bool:
+    return bool(DEPTH.search(encoding_of(image)))
 
 
 def digest_of(image: Image) -> str:

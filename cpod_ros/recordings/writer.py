@@ -1,38 +1,68 @@
 """Write a ROS 2 bag. It appears whole or not at all."""
 
+import re
+import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.rosbag2 import Writer
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError
-from cpod_ros.files import staged
+from cpod_ros.files import BAG_METADATA, cannot_write, scratch_folder, staged
 from cpod_ros.recordings import cdr, types
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bag import ATTRIBUTES_TOPIC, CAMERA_INFO_TOPIC, IMAGE_TOPIC, TRUTH_TOPIC
 from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import CompressedImage, Image
+from cpod_ros.recordings.storage.sqlite import is_too_long_for_sqlite
+from cpod_ros.text import encodable
 
 SIGNATURE = "written_by_cpod"
+MAX_NAME = 60  # characters of up to four bytes, and a suffix, fit a file name
 FIRST_STAMP = 1_000_000_000 * cdr.NANOSECONDS  # for frames that come without a time
 
 
 @contextmanager
 def write_bag(path: Path) -> Iterator["BagWriter"]:
     """Replaces only a bag that this function wrote: a recording cannot be made again."""
-    metadata = path / "metadata.yaml"
+    metadata = path / BAG_METADATA
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         is_ours = metadata.is_file() and SIGNATURE.encode() in metadata.read_bytes()
         if not is_ours or any(f != metadata and f.suffix != ".db3" for f in path.iterdir()):
             raise RecordingError(f"{path}: exists and is not just a bag that cpod wrote")
-    with staged(path) as draft, Writer(draft, version=8) as writer:
-        writer.set_custom_data(SIGNATURE, "true")
-        yield BagWriter(writer)
+    with staged(path) as draft, ExitStack() as stack:
+        # The file takes its folder's name, and other tools fail on a # or a stray byte in it.
+        place = draft.with_name(re.sub(r"[^\w .+-]", "_", draft.name)[:MAX_NAME])
+        if is_too_long_for_sqlite(place / f"{place.name}.db3"):
+            place = stack.enter_context(scratch_folder()) / "bag"
+        try:
+            with _Writer(place, version=8) as writer:
+                writer.set_custom_data(SIGNATURE, "true")
+                yield BagWriter(writer)
+        except sqlite3.OperationalError as error:
+            raise cannot_write(path, error) from error
+        if place != draft:
+            shutil.move(place, draft, shutil.copyfile)
+
+
+class _Sqlite3Writer(Sqlite3Writer):
+    """rosbags puts the path into a URI unescaped, so that a # or ? ends it."""
+
+    def __init__(self, path: Path, compression: object) -> None:
+        self.path = path / f"{path.name}.db3"
+        self.conn = sqlite3.connect(self.path)
+        self.cursor = self.conn.executescript(self.SQLITE_SCHEMA)
+
+
+class _Writer(Writer):
+    STORAGE_PLUGINS = {StoragePlugin.SQLITE3: _Sqlite3Writer}  # noqa: RUF012
 
 
 class BagWriter:
@@ -82,6 +112,7 @@ class BagWriter:
 
 
 def message(kind: str, *fields: Any) -> Any:
+    fields = tuple(encodable(field) if isinstance(field, str) else field for field in fields)
     return types.typestore().types[kind](*fields)
 
 

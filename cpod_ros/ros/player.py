@@ -20,6 +20,7 @@ from cpod_ros.errors import CpodError, FrameError, RecordingError
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr, types
 from cpod_ros.recordings.bag import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
+from cpod_ros.recordings.skipped import Skipped
 from cpod_ros.ros import process
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ class Player:
         self._publishers: dict[str, Any] = {}
         self._clock = node.create_publisher(Clock, "/clock", 10) if options.clock else None
         self._answered: int | None = None
-        self.frames = self.unanswered = 0
+        self.frames = self.unanswered = self.skipped = 0
         if options.lock_step:
             node.create_subscription(
                 Detection2DArray, options.lock_step, self._answer, 10, raw=True
@@ -106,6 +107,7 @@ class Player:
         )
         if not self.frames:
             self._wait_for_subscriber(frames)
+        skipped = Skipped()
         start, total = None, sum(bag.topics[topic].count for topic in topics)
         for topic, recorded, data in progress(
             bag.messages(topics), f"Playing {bag.path.name}", total
@@ -121,32 +123,29 @@ class Player:
             try:
                 data = as_current_cdr(bag, topic, data)
             except FrameError as error:
-                log.warning("%s: skipped a message on %s: %s", bag.path, topic, error)
+                skipped.add(f"one on {topic}: {error}")
+                self.skipped += 1
                 continue
             self._answered = None
             self._publishers[topic].publish(data)
             self.frames += topic in frames
             if topic in frames and self._options.lock_step and self._is_heard([topic]):
                 self._wait_for_answer(data)
+        skipped.warn(bag.path, "messages")
 
     def _advertise(self, bag: Bag, name: str) -> bool:
         topic = bag.topics[name]
         convertible = (*IMAGE_TYPES, types.BOXES, types.CAMERA_INFO)
-        if (
-            not topic.count
-            or (bag.is_ros1 and topic.type not in convertible)
-            or (name == "/clock" and self._clock)
-        ):
+        if not topic.count or (name == "/clock" and self._clock):
             return False
+        if not topic.is_readable or (bag.is_ros1(name) and topic.type not in convertible):
+            return _leave_out(bag, name, f"{topic.type} in {topic.encoding} is not converted")
         if name not in self._publishers:
             package, _, kind = topic.type.partition("/msg/")
             try:
                 message = getattr(import_module(f"{package}.msg"), kind)
             except (ImportError, AttributeError):
-                log.warning(
-                    "%s: not playing %s, as %s is not installed", bag.path, name, topic.type
-                )
-                return False
+                return _leave_out(bag, name, f"{topic.type} is not installed")
             qos = QoSProfile(depth=10)
             if self._options.best_effort:
                 qos.reliability = ReliabilityPolicy.BEST_EFFORT
@@ -171,16 +170,23 @@ class Player:
         spin_until(self._executor, lambda: False, DISCOVERY_GRACE_S)
 
     def _wait_for_answer(self, data: bytes) -> None:
-        with suppress(FrameError):
+        try:
             stamp = cdr.read_header(data).stamp
-            answered = spin_until(
-                self._executor, lambda: self._answered == stamp, self._options.timeout
-            )
-            self.unanswered += not answered
+        except FrameError:  # no answer could be told to be this frame's
+            self.unanswered += 1
+            return
+        timeout = self._options.timeout
+        self.unanswered += not spin_until(self._executor, lambda: self._answered == stamp, timeout)
 
     def _answer(self, data: bytes) -> None:
         self._answered = cdr.read_header(data).stamp
         self._on_answer(data)
+
+
+def _leave_out(bag: Bag, topic: str, cause: str) -> bool:
+    count = bag.topics[topic].count
+    log.warning("%s: not playing %d messages on %s, as %s", bag.path, count, topic, cause)
+    return False
 
 
 def as_current_cdr(bag: Bag, topic: str, data: bytes) -> bytes:
@@ -188,10 +194,10 @@ def as_current_cdr(bag: Bag, topic: str, data: bytes) -> bytes:
     kind = bag.topics[topic].type
     if kind == types.BOXES:
         with suppress(FrameError):
-            if not bag.is_ros1 and cdr.read_boxes(data):
+            if not bag.is_ros1(topic) and cdr.read_boxes(data):
                 return bytes(data)
         return cdr.write_boxes(bag.boxes(topic, data))
-    if not bag.is_ros1:
+    if not bag.is_ros1(topic):
         return bytes(data)
     if kind in IMAGE_TYPES:
         return cdr.write_image(*bag.image(topic, data))

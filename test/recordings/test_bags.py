@@ -4,83 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from bag_files import as_ros1, contents, rewritten
 
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings import cdr, types
 from cpod_ros.recordings.bag import TRUTH_TOPIC, open_bag
-from cpod_ros.recordings.images import decode
+from cpod_ros.recordings.images import CompressedImage, RawImage, decode
 from cpod_ros.recordings.writer import write_bag
-
-CAMERA = "/camera/image_raw/compressed"
-NOETIC = {
-    "ObjectHypothesisWithPose": "int64 id\nfloat64 score",
-    "BoundingBox2D": "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y",
-    "Detection2D": "ObjectHypothesisWithPose[] results\nBoundingBox2D bbox",
-    "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
-}
-
-
-def contents(path):
-    with open_bag(Path(path)) as bag:
-        return [(t, time, bytes(data)) for t, time, data in bag.messages([CAMERA, TRUTH_TOPIC])]
-
-
-def rewritten(source, path, storage="SQLITE3", mode="NONE", change=lambda *message: [message]):
-    writer = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage])
-    writer.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
-    with writer:
-        kinds = {CAMERA: types.COMPRESSED_IMAGE, TRUTH_TOPIC: types.BOXES}
-        ids = {
-            t: writer.add_connection(t, kind, typestore=types.typestore())
-            for t, kind in kinds.items()
-        }
-        odd = writer.add_connection(
-            "/odd", "ours/msg/Odd", msgdef="not a definition!", rihs01="RIHS01_0"
-        )
-        writer.write(odd, 1, b"\0\1\0\0")
-        changed = [each for message in contents(source) for each in change(*message)]
-        for topic, time, data in sorted(changed, key=lambda message: message[1]):
-            writer.write(ids[topic], time, data)
-    return Path(path)
-
-
-def as_ros1(source, path, compression):
-    store = get_typestore(Stores.ROS1_NOETIC)
-    for name, fields in NOETIC.items():
-        store.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
-    make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
-    writer = rosbag1.Writer(path)
-    writer.set_compression(writer.CompressionFormat[compression])
-    with writer:
-        kinds = {CAMERA: types.COMPRESSED_IMAGE, TRUTH_TOPIC: types.BOXES}
-        ids = {
-            topic: writer.add_connection(topic, kind, typestore=store)
-            for topic, kind in kinds.items()
-        }
-        for topic, time, data in contents(source):
-            header = make["Header"](
-                0, store.types["builtin_interfaces/msg/Time"](*divmod(time, 10**9)), "camera"
-            )
-            if topic == CAMERA:
-                message = make["CompressedImage"](
-                    header, "jpeg", np.frombuffer(cdr.read_image(data, True)[1].data, np.uint8)
-                )
-            else:
-                boxes, entries = cdr.read_boxes(data).boxes, []
-                for name, (x1, y1, x2, y2) in zip(boxes.classes, boxes.xyxy, strict=True):
-                    box = make["BoundingBox2D"](
-                        make["Pose2D"]((x1 + x2) / 2, (y1 + y2) / 2, 0), x2 - x1, y2 - y1
-                    )
-                    coco_id = {"person": 1, "car": 3, "ignore": 90}[name]
-                    entries.append(
-                        make["Detection2D"]([make["ObjectHypothesisWithPose"](coco_id, 1)], box)
-                    )
-                message = make["Detection2DArray"](header, entries)
-            writer.write(ids[topic], time, store.serialize_ros1(message, kinds[topic]))
-    return path
 
 
 @pytest.mark.parametrize(
@@ -224,3 +155,29 @@ def test_every_bag_that_others_wrote_is_read_in_full(shared, cpod):
     with open_bag(codecs / "compressed.bag") as bag:
         topic, _, data = next(m for m in bag.messages(bag.topics) if b"jpeg" in bytes(m[2][:200]))
         assert decode(bag.image(topic, data)[1]).pixels.std() > 10
+
+
+COLOUR = RawImage(1, 1, "bgr8", False, 3, b"abc")
+
+
+@pytest.mark.parametrize(
+    ("topic", "image", "is_camera"),
+    [
+        ("/depth_camera/color/image_raw", COLOUR, True),
+        ("/thermal", RawImage(1, 1, "mono16", False, 2, b"ab"), True),
+        ("/range", RawImage(1, 1, "32FC1", False, 4, b"abcd"), False),
+        ("/range", CompressedImage("16UC1; compressedDepth png", b"ab"), False),
+        ("/depth", RawImage(1, 1, "mono16", False, 2, b"ab"), False),
+        ("/depth", CompressedImage("", b""), False),
+    ],
+)
+def test_depth_is_told_by_the_messages(topic, image, is_camera):
+    with write_bag(Path("b")) as bag:
+        bag.image(cdr.Header(1, "camera"), image, topic)
+        bag.image(cdr.Header(1, "camera"), COLOUR, "/rear")
+    with open_bag(Path("b")) as bag:
+        if is_camera:
+            with pytest.raises(RecordingError, match="use --image-topic"):
+                bag.image_topic(None)
+        else:
+            assert bag.image_topic(None) == "/rear"
