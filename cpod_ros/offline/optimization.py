@@ -22,6 +22,7 @@ from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bag import open_bag
 from cpod_ros.recordings.images import decode, digest_of
+from cpod_ros.recordings.skipped import Skipped
 
 TIMED_RUNS = 9
 
@@ -29,27 +30,43 @@ TIMED_RUNS = 9
 def spread_frames(
     bags: Sequence[Path], topic: str | None, count: int, input_size: Size
 ) -> Iterator[tuple[str, Picture]]:
-    """Evenly over the bags, each with its digest."""
-    lengths, given = [], 0
+    """Evenly over the bags, each with its digest.
+
+    They are chosen and tried at once, since warnings are off while the quantizer reads them.
+    """
+    lengths, usable = [], []
     for path in bags:
         with open_bag(path) as bag:
             lengths.append(bag.topics[bag.image_topic(topic)].count)
     for path, length, share in zip(
         bags, lengths, shares(lengths, count, np.random.default_rng(0)), strict=True
     ):
-        chosen = set(np.linspace(0, length - 1, share).round().tolist())
-        with open_bag(path) as bag:
-            name = bag.image_topic(topic)
-            for number, (_, _, data) in enumerate(
-                progress(bag.messages([name]), "Quantizing", length)
-            ):
-                if number in chosen:
-                    with suppress(FrameError):
-                        image = bag.image(name, data)[1]
-                        yield digest_of(image), decode(image, input_size)
-                        given += 1
-    if not given:
+        chosen, skipped = set(np.linspace(0, length - 1, share).round().tolist()), Skipped()
+        if numbers := {n for n, _, _ in _frames(path, topic, chosen, input_size, skipped)}:
+            usable.append((path, numbers))
+        skipped.warn(path, "frames to quantize with")
+    if not usable:
         raise RecordingError(f"{', '.join(map(str, bags))}: no frame can be decoded")
+    return (
+        (digest, picture)
+        for path, numbers in usable
+        for _, digest, picture in _frames(path, topic, numbers, input_size, Skipped())
+    )
+
+
+def _frames(
+    path: Path, topic: str | None, chosen: set[int], input_size: Size, skipped: Skipped
+) -> Iterator[tuple[int, str, Picture]]:
+    with open_bag(path) as bag:
+        topic = bag.image_topic(topic)
+        messages = progress(bag.messages([topic]), "Quantizing", bag.topics[topic].count)
+        for number, (_, _, data) in enumerate(messages):
+            if number in chosen:
+                try:
+                    image = bag.image(topic, data)[1]
+                    yield number, digest_of(image), decode(image, input_size)
+                except FrameError as error:
+                    skipped.add(f"frame {number}: {error}")
 
 
 def network_ms(detectors: Sequence[Detector]) -> list[float]:

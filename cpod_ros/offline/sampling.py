@@ -17,7 +17,8 @@ from cpod_ros.offline.media import compress
 from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bag import open_bag
-from cpod_ros.recordings.images import decode
+from cpod_ros.recordings.images import Image, decode
+from cpod_ros.recordings.skipped import Skipped
 
 log = logging.getLogger(__name__)
 
@@ -53,14 +54,12 @@ def sample(
         (draft / "images").mkdir(parents=True)
         for path, share in zip(lengths, shares(list(lengths.values()), count, rng), strict=True):
             chosen = set(rng.choice(lengths[path], share, replace=False).tolist())
-            for name, picture in _frames(path, topic, chosen):
-                if name in found:
-                    raise RecordingError(
-                        f"{path}: header stamps are zero or repeated, so labels could not be paired"
-                    )
+            for name, image, picture in _frames(path, topic, chosen):
                 # Encoded afresh, so that no labelling tool turns it by an EXIF tag.
                 (draft / "images" / name).write_bytes(compress(picture.bgr()).data)
-                found[name] = picture.size, detector(picture) if detector else None
+                # Decoded as calibration will, so that it can tell a pre-label that is unchanged.
+                boxes = detector(decode(image, detector.input.size)) if detector else None
+                found[name] = picture.size, boxes
         if not found:
             raise RecordingError(f"{', '.join(map(str, paths))}: no frame can be decoded")
         names = sorted(found)
@@ -83,17 +82,34 @@ def shares(lengths: list[int], count: int, rng: np.random.Generator) -> list[int
     return given
 
 
-def _frames(path: Path, topic: str | None, chosen: set[int]) -> Iterator[tuple[str, Picture]]:
+def _frames(
+    path: Path, topic: str | None, chosen: set[int]
+) -> Iterator[tuple[str, Image, Picture]]:
+    """A label finds its frame by the stamp, so only the first frame with a stamp can be drawn."""
+    skipped, last = Skipped(), max(chosen, default=-1)
+    stamps, repeats = set[int](), 0
     with open_bag(path) as bag:
-        topic, last = bag.image_topic(topic), max(chosen, default=-1)
-        messages = zip(range(last + 1), bag.messages([topic]), strict=False)
-        for number, (_, _, data) in progress(messages, f"Reading {path.name}", last + 1):
-            if number in chosen:
-                try:
-                    header, image = bag.image(topic, data)
-                    yield f"{sample_name(path, header.stamp)}.jpg", decode(image)
-                except FrameError as error:
-                    log.warning("%s: skipped frame %d: %s", path, number, error)
+        topic = bag.image_topic(topic)
+        messages = progress(bag.messages([topic]), f"Reading {path.name}", last + 1)
+        for number, (_, _, data) in enumerate(messages):
+            if number > last and (len(stamps) > 1 or not chosen):
+                break
+            try:
+                header, image = bag.image(topic, data)
+                if header.stamp in stamps:
+                    repeats += 1
+                    raise FrameError("its header stamp is an earlier frame's")
+                stamps.add(header.stamp)
+                if number in chosen:
+                    yield f"{sample_name(path, header.stamp)}.jpg", image, decode(image)
+            except FrameError as error:
+                if number in chosen:
+                    skipped.add(f"frame {number}: {error}")
+    if repeats and len(stamps) == 1:
+        raise RecordingError(
+            f"{path}: header stamps are zero or repeated, so labels could not be paired"
+        )
+    skipped.warn(path, "drawn frames")
 
 
 def _as_coco(frames: dict[str, tuple[tuple[int, int], Detections | None]]) -> dict[str, Any]:
