@@ -1,6 +1,7 @@
 """Write the same labels, {image name: [(class, x1, y1, x2, y2)]}, in every format."""
 
 import json
+from pathlib import Path
 
 WIDTH, HEIGHT = 640, 360
 CLASSES = ["person", "car"]
@@ -131,8 +132,19 @@ FORMATS |= {
 
 def write_labels(name, labels, folder):
     """Returns what to pass as --labels."""
-    files = FORMATS[name](labels)
-    for path, text in files.items():
+    return write_files(FORMATS[name](labels), folder)
+
+
+def write_files(files, folder=Path()):
+    """Text as it is and all else as JSON. Returns the first file, or the folder that holds it."""
+    for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else json.dumps(content)
         (folder / path).write_bytes(text.encode())
     return folder / next(iter(files)).split("/")[0]
+
+
+def rows_of(frame, size=None):
+    """Class and corners of each box, to a tenth of a pixel."""
+    boxes = frame.in_pixels(size, "").boxes
+    return [(c, *box) for c, box in zip(boxes.classes, boxes.xyxy.round(1).tolist(), strict=True)]

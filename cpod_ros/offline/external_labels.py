@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import read_names
 from cpod_ros.recordings import types
-from cpod_ros.recordings.annotation import IMAGE_NAME, Annotation
+from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, Annotation
 from cpod_ros.recordings.bag import Bag
 from cpod_ros.recordings.labels import key_of, read_labels
+from cpod_ros.recordings.labels.names import NameIndex, copies_error, without_upload_prefixes
+from cpod_ros.recordings.ledger import Ledger
+from cpod_ros.recordings.orientation import ORIENTATIONS
 
 MANIFEST, PRELABELS = "frames.list", "prelabels.json"
 SAMPLE_NAME = re.compile(r"(.+)__(\d{1,20})(?!\d)")
@@ -38,6 +41,7 @@ class ExternalLabels:
         self.path = path
         labels = read_labels(path)
         self._named, self._numbered = labels.named, labels.numbered
+        self._first_number = labels.first_number
         around = [path, *path.resolve().parents[:3]]
         sample = next((folder for folder in around if (folder / MANIFEST).is_file()), None)
         self.prelabels: dict[str, Annotation] = {}
@@ -46,35 +50,67 @@ class ExternalLabels:
         if self._numbered and sample:
             self._number_by_manifest(sample / MANIFEST)
         if self._numbered and len(bags) > 1:
-            raise RecordingError(
-                f"{path}: counts frames by number, so it needs one bag, or to lie in the "
-                f"folder of `cpod sample`, beside {MANIFEST}"
-            )
-        self._sampled: dict[str, dict[int, str]] = {}
-        for key in self._named:
-            if found := SAMPLE_NAME.match(key):
-                self._sampled.setdefault(found[1], {})[int(found[2])] = key
+            self._numbered = {}
+            if not self._named:
+                raise RecordingError(
+                    f"{path}: counts frames by number, so it needs one bag, or to lie in the "
+                    f"folder of `cpod sample`, beside {MANIFEST}"
+                )
+        self._index = NameIndex(path, self._named)
+        self._sampled = _by_recording(path, self._named, {recording_name(bag) for bag in bags})
         if self._sampled:
             check_distinct_names(bags)
         self.unused = set(self._named)
+        self._used_by: dict[str, Path] = {}
 
     def for_bag(
         self, bag: Bag, topic: str, attributes: dict[int, dict[str, str]]
     ) -> dict[int, Annotation]:
         """Labels by header stamp: from a sample's names, imported files' names, or by number."""
-        if self._numbered:
-            stamps = sorted(_stamps(bag, topic))[: max(self._numbered) + 1]
-            return {s: self._numbered.get(n, Annotation.empty()) for n, s in enumerate(stamps)}
-        keys = {stamp: key_of(values.get(IMAGE_NAME, "")) for stamp, values in attributes.items()}
-        keys |= self._sampled.get(recording_name(bag.path), {})
-        self.unused -= set(keys.values())
-        labels = {stamp: self._named[key] for stamp, key in keys.items() if key in self._named}
+        ledger = Ledger(self.path)
+        labels = self._by_name(bag.path, attributes, ledger)
+        if not labels and self._numbered:
+            labels, self.unused = self._by_number(bag, topic, attributes, ledger), set()
         if not labels:
             raise NoLabelsForBag(
                 f"{self.path}: labels no frame of {bag.path}; expected names like "
-                f"{sample_name(bag.path, 0)}.jpg and found {next(iter(self._named))}"
+                f"{sample_name(bag.path, 0)}.jpg and found {next(iter(self._named), 'numbers')}"
             )
+        ledger.report()
         return labels
+
+    def _by_name(
+        self, bag: Path, attributes: dict[int, dict[str, str]], ledger: Ledger
+    ) -> dict[int, Annotation]:
+        images = {s: key_of(own[IMAGE_NAME]) for s, own in attributes.items() if IMAGE_NAME in own}
+        matches = self._index.match(set(images.values()))
+        keys = {stamp: matches[image] for stamp, image in images.items() if image in matches}
+        for key, count in Counter(keys.values()).items():
+            if count > 1:
+                raise RecordingError(f"{bag}: has several images named {key}, or copies of it")
+            if self._used_by.setdefault(key, bag) != bag:
+                ledger.note("labels that fit an image in each of several bags", f"{key} in {bag}")
+        labels = {s: _with_orientation(self._named[key], attributes[s]) for s, key in keys.items()}
+        # A sample's images are the stored pixels, without an EXIF tag.
+        sampled = self._sampled.get(recording_name(bag), {})
+        self.unused -= {*keys.values(), *sampled.values()}
+        return labels | {stamp: self._named[key] for stamp, key in sampled.items()}
+
+    def _by_number(
+        self, bag: Bag, topic: str, attributes: dict[int, dict[str, str]], ledger: Ledger
+    ) -> dict[int, Annotation]:
+        stamps = _stamps(bag, topic)[: max(self._numbered) + 1]
+        for number, frame in self._numbered.items():
+            if number >= len(stamps) or stamps[number] is None:
+                place = f"frame {number + self._first_number}"
+                ledger.leave_out(f"labelled frames that {bag.path} lacks", place)
+                ledger.leave_out("their boxes", place, len(frame.boxes))
+        empty = Annotation.empty()
+        return {
+            stamp: _with_orientation(self._numbered.get(number, empty), attributes.get(stamp, {}))
+            for number, stamp in enumerate(stamps)
+            if stamp is not None
+        }
 
     def _number_by_manifest(self, manifest: Path) -> None:
         names = read_names(manifest)
@@ -93,11 +129,33 @@ class NoLabelsForBag(RecordingError):
     """No error while other bags have some: a small sample can miss a bag."""
 
 
-def _stamps(bag: Bag, topic: str) -> list[int]:
-    stamps = []
+def _by_recording(path: Path, keys: Iterable[str], bags: set[str]) -> dict[str, dict[int, str]]:
+    """The keys that are a sample's names, whatever a tool has put around them."""
+    sampled: dict[str, dict[int, str]] = {}
+    for key in keys:
+        if found := SAMPLE_NAME.match(key):
+            recording = next((n for n in without_upload_prefixes(found[1]) if n in bags), found[1])
+            other = sampled.setdefault(recording, {}).setdefault(int(found[2]), key)
+            if other != key and recording in bags:
+                raise copies_error(path, other, key)
+    return sampled
+
+
+def _with_orientation(labels: Annotation, attributes: dict[str, str]) -> Annotation:
+    for orientation in ORIENTATIONS:
+        if attributes.get(ORIENTATION) == str(orientation):
+            return replace(labels, orientation=orientation)
+    return labels
+
+
+def _stamps(bag: Bag, topic: str) -> list[int | None]:
+    """In order. A message that cannot be read keeps its place, or later labels would shift."""
+    places: list[tuple[int, bool]] = []
+    is_boxes = bag.topics[topic].type == types.BOXES
     for _, _, data in bag.messages([topic]):
-        with suppress(FrameError):
-            is_boxes = bag.topics[topic].type == types.BOXES
+        try:
             header = bag.boxes(topic, data).header if is_boxes else bag.image(topic, data)[0]
-            stamps.append(header.stamp)
-    return stamps
+            places.append((header.stamp, False))
+        except FrameError:
+            places.append((places[-1][0] if places else -1, True))
+    return [None if is_unreadable else stamp for stamp, is_unreadable in sorted(places)]

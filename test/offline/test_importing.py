@@ -2,21 +2,42 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import pytest
-from label_files import HEIGHT, WIDTH, write_labels
+from label_files import FORMATS, HEIGHT, WIDTH, rows_of, write_files, write_labels
 
+from cpod_ros.errors import RecordingError
+from cpod_ros.offline.external_labels import ExternalLabels, sample_name
 from cpod_ros.offline.media import write_video
-from cpod_ros.offline.pairing import read_attributes
-from cpod_ros.recordings.annotation import SOURCE_KIND
+from cpod_ros.offline.pairing import Topics, read_attributes, read_recording
+from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
 from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.orientation import to_stored
+from cpod_ros.recordings.writer import FIRST_STAMP
 
 CAR = ("car", 10.0, 20.0, 110.0, 90.0)
+NAMED = [name for name in FORMATS if "mot" not in name]
 
 
-def write_photos(folder, *names):
+def write_photos(folder, *names, orientation=1):
+    exif = PIL.Image.Exif()
+    exif[274] = orientation
     for name in names:
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        PIL.Image.new("RGB", (WIDTH, HEIGHT)).save(Path(folder, name))
+        PIL.Image.new("RGB", (WIDTH, HEIGHT)).save(Path(folder, name), exif=exif)
+
+
+def frames_of(bag, labels=None):
+    """Each labelled image's boxes, from the bag or as --labels gives them."""
+    external = ExternalLabels(labels, [Path(bag)]) if labels else None
+    frames = read_recording(Path(bag), Topics(), external).frames
+    return {frame.labels.attributes[IMAGE_NAME]: rows_of(frame.labels) for frame in frames}
+
+
+def coco_of_size(width, height, box=CAR):
+    path = write_labels("coco", {"a.jpg": [box]}, Path())
+    path.write_text(path.read_text().replace('"file', f'"width":{width},"height":{height},"file'))
+    return path
 
 
 @pytest.mark.parametrize(
@@ -41,3 +62,102 @@ def test_the_first_frame_says_what_was_imported(cpod, arguments, kind):
         first, *others = read_attributes(bag).values()
     assert first[SOURCE_KIND] == kind
     assert not any(SOURCE_KIND in attributes for attributes in others)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_box_turns_back_as_pillow_turns_the_photo(orientation):
+    photo = PIL.Image.new("L", (40, 20))
+    photo.paste(255, (3, 5, 12, 9))
+    photo.getexif()[274] = orientation
+    shown = np.array([PIL.ImageOps.exif_transpose(photo).getbbox()], float)
+    assert to_stored(shown, orientation, (40, 20)).tolist() == [[3, 5, 12, 9]]
+
+
+@pytest.mark.parametrize(
+    ("size", "box"), [((HEIGHT, WIDTH), ("car", 20, 250, 90, 350)), ((WIDTH, HEIGHT), CAR)]
+)
+def test_a_stated_size_shows_whether_the_photo_was_labelled_turned(cpod, size, box):
+    write_photos("photos", "a.jpg", orientation=6)
+    labels = coco_of_size(*size)
+    cpod("import", "photos", "--labels", labels, "-o", "bag")
+    assert frames_of("bag") == frames_of("bag", labels) == {"a.jpg": [box]}
+
+
+@pytest.mark.parametrize(
+    ("orientation", "write"),
+    [
+        (3, lambda: coco_of_size(WIDTH, HEIGHT)),
+        (2, lambda: write_labels("csv", {"a.jpg": [CAR]}, Path())),
+        (8, lambda: write_labels("yolo", {"a.jpg": [CAR]}, Path())),
+        (6, lambda: write_labels("mot", {"a.jpg": [CAR]}, Path())),
+        (6, lambda: coco_of_size(WIDTH, HEIGHT, ("car", 10, 400, 90, 600))),
+    ],
+)
+def test_labels_that_may_be_of_the_turned_photo_are_refused(cpod, orientation, write):
+    write_photos("photos", "a.jpg", orientation=orientation)
+    labels, cause = write(), f"EXIF orientation {orientation}"
+    assert cause in cpod("import", "photos", "--labels", labels, "-o", "bag", expect=2).err
+    cpod("import", "photos", "--raw", "-o", "bag")
+    with pytest.raises(RecordingError, match=cause):
+        frames_of("bag", labels)
+
+
+@pytest.mark.parametrize("name", NAMED)
+@pytest.mark.parametrize("renamed", ["{}_jpg.rf.0123abcd.jpg", "0a1b2c3d-{}.jpg"])
+def test_a_file_that_a_tool_renamed_finds_its_image(cpod, name, renamed):
+    write_photos("photos", "a.jpg")
+    labels = write_labels(name, {renamed.format("a"): [CAR]}, Path("imported"))
+    cpod("import", "photos", "--labels", labels, "-o", "bag")
+    assert frames_of("bag") == frames_of("bag", labels) == {"a.jpg": [CAR]}
+    sampled = renamed.format(sample_name(Path("bag"), FIRST_STAMP))
+    assert frames_of("bag", write_labels(name, {sampled: [CAR]}, Path())) == {"a.jpg": [CAR]}
+
+
+@pytest.mark.parametrize("name", ["a", sample_name(Path("bag"), FIRST_STAMP)])
+def test_two_uploads_of_one_frame_are_refused(cpod, name):
+    write_photos("photos", "a.jpg")
+    cpod("import", "photos", "-o", "bag")
+    labels = write_labels("coco", {f"{c * 8}-{name}.jpg": [CAR] for c in "ab"}, Path())
+    with pytest.raises(RecordingError, match="copies of one frame"):
+        frames_of("bag", labels)
+
+
+def test_all_that_finds_no_partner_is_counted_once(cpod):
+    write_photos("photos", "a.jpg", "b.jpg", ".ipynb_checkpoints/a.jpg", "__MACOSX/a.jpg", "c.gif")
+    write_labels("coco", {"a.jpg": [CAR], "c.gif": [CAR, CAR]}, Path("photos"))
+    done = cpod("import", "photos", "-o", "bag")
+    assert "2 images, 1 labelled frames, 1 car labels" in done.out
+    (warning,) = done.err.splitlines()
+    for count in ("other types: 1 ", "hidden files: 2 ", "unlabelled: 1 ", "their boxes: 2 "):
+        assert count in warning
+
+
+def test_label_files_that_were_not_read_are_named(cpod):
+    write_photos("photos", "a.jpg")
+    write_files({"photos/result.json": "{}"})
+    assert "--labels): 1 (first: result.json)" in cpod("import", "photos", "-o", "bag").err
+
+
+def test_numbered_images_keep_their_frames_and_the_rest_is_counted(cpod):
+    write_photos("photos", "000002.jpg", "000003.jpg", "000006.jpg")
+    labels = write_labels("mot", {"1": [], "2": [CAR], "3": [], "4": [CAR]}, Path())
+    done = cpod("import", "photos", "--labels", labels, "-o", "bag")
+    assert frames_of("bag") == {"000002.jpg": [CAR], "000003.jpg": []}
+    assert "frames without a picture: 3 " in done.err and "as unlabelled: 2 " in done.err
+
+
+def test_numbered_labels_past_the_end_of_a_bag_are_counted(cpod, street):
+    labels = write_labels("mot", dict.fromkeys(range(7), (CAR, CAR)), Path())
+    done = cpod("calibrate", street.bags[0], "--model", street.model, "--labels", labels, expect=2)
+    assert "lacks: 3 (first: frame 5); left out their boxes: 6 " in done.err
+
+
+@pytest.mark.parametrize(
+    ("names", "frames"),
+    [(["1.jpg", "2.jpg"], {"2.jpg": [CAR]}), (["a.jpg", "b.jpg"], {"a.jpg": [], "b.jpg": [CAR]})],
+)
+def test_a_frame_column_names_images_or_else_counts_them(cpod, names, frames):
+    write_photos("photos", *names)
+    labels = write_files({"a.csv": "frame,class,x1,y1,x2,y2\n2,car,10,20,110,90"})
+    cpod("import", "photos", "--labels", labels, "-o", "bag")
+    assert frames_of("bag") == frames_of("bag", labels) == frames

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from label_files import FORMATS, write_labels
 
 from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels
+from cpod_ros.recordings.labels import json_file, read_labels, reading
 from cpod_ros.ros.availability import child_environment
 
 LABELS = {
@@ -70,7 +70,10 @@ def test_crowds_flags_and_dont_care_are_ignore_regions(tmp_path):
         ),
         ("a.json", '[{"name": "a.jpg"}, {"name": "x/A.png"}]', "two images by the name a"),
         ("a.json", "[]", "has no labels"),
-        ("a.xml", "<annotations><track/></annotations>", "CVAT for images"),
+        ("a.xml", "<project/>", "neither Pascal VOC nor CVAT"),
+        ("a.json", '{"images": [{"id": 1, "file_name": "a"}]}', "has no 'annotations'"),
+        ("a.json", '[{"name": "a"},\n{"name": "b"}', "cut off at line 2"),
+        ("a.json", '[{"name": "a"}]\n[{"name": "b"}]', "text follows the end at line 2"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_names_the_file_and_the_cause(tmp_path, name, text, message):
@@ -83,10 +86,14 @@ def test_what_is_ambiguous_or_wrong_names_the_file_and_the_cause(tmp_path, name,
     ("name", "text", "message"),
     [
         ("deep.json", "[" * 10**6, "recursion limit"),
-        ("deep.xml", "<a>" * 10**6, "nested more than 32"),
+        ("deep.xml", "<annotation>" * 10**6, "nested more than 32"),
         ("entities.xml", '<!DOCTYPE a [<!ENTITY b "bb">]><a>&b;</a>', "not valid XML"),
         ("crowded.txt", "1,1,5,5,9,9,1,-1,-1,-1\n" * 10_001, "the limit is 10,000"),
         ("long.txt", "999999999,1,5,5,9,9,1,-1,-1,-1", "outside 1 to 2,000,000"),
+        ("entry.json", '[{"name": [' + "0," * 10**7 + "0]}]", "larger than the limit of 16 MB"),
+        ("entry.xml", "<annotations><image>" + "<a/>" * 5 * 10**6, "the limit of 16 MB"),
+        ("lines.txt", "1,1,5,5,9,9\n" * 2_500_001, "the limit of 2,500,000 lines"),
+        ("line.txt", "1," * 10**7, "longer than the limit of 1 MB"),
         ("huge.json", None, "larger than the limit"),
     ],
     ids=lambda value: str(value)[:12],
@@ -103,6 +110,33 @@ def test_input_past_a_limit_is_refused_under_caps_on_memory_and_time(tmp_path, n
     environment = child_environment() | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(command, preexec_fn=cap, env=environment, capture_output=True, text=True)
     assert done.returncode == 2 and message in done.stderr
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_stops_at_the_limit_of_memory(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(reading, "MAX_MEMORY", 2000)
+    with pytest.raises(CpodError, match="MB of memory"):
+        read_labels(write_labels(name, LABELS, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["coco", "bdd100k", "label_studio"])
+def test_json_longer_than_its_window_gives_the_same_boxes(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(json_file, "MAX_ENTRY", 400)
+    monkeypatch.setattr(json_file, "CHUNK", 7)
+    labels = {f"{n}é.jpg": [("car", n, 2.0, 300.0, 40.0)] for n in range(50)}
+    found = read_labels(write_labels(name, labels, tmp_path)).named.values()
+    lefts = [frame.in_pixels((640, 360), "").boxes.xyxy[0, 0] for frame in found]
+    assert lefts == pytest.approx(range(50))
+
+
+def test_json_as_python_writes_it_may_hold_nan_and_long_ids(tmp_path):
+    document = {
+        "annotations": [{"image_id": 10**30, "category_id": 1, "bbox": [1, 2, 3, 4]}],
+        "images": [{"id": 10**30, "file_name": "a.jpg", "date_captured": float("nan")}],
+        "categories": [{"id": 1, "name": "car"}],
+    }
+    (tmp_path / "a.json").write_text(json.dumps(document, indent=2))
+    assert read_labels(tmp_path / "a.json").named["a"].boxes.xyxy.tolist() == [[1, 2, 4, 6]]
 
 
 @pytest.mark.parametrize("name", FORMATS)

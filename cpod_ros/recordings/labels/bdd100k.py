@@ -1,12 +1,26 @@
-"""BDD100K's labels, in the Scalabel format."""
+"""BDD100K's labels: the Scalabel format, and the older one with a file an image."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
 from typing import Any
 
-from cpod_ros.classes import IGNORE
-from cpod_ros.recordings.annotation import Annotation, Label
-from cpod_ros.recordings.labels.documents import Entry, validated
+from pydantic import AliasChoices, Field
+
+from cpod_ros.classes import IGNORE, canonical
+from cpod_ros.errors import RecordingError
+from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels import shapes
+from cpod_ros.recordings.labels.coco import Mask
+from cpod_ros.recordings.labels.json_file import TOP, Entry, Many, folded, read_sections, validated
+from cpod_ros.recordings.labels.reading import ENTRY_TOO_LARGE, MAX_ENTRY, ImageInfo, Reading
+
+# BDD100K's own evaluation neither demands nor faults a detection on these.
+IGNORED = ("other person", "other vehicle", "trailer")
+ROAD = re.compile(
+    r"(lane|area)(/.*)?|drivable area|direct|alternative|background|crosswalk|road curb"
+    r"|(single|double) (white|yellow|other)"
+)
+MAX_OBJECTS = 100_000  # of a frame, with its lanes
 
 
 class Box(Entry):
@@ -16,33 +30,93 @@ class Box(Entry):
     y2: float
 
 
+class Outline(Entry):
+    vertices: Many[shapes.Point] = Field(min_length=1)
+    types: str = ""  # a letter a vertex; a curve's control points are C
+
+
 class Object(Entry):
     category: str
     id: str | None = None
-    box2d: Box | None = None  # lanes and drivable areas have none
+    box2d: Box | None = None
+    poly2d: Any = None  # checked only for objects without a box
+    rle: Mask | None = None
     attributes: dict[str, Any] | None = None
+
+
+class ImageSize(Entry):
+    width: int
+    height: int
 
 
 class Frame(Entry):
     name: str
-    labels: list[Object] | None = None
+    labels: Many[Object] | None = Field(
+        None, validation_alias=AliasChoices("labels", "objects"), max_length=MAX_OBJECTS
+    )
     attributes: dict[str, Any] | None = None
+    size: ImageSize | None = None
 
 
-def read(data: Any, path: Path) -> list[tuple[str, Annotation]]:
-    frames = data.get("frames") if isinstance(data, dict) else data
-    return [
-        (frame.name, _annotation(frame, f"{path}, {frame.name}"))
-        for frame in validated(frames, list[Frame], path, "BDD100K labels")
-    ]
+def read(path: Path, reading: Reading) -> None:
+    image: dict[str, Any] = {}  # of a file that describes just one
+    for section, entries in read_sections(path):
+        if section in ("name", "attributes", "size"):
+            image[section] = next(entries, None)
+        elif section in ("labels", "objects"):
+            if path.stat().st_size > MAX_ENTRY:
+                raise RecordingError(f"{path}: {ENTRY_TOO_LARGE}")
+            image["labels"] = [entry for entry in entries if entry is not None]
+        elif section in (TOP, "frames"):
+            for number, entry in enumerate(entries):
+                keys = folded(entry) if isinstance(entry, dict) else {}
+                if section == TOP or "name" in keys or "objects" not in keys:
+                    _add(entry, f"{path}: not BDD100K labels at {number}", reading)
+                elif number:
+                    raise RecordingError(f"{path}: has several frames under one image's name")
+                else:
+                    image["labels"] = keys["objects"]
+    if "labels" in image:
+        _add({"name": path.stem} | image, f"{path}: not BDD100K labels at the top", reading)
 
 
-def _annotation(frame: Frame, place: str) -> Annotation:
-    labels = []
-    for entry in frame.labels or []:
-        if box := entry.box2d:
-            flags = entry.attributes or {}
-            name = IGNORE if flags.get("crowd") or flags.get("ignored") else entry.category
-            labels.append(Label(name, (box.x1, box.y1, box.x2, box.y2), entry.id or ""))
+def _add(entry: Any, problem: str, reading: Reading) -> None:
+    frame, labels = validated(entry, Frame, problem), []
+    for found in frame.labels or []:
+        name, flags = canonical(found.category), found.attributes or {}
+        if not found.box2d and ROAD.fullmatch(name):
+            reading.ledger.leave_out("lanes and drivable areas", frame.name)
+        elif box := _box(found, f"{reading.path}, {frame.name}"):
+            is_ignored = flags.get("crowd") or flags.get("ignored") or name in IGNORED
+            labels.append(Label(IGNORE if is_ignored else name, box, found.id or ""))
+        else:
+            reading.ledger.leave_out("objects with no box, polygon or mask", frame.name)
     attributes = {key: str(value) for key, value in (frame.attributes or {}).items()}
-    return replace(Annotation.of(labels, place), attributes=attributes)
+    size = (frame.size.width, frame.size.height) if frame.size and frame.size.width else None
+    reading.add(frame.name, labels, ImageInfo(size, attributes=attributes))
+
+
+def _box(entry: Object, place: str) -> shapes.Box | None:
+    if box := entry.box2d:
+        return box.x1, box.y1, box.x2, box.y2
+    if not entry.poly2d:
+        return entry.rle.box(place) if entry.rle else None
+    parts = entry.poly2d if isinstance(entry.poly2d, list) else [entry.poly2d]
+    if all(isinstance(part, list) and len(part) == 3 for part in parts):  # the older x, y, type
+        types = "".join(str(part[2]) for part in parts)
+        parts = [{"vertices": [part[:2] for part in parts], "types": types}]
+    outlines = (validated(part, Outline, f"{place}: poly2d") for part in parts)
+    return shapes.around_boxes([_around(outline) for outline in outlines])
+
+
+def _around(outline: Outline) -> shapes.Box:
+    points = [*outline.vertices, outline.vertices[0]]
+    boxes, at = [(*points[0], *points[0])], 1
+    while at < len(points):
+        if outline.types[at : at + 1].upper() == "C" and at + 3 <= len(points):
+            boxes.append(shapes.around_bezier(points[at - 1 : at + 3]))
+            at += 3
+        else:
+            boxes.append((*points[at], *points[at]))
+            at += 1
+    return shapes.around_boxes(boxes)

@@ -2,17 +2,30 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import MEGABYTE, read_text
+from cpod_ros.recordings.labels.columns import Header
+from cpod_ros.recordings.ledger import Ledger
 
 MAX_TABLE_BYTES = 128 * MEGABYTE
+MAX_LINES = 2_500_000
+MAX_LINE = MEGABYTE
 MAX_TITLE_ROWS = 20
 MIN_NUMBERS = 4  # every row of boxes has as many; no title does
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
+COMMENT = re.compile(r"(# |```)(\w+: )?")
+COMMENTED_ROW = re.compile(r"^# .{0,200}?([ \t,;|]{1,9}-?[\d.]{1,30}){4}", re.MULTILINE)
 DELIMITERS = (";", "\t", "|", " ", ",")  # the comma last: it may be a decimal mark
+
+
+class NotATable(RecordingError):
+    """Prose, or a list of names."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +37,8 @@ class Row:
     def error(self, cause: str) -> RecordingError:
         return RecordingError(f"{self.place}: {cause}")
 
-    def is_number(self, column: int) -> bool:
-        return _is_number(self.text(column))
+    def is_number(self, column: int | None) -> bool:
+        return _is_number(self.optional(column))
 
     def number(self, column: int) -> float:
         cell = self.text(column)
@@ -53,58 +66,125 @@ class Row:
             raise self.error(f"has {len(self.cells)} columns, too few")
         return self.cells[column]
 
+    def optional(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
 
-@dataclass(frozen=True)
+
 class Table:
-    titles: list[list[str]]  # the rows above the data; a header is the last of them
-    rows: list[Row]
+    """Its first lines show its layout. Rows are split as they are asked for, to save memory."""
+
+    def __init__(self, path: Path, ledger: Ledger) -> None:
+        self.path = path
+        self._text = read_text(path, MAX_TABLE_BYTES).replace("\u2212", "-").replace("\xa0", " ")
+        if self._text.count("\n") > MAX_LINES:
+            raise RecordingError(f"{path}: longer than the limit of {MAX_LINES:,} lines; split it")
+        start = dict(islice(self._lines(), MAX_TITLE_ROWS + 10))
+        self._delimiter = max(DELIMITERS, key=lambda d: self._fit(list(start.values()), d))
+        split = {n: self._split(line) for n, line in start.items() if not COMMENT.match(line)}
+        first = next((number for number, cells in split.items() if _is_data(cells)), None)
+        titles = {n: line for n, line in start.items() if first is None or n < first}
+        header_line, header = self._find_header(titles, len(split[first]) if first else 0)
+        # Under a header, a row without a box names an empty image.
+        box = Header.of(header).box
+        self._first_line = _below_units(header_line, box, split) if box else first or 0
+        self._titles = [c for n, c in split.items() if n < self._first_line or not self._first_line]
+        self._check_titles(split)
+        # A first column that is empty all the way down is a margin, not data.
+        body = [cells for n, cells in split.items() if n >= self._first_line] + [header]
+        self._margin = min((_indent(cells) for cells in body if cells), default=0)
+        self.header = Header.of(header[self._margin :]) if header else None
+        self._decimal_comma = self._has_decimal_comma()
+        self.first = next(self.rows(), None)
+        for found in COMMENTED_ROW.finditer(self._text):
+            ledger.leave_out("rows that are commented out", f"{path.name}: {found[0]}")
+
+    def rows(self) -> Iterator[Row]:
+        for number, line in self._lines():
+            if number < self._first_line or COMMENT.match(line):
+                continue
+            if (cells := self._split(line)) and cells not in self._titles:
+                place = f"{self.path}, line {number}"
+                if _indent(cells) < self._margin:
+                    raise RecordingError(f"{place}: starts in a column that other rows leave empty")
+                yield Row(place, cells[self._margin :], self._decimal_comma)
+
+    def check_width(self, row: Row) -> None:
+        """Where no header names the columns, a missing cell would shift the others."""
+        if self.first and len(row.cells) != (width := len(self.first.cells)):
+            raise row.error(f"has {len(row.cells)} columns, but the first has {width}")
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        for number, found in enumerate(LINE.finditer(self._text), 1):
+            if found.end() - found.start() > MAX_LINE:
+                raise RecordingError(f"{self.path}, line {number}: longer than the limit of 1 MB")
+            if found[1].strip(' \t,;|"\x1a\f'):
+                yield number, found[1].strip(" ")
+
+    def _split(self, line: str, delimiter: str = "") -> list[str]:
+        try:
+            reader = csv.reader(
+                [line], delimiter=delimiter or self._delimiter, skipinitialspace=True
+            )
+            cells = [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            if delimiter:  # on trial: a wrong one leaves a long polygon in one cell
+                return []
+            raise RecordingError(f"{self.path}: not a table: {error}") from error
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
+    def _fit(self, lines: list[str], delimiter: str) -> tuple[int, ...]:
+        """Cells that are numbers or names show the delimiter; a wrong one leaves them glued."""
+        rows = [self._split(line, delimiter) for line in lines if not COMMENT.match(line)]
+        if count := sum(map(_is_data, rows)):
+            return (count,)
+        has_header = any(Header.of(cells).box for cells in rows)
+        return 0, has_header, sum(_is_number(cell) for cells in rows for cell in cells)
+
+    def _find_header(self, titles: dict[int, str], width: int) -> tuple[int, list[str]]:
+        """Its line and cells. It may be a comment, and have a delimiter of its own."""
+        vague: tuple[int, list[str]] = (0, [])
+        for number, line in titles.items():
+            comment = COMMENT.match(line)
+            for delimiter in dict.fromkeys((self._delimiter, *DELIMITERS)):
+                cells = self._split(line[comment.end() :] if comment else line, delimiter)
+                header = Header.of(cells)
+                is_prose = delimiter == " " and 2 * header.known_count <= len(cells) != width
+                if header.box and not is_prose:
+                    return number, cells
+                if header.known_count and len(cells) == width and not is_prose:
+                    vague = number, cells
+        return vague
+
+    def _check_titles(self, start: dict[int, list[str]]) -> None:
+        for number, cells in islice(start.items(), len(self._titles)):
+            count = sum(map(_is_number, cells))
+            if count > 1 and (self._first_line or count == len(cells)):
+                raise RecordingError(f"{self.path}, line {number}: has too few numbers for a box")
+        if start and (not self._first_line or len(self._titles) > MAX_TITLE_ROWS + 1):
+            raise NotATable(
+                f"{self.path}: has no rows of boxes (at least {MIN_NUMBERS} numbers each) "
+                f"after at most {MAX_TITLE_ROWS} title rows"
+            )
+
+    def _has_decimal_comma(self) -> bool:
+        if "," not in self._text or (self._delimiter == "," and '"' not in self._text):
+            return False
+        lines = (line for number, line in self._lines() if number >= self._first_line)
+        rows = (self._split(line) for line in lines if "," in line and not COMMENT.match(line))
+        return any("," in cell and _is_number(cell) for cells in rows for cell in cells)
 
 
-def read_table(path: Path) -> Table:
-    text = read_text(path, MAX_TABLE_BYTES).replace("\u2212", "-").replace("\xa0", " ")
-    lines = [
-        (number, line.strip(" "))
-        for number, line in enumerate(text.splitlines(), 1)
-        if line.strip(' \t,;|"\x1a') and not line.startswith(("# ", "```"))
-    ]
-    if not lines:
-        return Table([], [])
-    try:
-        start = [line for _, line in lines[: MAX_TITLE_ROWS + 10]]
-        # Whole cells that are numbers show the delimiter; a wrong one leaves them glued.
-        fits = {d: sum(_is_data(_split(line, d)) for line in start) for d in DELIMITERS}
-        delimiter = max(fits, key=fits.__getitem__)
-        split = [(number, _split(line, delimiter)) for number, line in lines]
-    except csv.Error as error:
-        raise RecordingError(f"{path}: not a table: {error}") from error
-    first = next((i for i, (_, cells) in enumerate(split) if _is_data(cells)), None)
-    if first is None or first > MAX_TITLE_ROWS:
-        raise RecordingError(f"{path}: has no rows of boxes (at least {MIN_NUMBERS} numbers each)")
-    titles = [cells for _, cells in split[:first]]
-    for number, cells in split[:first]:
-        if sum(map(_is_number, cells)) > 1:
-            raise RecordingError(f"{path}, line {number}: has too few numbers for a box")
-    decimal_comma = any("," in c and _is_number(c) for _, cells in split[first:] for c in cells)
-    # A first column that is empty all the way down is a margin, not data.
-    skip = min(
-        next((i for i, c in enumerate(cells) if c), 0) for _, cells in split[max(first - 1, 0) :]
-    )
-    rows = [
-        Row(f"{path}, line {number}", cells[skip:], decimal_comma)
-        for number, cells in split[first:]
-        if cells not in titles
-    ]
-    return Table([cells[skip:] for cells in titles], rows)
+def _below_units(header_line: int, box: tuple[int, ...], rows: dict[int, list[str]]) -> int:
+    """The line after the header, and after a row of units such as "px"."""
+    number, cells = next(((n, cells) for n, cells in rows.items() if n > header_line), (0, []))
+    has_box = any(cells[column] for column in box if column < len(cells))
+    return 1 + (number if has_box and not any(map(_is_number, cells)) else header_line)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    cells = [
-        cell.strip()
-        for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    ]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _indent(cells: list[str]) -> int:
+    return next(column for column, cell in enumerate(cells) if cell)
 
 
 def _is_number(cell: str) -> bool:

@@ -1,0 +1,64 @@
+"""Where a data set keeps its labels and its pictures."""
+
+import configparser
+from dataclasses import dataclass
+from pathlib import Path
+
+from cpod_ros.boxes import Size
+from cpod_ros.errors import RecordingError, one_line
+from cpod_ros.files import MEGABYTE, read_text
+from cpod_ros.offline import media
+from cpod_ros.recordings.labels.reading import MAX_FRAME
+
+
+@dataclass
+class Layout:
+    """Where a source keeps its parts, and what it says about itself."""
+
+    labels: Path | None = None
+    pictures: Path | None = None  # a folder or a video
+    rate: float | None = None
+    size: Size | None = None
+    length: int = 0
+
+
+def layout_of(source: Path) -> Layout:
+    if not source.exists():
+        raise RecordingError(f"{source}: no such file or folder")
+    if source.suffix.lower() in media.VIDEO_SUFFIXES:
+        return Layout(pictures=source)
+    if source.is_file():
+        kitti = source.resolve().parent.parent / "image_02" / source.stem
+        return Layout(source, _first(kitti, source.with_name("images")))
+    info = source / "seqinfo.ini"
+    if info.is_file() or (source / "gt" / "gt.txt").is_file():
+        layout = _read_seqinfo(info) if info.is_file() else Layout()
+        videos = (p for p in sorted(source.iterdir()) if p.suffix.lower() in media.VIDEO_SUFFIXES)
+        layout.labels = _first(source / "gt" / "gt.txt")
+        layout.pictures = _first(layout.pictures or source / "img1", *videos)
+        return layout
+    usual = ("labels.json", "annotations.json", "annotations.xml", "labels.csv", "labels")
+    labels = _first(*(source / name for name in (*usual, "Annotations")))
+    # Pascal VOC keeps masks under the same names as its photos.
+    return Layout(labels, _first(source / "JPEGImages", source))
+
+
+def _first(*paths: Path) -> Path | None:
+    return next((path for path in paths if path.exists()), None)
+
+
+def _read_seqinfo(path: Path) -> Layout:
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    try:
+        parser.read_string(read_text(path, MEGABYTE))
+        entries = {key: value for s in parser.sections() for key, value in parser[s].items()}
+        width, height, length = (
+            int(entries.get(k, 0)) for k in ("imwidth", "imheight", "seqlength")
+        )
+        rate = float(entries.get("framerate", "0").replace(",", "."))
+    except (configparser.Error, ValueError) as error:
+        raise RecordingError(f"{path}: not a seqinfo.ini: {one_line(error)}") from error
+    if not all(0 <= value <= MAX_FRAME for value in (width, height, length, rate)):
+        raise RecordingError(f"{path}: a size, length or rate is outside 0 to {MAX_FRAME:,}")
+    pictures = path.with_name(Path(entries.get("imdir", "")).name or "img1")
+    return Layout(None, pictures, rate, (width, height) if width and height else None, length)

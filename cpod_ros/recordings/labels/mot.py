@@ -1,0 +1,58 @@
+"""MOTChallenge's columns, and what its class numbers mean."""
+
+from pathlib import Path
+
+from cpod_ros.class_names import read_class_names
+from cpod_ros.classes import IGNORE
+from cpod_ros.recordings.labels import columns
+from cpod_ros.recordings.labels.columns import Form, Header
+from cpod_ros.recordings.labels.table import Row, Table
+from cpod_ros.recordings.ledger import Ledger
+
+START = ["frame", "id", "left", "top", "width", "height"]
+MOT15, MOT16 = [*START, "conf", "x", "y", "z"], [*START, "conf", "class", "visibility"]
+MOT16_CLASSES = {1: "person", 3: "car", 4: "bicycle", 5: "motorcycle"}
+
+
+def header_for(table: Table) -> Header | None:
+    """MOT's names for the columns that the table does not name. None if it starts otherwise."""
+    given, width = table.header, len(table.first.cells) if table.first else 0
+    lacks_visibility = width == len(MOT16) - 1 and all(
+        row.optional(width - 1).isdecimal() for row in table.rows()
+    )
+    usual = MOT16 if width == len(MOT16) or lacks_visibility else MOT15
+    if given is None:
+        return Header.of(usual + [""] * (width - len(usual)))
+    if (
+        given.box != (2, 3, 4, 5)
+        or given.form not in (Form.SIZED, Form.UNCLEAR)
+        or given.names[0] in (*columns.IMAGE, *columns.TRACK, *columns.CLASS, "name", "")
+        or given.names[1] in (*columns.IMAGE, *columns.FRAME, *columns.CLASS, "name")
+    ):
+        return None
+    return Header.of(START + given.names[len(START) :] + usual[len(given.names) : width])
+
+
+class ClassNumbers:
+    """Named by a labels.txt beside the table, which counts from 1."""
+
+    def __init__(self, table: Path, is_mot: bool, ledger: Ledger) -> None:
+        listed = table.with_name("labels.txt")
+        self._is_listed = listed != table and listed.is_file()
+        self._names = dict(enumerate(read_class_names(listed), 1)) if self._is_listed else {}
+        self._is_mot, self._ledger = is_mot, ledger
+
+    def name(self, row: Row, column: int | None, is_flagged: bool) -> str:
+        number = -1 if column is None else row.integer(column)
+        if number == 0 and self._is_listed:
+            raise row.error("has class 0, but the names in labels.txt count from 1")
+        if number < 0 or (number == 0 and self._is_mot):
+            if self._is_listed or not self._is_mot:
+                self._ledger.note("rows with no class are taken as person", row.place)
+            return "person"
+        if not self._is_listed and not self._is_mot:
+            return str(number)
+        name = (self._names or MOT16_CLASSES).get(number)
+        if name is None and not is_flagged:
+            self._ledger.note("classes that no labels.txt names are ignore regions", row.place)
+        return name or IGNORE

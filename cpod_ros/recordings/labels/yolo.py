@@ -1,0 +1,106 @@
+"""YOLO's rows: a class number, then a box, a box with keypoints, or a polygon."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cpod_ros.class_names import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
+from cpod_ros.errors import RecordingError
+from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels import shapes
+from cpod_ros.recordings.labels.columns import Form
+from cpod_ros.recordings.labels.table import Row, Table
+from cpod_ros.recordings.ledger import Ledger
+
+NAME_FILES = (
+    "classes.txt",
+    "obj.names",
+    "data.yaml",
+    "dataset.yaml",
+    "data.yml",
+    "classes.names",
+    "_darknet.labels",
+)
+BOX_COLUMNS = 5
+MAX_SHARE = 1.5
+
+
+@dataclass(frozen=True)
+class Description:
+    names: dict[int, str] | None
+    has_keypoints: bool
+
+    @classmethod
+    def find(cls, folders: list[Path]) -> "Description":
+        """The first of these folders that names the classes decides."""
+        files = [file for f in folders for name in NAME_FILES if (file := f / name).is_file()]
+        yaml = next((file for file in files if file.suffix in YAML_SUFFIXES), None)
+        names = read_names_by_number(files[0]) if files else None
+        return cls(names, bool(yaml and read_yaml_entry(yaml, "kpt_shape")))
+
+
+def read_rows(table: Table, description: Description, ledger: Ledger) -> Iterator[Label]:
+    header = table.header
+    is_usual = header and header.box == (1, 2, 3, 4) and header.form in (Form.CENTRED, Form.UNCLEAR)
+    if header and header.box and not is_usual:
+        raise RecordingError(f"{table.path}: its header names other columns than YOLO's or KITTI's")
+    return (_label(row, description, ledger) for row in table.rows())
+
+
+def _label(row: Row, description: Description, ledger: Ledger) -> Label:
+    if len(row.cells) < BOX_COLUMNS:
+        raise row.error(f"has {len(row.cells)} columns; a YOLO box has 5 and a KITTI label 15")
+    index, names = row.integer(0), description.names
+    if len(row.cells) <= BOX_COLUMNS + 1 or description.has_keypoints or _has_keypoints(row):
+        _account_for_rest(row, ledger)
+        box = shapes.centred(*_shares(row, 4))
+    else:
+        box = _around_polygon(row)
+    if names is None:
+        listed = ", ".join(NAME_FILES[:3])
+        raise row.error(f"the classes have no names: put one of {listed} beside it")
+    if index not in names:
+        raise row.error(f"class {index} is not among the {len(names)} names")
+    return Label(names[index], box)
+
+
+def _shares(row: Row, count: int) -> list[float]:
+    values = row.numbers(1, count)
+    if max(values) > MAX_SHARE:
+        raise row.error("YOLO boxes are shares of the image, 0 to 1; these look like pixels")
+    return values
+
+
+def _account_for_rest(row: Row, ledger: Ledger) -> None:
+    if len(row.cells) > BOX_COLUMNS + 1:
+        ledger.leave_out("the keypoints of boxes", row.place)
+    elif len(row.cells) > BOX_COLUMNS:
+        last = row.cells[-1]
+        is_track = last.isdecimal() or last == "-1"
+        if row.is_number(BOX_COLUMNS) and not is_track and not 0 <= row.number(BOX_COLUMNS) <= 1:
+            raise row.error("its sixth column looks like a rotation; give the four corners")
+        ledger.leave_out("sixth columns, taken as a score or a track and not a rotation", row.place)
+
+
+def _has_keypoints(row: Row) -> bool:
+    """A keypoint is x, y and a visibility of 0, 1 or 2."""
+    rest = row.numbers(BOX_COLUMNS, len(row.cells) - BOX_COLUMNS)
+    flags = rest[2::3]
+    if len(rest) % 3 or not set(flags) <= {0, 1, 2}:
+        return False
+    if len(rest) % 2 or 2 in flags or not any(rest):
+        return True
+    if len(flags) > 2:
+        raise row.error(
+            "could be a polygon or keypoints; for keypoints, put kpt_shape in data.yaml"
+        )
+    return False
+
+
+def _around_polygon(row: Row) -> shapes.Box:
+    """An oriented box is a polygon of four corners. CVAT may add a track's number."""
+    corners, extra = divmod(len(row.cells) - 1, 2)
+    if extra and not row.cells[-1].isdecimal():
+        raise row.error(f"has {len(row.cells)} columns; a polygon has an x and a y for each corner")
+    values = _shares(row, 2 * corners)
+    return shapes.around(values[::2], values[1::2])
