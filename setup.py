@@ -37,7 +37,7 @@ setup(
         "onnx>=1.16",
         "opencv-python-headless>=4.6,<5",
         "pillow>=9",
-        "pydantic>=2.6",
+        "pydantic>=2.8",
         "PyYAML>=6",
         "rich>=13",
         "rosbags>=0.11,<0.12",

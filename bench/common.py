@@ -19,6 +19,7 @@ from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.importing import ImportOptions, import_dataset
 from cpod_ros.offline.optimization import spread_frames
 from cpod_ros.offline.pairing import Topics
+from cpod_ros.offline.spelling import Spelling
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
 DARKNET = DATA / "models" / "darknet"
@@ -105,4 +106,4 @@ def mot15() -> list[Path]:
 
 def dataset(bags: list[Path], detector: Detector | None, classes: list[str]) -> Dataset:
     inputs = Inputs() if detector else Inputs(Topics(detections="/detections"))
-    return build_dataset(collect(bags, detector, inputs), classes, {}, {}, 0.5)
+    return build_dataset(collect(bags, detector, inputs), classes, Spelling({}, {}), 0.5)

@@ -1,100 +1,120 @@
-"""Drift alarms: on simulated recordings, and on BDD100K by day, by night, blurred and covered."""
+"""Drift alarms: false ones on simulated drives, true ones on night, blur and a covered lens."""
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import common
 import cv2
 import numpy as np
+from scipy.signal import lfilter
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.drift import DriftModel, DriftMonitor, fit_drift
+from cpod_ros.conformal.drift import DriftModel, DriftMonitor, box_features
+from cpod_ros.conformal.drift_fit import Drive, fit_drift
 from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.offline.calibrate import calibrate
-from cpod_ros.offline.importing import ImportOptions
 from cpod_ros.picture import Picture
-from cpod_ros.ros.live_coverage import LiveCoverage
 
-STREAMS, STREAM_FRAMES, BLUR_SIGMA = 200, 100, 3
-
-
-def simulated_recording(rng: np.random.Generator, frames: int = 100) -> Any:
-    """Six features: a level for the recording, and a slow wander around it."""
-    wander = np.zeros((frames, 6))
-    for frame, step in enumerate(rng.normal(size=(frames, 6))):
-        wander[frame] = 0.9 * wander[frame - 1] + 0.44 * step if frame else step
-    return rng.normal(0, 0.7, 6) + wander
+RATE, SCENE_SECONDS, BLUR_SIGMA = 10, 3, 3
+CALIBRATIONS, FRESH_HOURS = 200, 10
+STREAMS, STREAM_SECONDS = 5, 60  # for each calibration
 
 
-def raises_alarm(model: DriftModel, rows: Any) -> bool:
+@dataclass(frozen=True)
+class Streets:
+    """Simulated features. Half of their variance lies between drives, and half is a slow wander."""
+
+    mean: Any = field(default_factory=lambda: np.zeros(6))
+    covariance: Any = field(default_factory=lambda: np.eye(6))
+
+    def drive(self, rng: np.random.Generator, seconds: float, rate: float = RATE) -> Drive:
+        keep = np.exp(-1 / (SCENE_SECONDS * rate))
+        level, start = rng.normal(size=(2, 6))
+        steps = rng.normal(0, np.sqrt(1 - keep**2), (round(seconds * rate), 6))
+        wander = lfilter([1], [1, -keep], steps, axis=0, zi=keep * start[None])[0]
+        mixing = np.linalg.cholesky(self.covariance / 2)
+        return Drive(self.mean + (level + wander) @ mixing.T, seconds)
+
+    def monitor(
+        self, rng: np.random.Generator, drives: int, seconds: float, rate: float = RATE
+    ) -> Any:
+        return fit_drift([self.drive(rng, seconds, rate) for _ in range(drives)], 0.5)
+
+
+def first_alarm(model: DriftModel, rows: Any) -> int | None:
     monitor = DriftMonitor(model)
-    return any(monitor.update(row) or monitor.alarm for row in rows)
+    return next((n for n, row in enumerate(rows) if monitor.update(row) or monitor.alarm), None)
 
 
-def false_alarm_rate(calibrations: int, units: int, fresh: int) -> float:
-    rng, alarms = np.random.default_rng(0), []
+def peak(model: DriftModel, rows: Any) -> float:
+    """The monitor's highest statistic over a drive, without its loop over frames."""
+    sums = np.cumsum(np.vstack([rows[:1] * 0, rows - model.mean]), axis=0)
+    means = ((model.window, model.deviation), (model.slow_window, model.slow_deviation))
+    return max(np.abs((sums[n:] - sums[:-n]) / n / by).max() for n, by in means if n)
+
+
+def false_alarms_an_hour(drives: int, minutes: int, calibrations: int, hours: int) -> float:
+    """The share of fresh hours, made of drives like the calibration's, that raise an alarm."""
+    rng, streets, alarms = np.random.default_rng(0), Streets(), []
     for _ in range(calibrations):
-        model = fit_drift([simulated_recording(rng) for _ in range(units)], 0.5, "recording", 10)
-        alarms += [raises_alarm(model, simulated_recording(rng)) for _ in range(fresh)]
+        model = streets.monitor(rng, drives, minutes * 60)
+        for _ in range(hours):
+            hour = (streets.drive(rng, minutes * 60) for _ in range(60 // minutes))
+            alarms.append(any(peak(model, each.features) > model.level for each in hour))
     return float(np.mean(alarms))
 
 
-def main() -> None:
-    print(f"Simulated: false alarms in {false_alarm_rate(200, 40, 5):.1%} of 1,000 recordings")
+def real_features() -> dict[str, Any]:
+    """Of BDD100K's test images: by day, by night, and by day but spoiled."""
     source = common.DATA / "data" / "bdd100k" / "test"
     entries = json.loads((source / "labels.json").read_text())
-    day, night = (
-        [e for e in entries if e["attributes"]["timeofday"] == t] for t in ("daytime", "night")
-    )
-    labels = common.WORK / "daytime.json"
-    labels.write_text(json.dumps(day[::2]))
-    detector = Detector(common.model())
-    margins = calibrate(
-        [common.bag("bdd100k-daytime", source, ImportOptions(labels=labels))], detector
-    )
+    detector = Detector(common.model()).variant(classes=["person", "car"])
     rng, letterbox = np.random.default_rng(0), Letterbox(detector.input)
-    cases: dict[str, tuple[list[Any], Callable[[Any], Any]]] = {
-        "clean daytime": (day[1::2], lambda image: image),
-        "night": (night, lambda image: image),
-        f"blur, σ = {BLUR_SIGMA} px": (
-            day[1::2],
-            lambda image: cv2.GaussianBlur(image, (0, 0), BLUR_SIGMA),
+
+    def features(time: str, spoil: Callable[[Any], Any] = lambda image: image) -> Any:
+        rows = []
+        for entry in (e for e in entries if e["attributes"]["timeofday"] == time):
+            image = spoil(cv2.imread(str(source / "images" / entry["name"])))
+            found = detector.detect(letterbox.fill(Picture.from_bgr(image)))
+            boxes = box_features(found, np.zeros(len(found), np.int64), 1, 0.5)[0]
+            rows.append([*boxes, *appearance(letterbox)])
+        return np.array(rows)
+
+    return {
+        "clean daytime": features("daytime"),
+        "night": features("night"),
+        f"blur, σ = {BLUR_SIGMA} px": features(
+            "daytime", lambda image: cv2.GaussianBlur(image, (0, 0), BLUR_SIGMA)
         ),
-        "covered lens": (
-            day[1::2],
-            lambda image: rng.integers(8, 16, image.shape, np.uint8) + image // 32,
+        "covered lens": features(
+            "daytime", lambda image: rng.integers(8, 16, image.shape, np.uint8) + image // 32
         ),
     }
-    print(f"Calibrated on {len(day[::2])} daytime images")
-    for case, (chosen, spoil) in cases.items():
-        coverage, seen = LiveCoverage(margins), []
-        for entry in chosen:
-            letterbox.fill(
-                Picture.from_bgr(spoil(cv2.imread(str(source / "images" / entry["name"]))))
-            )
-            result = margins.apply(detector.detect(letterbox))
-            boxes = [
-                [label["box2d"][k] for k in ("x1", "y1", "x2", "y2")] for label in entry["labels"]
-            ]
-            coverage.score(
-                result, Detections.named(boxes, [label["category"] for label in entry["labels"]])
-            )
-            seen.append((result.detections, appearance(letterbox)))
-        alarms = 0
-        for _ in range(STREAMS):
-            monitor, rows = (
-                DriftMonitor(margins.contents.drift),
-                rng.integers(len(seen), size=STREAM_FRAMES),
-            )
-            alarms += any(monitor.see(*seen[row]) or monitor.alarm for row in rows)
-        print(
-            f"{case}, {len(seen)} images: flagged in {alarms / STREAMS:.1%} of streams;",
-            coverage.figures(),
-            flush=True,
-        )
+
+
+def true_alarms() -> None:
+    """Ten simulated hours with the spread of the real daytime images; then streams of real ones."""
+    rng, real = np.random.default_rng(0), real_features()
+    day = np.ma.masked_invalid(real["clean daytime"])
+    streets = Streets(day.mean(axis=0).data, np.ma.cov(day, rowvar=False).data)
+    models = [streets.monitor(rng, 20, 1800) for _ in range(40)]
+    for case, rows in real.items():
+        frames = []
+        for model in models * STREAMS:
+            scenes = rows[rng.integers(len(rows), size=STREAM_SECONDS // SCENE_SECONDS)]
+            frames.append(first_alarm(model, scenes.repeat(SCENE_SECONDS * RATE, axis=0)))
+        seconds = [(frame + 1) / RATE for frame in frames if frame is not None]
+        after = f", after a median {np.median(seconds):.0f} s" if seconds else ""
+        print(f"{case}: flagged in {len(seconds)} of {len(frames)} minutes{after}", flush=True)
+
+
+def main() -> None:
+    true_alarms()
+    for drives, minutes in ((10, 60), (60, 10), (600, 1), (120, 10)):
+        share = false_alarms_an_hour(drives, minutes, CALIBRATIONS, FRESH_HOURS)
+        print(f"{drives} drives of {minutes} min: false alarms in {share:.1%} of hours", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cpod_ros.errors import FrameError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -17,6 +19,7 @@ OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
 TO_LENGTHS = np.array([[-1.0, 0, -1, 0], [0, -1, 0, -1], [1, 0, 1, 0], [0, 1, 0, 1]])
 SIDES = ("left", "top", "right", "bottom")
 PAIRS_PER_CHUNK = 500_000
+MAX_COORDINATE = 1e6
 # A row of context: the candidates' vote, then a profile across each of the four sides.
 VOTE_WIDTH, PROFILE_WIDTH = 9, 18
 CONTEXT_WIDTH = VOTE_WIDTH + 4 * PROFILE_WIDTH
@@ -59,6 +62,15 @@ class Detections:
     @property
     def classes(self) -> list[str]:
         return [self.names[index] for index in self.class_id.tolist()]
+
+
+def check_received(found: Detections) -> None:
+    """Refuse another detector's frame that, taken at its word, would look like a clear road."""
+    real = found[areas(found.xyxy) > 0]  # some detectors pad their output with empty boxes
+    if len(real) and not real.score.any():
+        raise FrameError("the boxes have no class or no score")
+    if len(real) and np.abs(real.xyxy).max() <= 2:
+        raise FrameError("the boxes lie between 0 and 1: shares of the image, not pixels")
 
 
 def heights(xyxy: Floats) -> Floats:

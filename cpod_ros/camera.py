@@ -21,6 +21,13 @@ OUTLINE = np.concatenate([np.column_stack([_STEPS, _ENDS]), np.column_stack([_EN
 COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
 
 
+def image_size_of(info: Any) -> Size | None:
+    """Of sensor_msgs/CameraInfo, whose own size is the sensor's, before region and binning."""
+    width, height = info.roi.width or info.width, info.roi.height or info.height
+    size = width // (info.binning_x or 1), height // (info.binning_y or 1)
+    return size if all(size) else None
+
+
 class Lens(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -48,10 +55,14 @@ class Lens(BaseModel):
         k, p, d = (getattr(info, n if hasattr(info, n) else n.upper()) for n in "kpd")
         matrix = np.reshape(p, (3, 4)) if rectified else np.reshape(k, (3, 3))
         is_distorted = not rectified and (np.any(d) or info.distortion_model == "equidistant")
+        bins = info.binning_x or 1, info.binning_y or 1
         return cls(
-            size=(info.width, info.height),
-            focal=(matrix[0, 0], matrix[1, 1]),
-            centre=(matrix[0, 2], matrix[1, 2]),
+            size=image_size_of(info) or (0, 0),
+            focal=(matrix[0, 0] / bins[0], matrix[1, 1] / bins[1]),
+            centre=(
+                (matrix[0, 2] - info.roi.x_offset) / bins[0],
+                (matrix[1, 2] - info.roi.y_offset) / bins[1],
+            ),
             distortion_model=info.distortion_model if is_distorted else "plumb_bob",
             distortion=tuple(d) if is_distorted else (),
         )

@@ -54,8 +54,17 @@ def parse_class_map(entries: Iterable[str]) -> dict[str, str]:
     return renamed
 
 
-def coco_names(classes: Iterable[str]) -> dict[str, str]:
-    """Names for classes that are numbers: counted from 0 if one is 0, else COCO's own ids."""
-    numbers = {name: int(name) for name in classes if name.isdecimal() and len(name) < 4}
-    table = dict(enumerate(COCO)) if 0 in numbers.values() else COCO_BY_ID
-    return {name: table[number] for name, number in numbers.items() if number in table}
+def is_number(name: str) -> bool:
+    return name.isdecimal()
+
+
+def numberings(classes: Iterable[str]) -> dict[str, dict[str, str]]:
+    """The ways to read those classes that are numbers, by name; the likelier first."""
+    numbers = {name: int(name) for name in classes if is_number(name) and len(name) < 4}
+    tables = {"COCO's own ids": COCO_BY_ID, "COCO's classes from 0": dict(enumerate(COCO))}
+    return {
+        title: {str(number): name for number, name in table.items()}
+        | {spelled: table[number] for spelled, number in numbers.items() if number in table}
+        for title, table in tables.items()
+        if table.keys() & numbers.values() and (0 in table or 0 not in numbers.values())
+    }

@@ -7,7 +7,6 @@ from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.options import Combine, Level, Loss, Options, ScoreChoice, UnitChoice
 from cpod_ros.errors import CpodError
-from cpod_ros.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from cpod_ros.camera import Lens
@@ -47,6 +46,9 @@ def command(
     ground_alpha: Annotated[
         float | None, Option(help="Risk of the distance bound. Default: α.", min=1e-9, max=0.999)
     ] = None,
+    drift: Annotated[
+        bool, Option(help="Teach the drift monitor on every frame, with or without labels.")
+    ] = True,
     model: flags.Model = None,
     format: flags.Format = None,
     size: flags.InputSize = None,
@@ -64,20 +66,20 @@ def command(
     labels: flags.Labels = None,
     class_map: flags.ClassMap = None,
     stamp_tolerance: flags.StampTolerance = 0.0,
+    dropped_frames: flags.DroppedFrames = False,
     frames: flags.FrameKind = "auto",
     skip_bad: flags.SkipBad = False,
     cache: flags.UseCache = True,
     jobs: flags.Jobs = 1,
     scheduler: flags.Scheduler = None,
 ) -> None:
-    """Make margins from labelled bags."""
+    """Make margins from labelled bags. Bags without labels teach the drift monitor."""
     inputs = flags.inputs_from(locals())
     from cpod_ros.camera import Mount
     from cpod_ros.detector.detector import Detector
     from cpod_ros.fingerprint import RecordedFingerprint
     from cpod_ros.offline.calibrate import Camera, calibrate
 
-    refuse_overwrite(output, model, labels, *bags, *(bag / "metadata.yaml" for bag in bags))
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,

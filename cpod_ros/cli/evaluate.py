@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_evaluation
-from cpod_ros.files import refuse_overwrite, write_atomically
+from cpod_ros.files import is_stream, refuse_overwrite, write_atomically
 
 
 def command(
@@ -35,6 +35,7 @@ def command(
     labels: flags.Labels = None,
     class_map: flags.ClassMap = None,
     stamp_tolerance: flags.StampTolerance = 0.0,
+    dropped_frames: flags.DroppedFrames = False,
     frames: flags.FrameKind = "auto",
     skip_bad: flags.SkipBad = False,
     cache: flags.UseCache = True,
@@ -51,11 +52,14 @@ def command(
     from cpod_ros.offline.report import write_report
     from cpod_ros.pipeline import detector_for
 
-    plot = plot or (report or json_path or Path()).parent / "miscoverage.png"
-    escapes = escapes or (report.with_suffix(".escapes.csv") if report else None)
+    files = [path for path in (report, json_path) if path and not is_stream(path)]
+    plot = plot or next(iter(files), Path()).parent / "miscoverage.png"
+    escapes = escapes or (
+        report.with_suffix(".escapes.csv") if report in files and report else None
+    )
     check_plot_name(plot)
-    for output in (json_path, report, escapes, plot):
-        refuse_overwrite(output, margins, model, labels, *bags)
+    for derived in (escapes, plot):
+        refuse_overwrite(derived)
     loaded = Margins.load(margins, alpha)
     detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
     evaluation = evaluate(bags, detector or None, loaded, inputs)

@@ -22,9 +22,7 @@ def _panel(name: str) -> Any:
 
 _detector, _bags = _panel("Detector"), _panel("Bags")
 
-Bags = Annotated[
-    list[Path], Argument(help="ROS 1 or ROS 2 bags, one a recording.", metavar="BAG...")
-]
+Bags = Annotated[list[Path], Argument(help="ROS 1 or ROS 2 bags.", metavar="BAG...")]
 OneBag = Annotated[Path, Argument(help="A ROS 1 or ROS 2 bag.", metavar="BAG")]
 MarginsPath = Annotated[Path, Option("--margins", help="A file from `cpod calibrate`.")]
 ChosenAlpha = Annotated[str | None, Option(help="Another α of the file: 0.05, or person=0.05.")]
@@ -50,7 +48,15 @@ Labels = Annotated[Path | None, _bags("Labels from a file or folder, not from th
 ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,truck=car.")]
 StampTolerance = Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)]
 FrameKind = Annotated[
-    Literal["auto", "stills", "video"], _bags("Whether a bag's frames are independent.")
+    Literal["auto", "stills", "video"],
+    _bags("stills: your word that a bag's frames are independent."),
+]
+DroppedFrames = Annotated[
+    bool,
+    _bags(
+        "Labelled frames without a message on --detections-topic were dropped, not missed.",
+        "--dropped-frames",
+    ),
 ]
 SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip-bad")]
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
@@ -67,12 +73,12 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def model_hints(format: str | None, size: str | None, names: Path | None) -> dict[str, Any]:
     """What the user says of a model, as arguments of Detector and open_model."""
-    from cpod_ros.files import read_names
+    from cpod_ros.class_names import read_class_names
 
     return {
         "format": format,
         "size": parse_size(size) if size else None,
-        "names": read_names(names) if names else (),
+        "names": read_class_names(names) if names else (),
     }
 
 
@@ -97,11 +103,12 @@ def inputs_from(flags: dict[str, Any]) -> "Inputs":
     from cpod_ros.offline.pairing import Topics
 
     one_source(flags["model"], flags["detections_topic"])
-    topics = ("image_topic", "truth_topic", "detections_topic", "stamp_tolerance")
+    topics = ("image_topic", "truth_topic", "detections_topic", "stamp_tolerance", "dropped_frames")
     same = ("labels", "frames", "skip_bad", "cache", "jobs", "scheduler")
     return Inputs(
         Topics(*(flags[name] for name in topics)),
         class_map=parse_class_map(flags["class_map"] or []),
+        drift=flags.get("drift", True),
         **{name: flags[name] for name in same},
     )
 

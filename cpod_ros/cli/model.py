@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from cpod_ros.class_names import read_class_names
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.files import read_names, refuse_overwrite, staged, write_atomically
+from cpod_ros.files import refuse_overwrite, staged, write_atomically
 from cpod_ros.text import printable
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
@@ -27,7 +28,7 @@ def convert(
     from cpod_ros.detector import darknet
 
     model = darknet.convert(
-        cfg, weights, read_names(names), flags.parse_size(size) if size else None
+        cfg, weights, read_class_names(names), flags.parse_size(size) if size else None
     )
     write_atomically(output, model.SerializeToString())
     print(f"Wrote {printable(output)}")
@@ -62,7 +63,7 @@ def get(
     else:
         file = download.get_from_hub(name, revision, sha256)
         if cfg:
-            known = read_names(names) if names else COCO
+            known = read_class_names(names) if names else COCO
             data = darknet.convert(cfg, file, known, flags.parse_size(size)).SerializeToString()
         else:
             data = file.read_bytes()

@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cpod_ros.text import printable
+
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
 
@@ -15,16 +17,23 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     table = Table(*heading, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
-    Console(width=10_000, highlight=False).print(table)  # a long row wraps better than it is cut
+    Console(width=10_000, highlight=False, color_system=None).print(
+        table
+    )  # a long row wraps better than it is cut
 
 
 def cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return " ".join(map(cell, value))
-    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+    return (
+        "-" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(value)
+    )
 
 
 def print_margins(margins: "Margins") -> None:
+    from cpod_ros.conformal.drift_fit import more_needed
+    from cpod_ros.conformal.promise import band_names
+
     contents, method = margins.contents, margins.contents.method
     kind = "taken as video" if contents.is_video else "taken as stills"
     combine = f", combine {method.combine}" if method.level == "box" else ""
@@ -39,13 +48,22 @@ def print_margins(margins: "Margins") -> None:
         for rule in entry.rules
     ]
     print_table([*heading, "q: left top right bottom"], rows)
+    for name, entry in contents.classes.items():
+        if entry.band_edges:
+            bands = " | ".join(band_names(entry.band_edges))
+            print(f"Size bands of {name}, by detected height: {bands}")
+    _print_left_out(contents.source.left_out)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
     print(f"Luck: {_luck(margins)}")
     if contents.ground:
         print(f"Distance: {contents.ground.promise}")
-    print(
-        f"Drift: {contents.drift.statement if contents.drift else 'too few units to monitor it.'}"
-    )
+    drift = contents.drift.statement if contents.drift else f"Not monitored. {more_needed(0)}"
+    print(f"Drift: {drift}")
+
+
+def _print_left_out(counts: dict[str, int]) -> None:
+    if counts:
+        print("Left out:", "; ".join(f"{count} {what}" for what, count in counts.items()))
 
 
 def _luck(margins: "Margins") -> str:
@@ -70,6 +88,7 @@ def print_evaluation(summary: dict[str, Any]) -> None:
     keys += ["stretch", "added_area", "image_share"]
     rows = [[name, *(own[key] for key in keys)] for name, own in summary["classes"].items()]
     print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
+    _print_left_out(summary["left_out"])
     for name, own in summary["classes"].items():
         print(in_words(name, summary))
         if runs := own["escape_runs"]:

@@ -6,7 +6,6 @@ from typer import Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.errors import CpodError
-from cpod_ros.files import refuse_overwrite
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +37,6 @@ def command(
     flags.one_source(model, detections_topic)
     if not (output or video or expect) or (junit and not expect) or (video and not model):
         raise CpodError("give -o, --video (with --model) or --expect (which --junit needs)")
-    for written in (output, video, junit):
-        refuse_overwrite(written, bag, margins, model, expect)
     source: Pipeline | Margins
     source = loaded = Margins.load(margins, alpha)
     expected = golden.read_golden(expect) if expect else None
@@ -48,7 +45,9 @@ def command(
         source = Pipeline(detector, loaded)
     elif loaded.contents.detector.kind != "recorded":
         raise CpodError(f"{margins}: made with a model, so give --model")
-    done = replay(bag, source, detections_topic or image_topic, output, video, bool(expect))
+    done = replay(
+        bag, source, detections_topic or image_topic, output, video, bool(expect), image_topic
+    )
     if done.failed:
         log.warning("%s: skipped %d bad frames: %s", bag, done.failed, done.first_failure)
     print(f"{done.frames} frames, {done.boxes} safety boxes")

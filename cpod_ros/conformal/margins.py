@@ -1,12 +1,12 @@
 """Margins in force: checks that they apply, and turns detections into safety boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
-from cpod_ros.classes import canonical
+from cpod_ros.conformal.class_names import ClassNames
 from cpod_ros.conformal.options import parse_alphas
 from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.scales import Scales
@@ -14,8 +14,7 @@ from cpod_ros.conformal.schema import MarginsFile, Rule
 from cpod_ros.conformal.storage import read_margins, write_margins
 from cpod_ros.errors import CalibrationError, FrameError, MarginsError
 from cpod_ros.fingerprint import BaseFingerprint
-
-MAX_REMEMBERED_NAME_LISTS = 256
+from cpod_ros.text import printable
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Margins:
     def __init__(
         self, contents: MarginsFile, alpha: float | str | None = None, origin: str = "margins"
     ) -> None:
-        self.contents, self.origin = contents, origin
+        self.contents, self.origin = contents, printable(origin)
         self.rules = self._choose(alpha)
         self.classes = tuple(self.rules)
         alphas = {name: rule.alpha for name, rule in self.rules.items()}
@@ -58,7 +57,7 @@ class Margins:
         for group, (entry, rule) in enumerate(zip(entries, self.rules.values(), strict=True)):
             self._edges[group, : len(entry.band_edges)] = entry.band_edges
             self._q[group :: len(entries)][: len(rule.quantiles)] = rule.quantiles
-        self._groups: dict[tuple[str, ...], Ints] = {}
+        self._names = ClassNames(contents)
 
     @classmethod
     def load(cls, path: Path | str, alpha: float | str | None = None) -> "Margins":
@@ -90,9 +89,18 @@ class Margins:
                 + ", ".join(f"{width}x{height}" for width, height in known)
             )
 
+    def check_classes(self, detections: Detections) -> None:
+        self._names.check(detections)
+
     def apply(self, detections: Detections) -> SafetyBoxes:
-        """Safety boxes for the calibrated classes and scores. Other boxes are left out."""
-        group = self._groups_of(detections.names).take(detections.class_id)
+        """Safety boxes for the calibrated classes and scores. Other boxes are left out.
+
+        Raises if a box's class is not understood. A class that is a number gets its name.
+        """
+        self.check_classes(detections)
+        group, names = self.groups_of(detections), self._names.read(detections.names).published
+        if names != detections.names:
+            detections = replace(detections, names=names)
         (rows,) = (detections.score > self._threshold.take(group)).nonzero()
         if len(rows) < len(group):
             detections, group = detections[rows], group[rows]
@@ -107,16 +115,11 @@ class Margins:
 
     def group_of(self, name: str) -> int:
         """Where a detector's class is in `classes`, or -1."""
-        name = self.contents.source.class_map.get(canonical(name), canonical(name))
-        return self.classes.index(name) if name in self.classes else -1
+        return self._names.group_of(name)
 
-    def _groups_of(self, names: tuple[str, ...]) -> Ints:
-        groups = self._groups.get(names)
-        if groups is None:
-            if len(self._groups) >= MAX_REMEMBERED_NAME_LISTS:
-                self._groups.clear()
-            groups = self._groups[names] = np.array([self.group_of(n) for n in names], np.int64)
-        return groups
+    def groups_of(self, detections: Detections) -> Ints:
+        """The same for each box."""
+        return self._names.read(detections.names).groups.take(detections.class_id)
 
     def _choose(self, alpha: float | str | None) -> dict[str, Rule]:
         try:

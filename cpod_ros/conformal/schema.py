@@ -77,6 +77,10 @@ class Source(Record):
     skipped_bags: dict[str, str] = Field(default_factory=dict)
     class_map: dict[str, str] = Field(default_factory=dict)
     frame_sketch: str = ""
+    detector_classes: list[str] = Field(default_factory=list)  # all that it was seen to name
+    unlabelled_bags: list[str] = Field(default_factory=list)
+    silent_frames: int = 0  # labelled, and counted as missed for lack of a detections message
+    left_out: dict[str, int] = Field(default_factory=dict)  # frames and labels, by the reason
 
 
 class MarginsFile(Record):

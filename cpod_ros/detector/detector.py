@@ -66,7 +66,7 @@ class Detector:
         self.overflows = 0  # frames with more candidates than the graph returns
         self._needs_nms = opened.contract.needs_nms
         self._wanted = np.ones(len(self.names), bool)
-        self._with_context = True
+        self.with_context = True
         self._letterbox = Letterbox(self.input)
         self.runtime = Runtime(provider, device_id, precision, threads)
         try:
@@ -93,6 +93,11 @@ class Detector:
             names=fingerprint.given_names,
         )
 
+    @property
+    def kept_classes(self) -> tuple[str, ...]:
+        """Those of `names` that it gives boxes for."""
+        return tuple(name for name, kept in zip(self.names, self._wanted, strict=True) if kept)
+
     def variant(
         self,
         *,
@@ -110,7 +115,7 @@ class Detector:
         _check_settings(other.fingerprint.score_threshold, other.fingerprint.nms_iou)
         if classes is not None:
             other._wanted = np.isin(self.names, [canonical(name) for name in classes])
-        other._with_context = with_context
+        other.with_context = with_context
         return other
 
     def __call__(self, image: Picture | Pixels) -> Detections:
@@ -144,7 +149,7 @@ class Detector:
         if self._needs_nms:
             kept = kept[suppress(xyxy[kept], score[kept], class_id[kept], nms_iou)]
         boxes = xyxy[kept]
-        context = describe(boxes, xyxy, score, frame.pixels) if self._with_context else None
+        context = describe(boxes, xyxy, score, frame.pixels) if self.with_context else None
         original = frame.placement.to_original(boxes)
         return Detections(original, score[kept], class_id[kept], self.names, context)
 

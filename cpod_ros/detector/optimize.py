@@ -91,8 +91,8 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
 
     with tempfile.TemporaryDirectory() as scratch:
         plain, quantized = Path(scratch, "plain.onnx"), Path(scratch, "int8.onnx")
-        level = logging.root.manager.disable
-        logging.disable(logging.WARNING)  # advice for other kinds of network
+        level = logging.root.level
+        logging.root.setLevel(logging.ERROR)  # the quantizer logs advice for other networks there
         try:
             proto = model.proto
             if opset_of(proto) < PER_CHANNEL_OPSET:
@@ -119,7 +119,7 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
         except Exception as error:  # the quantizer's errors share no base class
             raise ModelError(f"{model.path}: cannot be quantized: {one_line(error)}") from error
         finally:
-            logging.disable(level)
+            logging.root.setLevel(level)
         return _described(
             onnx.load(quantized), model, precision="int8", **{SEEN_FRAMES: " ".join(seen)}
         )

@@ -1,5 +1,6 @@
 """Detections by fingerprint and frame content, so that no frame is detected twice."""
 
+import hashlib
 import logging
 import sqlite3
 from dataclasses import dataclass
@@ -12,9 +13,9 @@ from cpod_ros.files import cache_folder
 
 log = logging.getLogger(__name__)
 
-ROW = np.dtype(
-    [("xyxy", "<f8", 4), ("score", "<f8"), ("class_id", "<i8"), ("context", "<f2", CONTEXT_WIDTH)]
-)
+LAYOUT_VERSION = 2  # raise it when entries that exist must no longer be read
+BOX = [("xyxy", "<f8", 4), ("score", "<f8"), ("class_id", "<i8")]
+CONTEXT = ("context", "<f2", CONTEXT_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,11 @@ class Cache:
     """Each frame is its own transaction. A cache that fails costs time, never the run."""
 
     def __init__(self, detector: Detector, enabled: bool = True) -> None:
-        self._names = detector.names
-        self._path = cache_folder() / "detections" / f"{detector.fingerprint.digest}.sqlite"
+        self._names, self._has_context = detector.names, detector.with_context
+        self._row = np.dtype([*BOX, CONTEXT] if self._has_context else BOX)
+        self._path = cache_folder() / "detections" / f"{_key_of(detector)}.sqlite"
         self._database: sqlite3.Connection | None = None
+        self._damaged = 0
         if not enabled:
             return
         try:
@@ -37,29 +40,38 @@ class Cache:
             self._database = sqlite3.connect(self._path, timeout=30, isolation_level=None)
             self._database.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; CREATE TABLE IF NOT EXISTS "
-                "frames (digest TEXT PRIMARY KEY, boxes BLOB, appearance BLOB)"
+                "frames (digest TEXT PRIMARY KEY, boxes BLOB, appearance BLOB, checksum BLOB)"
             )
         except (OSError, sqlite3.Error) as error:
             self._give_up(error)
 
     def get(self, digest: str) -> Observation | None:
-        found = self._execute("SELECT boxes, appearance FROM frames WHERE digest = ?", digest)
-        if found is None:
+        query = "SELECT boxes, appearance, checksum FROM frames WHERE digest = ?"
+        if (found := self._execute(query, digest)) is None:
             return None
-        rows = np.frombuffer(found[0], ROW)
-        boxes = Detections(
-            rows["xyxy"], rows["score"], rows["class_id"], self._names, rows["context"]
-        )
-        return Observation(boxes, tuple(np.frombuffer(found[1]).tolist()))
+        boxes, appearance, checksum = found
+        # SQLite checks its own structure, but not the bytes that it stores.
+        if checksum != _checksum(digest, boxes, appearance):
+            self._damaged += 1
+            return None
+        rows = np.frombuffer(boxes, self._row)
+        context = rows["context"] if self._has_context else None
+        detections = Detections(rows["xyxy"], rows["score"], rows["class_id"], self._names, context)
+        return Observation(detections, tuple(np.frombuffer(appearance).tolist()))
 
     def put(self, digest: str, seen: Observation) -> None:
-        rows = np.empty(len(seen.detections), ROW)
-        for name in ROW.names or ():
+        rows = np.empty(len(seen.detections), self._row)
+        for name in self._row.names or ():
             rows[name] = getattr(seen.detections, name)
-        values = (digest, rows.tobytes(), np.array(seen.appearance).tobytes())
-        self._execute("INSERT OR REPLACE INTO frames VALUES (?, ?, ?)", *values)
+        entry = (digest, rows.tobytes(), np.array(seen.appearance).tobytes())
+        self._execute(
+            "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)", *entry, _checksum(*entry)
+        )
 
     def close(self) -> None:
+        if self._damaged:
+            log.warning("%s: %d damaged entries were detected again", self._path, self._damaged)
+        self._damaged = 0
         if self._database:
             self._database.close()
         self._database = None
@@ -74,3 +86,17 @@ class Cache:
     def _give_up(self, error: Exception) -> None:
         log.warning("%s: going on without this cache (%s); it is safe to delete", self._path, error)
         self.close()
+
+
+def _key_of(detector: Detector) -> str:
+    """All that decides which boxes a frame gives."""
+    settings = (detector.provider, detector.kept_classes, detector.with_context, LAYOUT_VERSION)
+    return hashlib.sha256(repr((detector.fingerprint.digest, settings)).encode()).hexdigest()[:20]
+
+
+def _checksum(digest: str, *parts: object) -> bytes:
+    """A damaged row may hold values of any type."""
+    hashed = hashlib.sha256(digest.encode())
+    for part in parts:
+        hashed.update(hashlib.sha256(part if isinstance(part, bytes) else b"?").digest())
+    return hashed.digest()[:8]

@@ -16,10 +16,12 @@ from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.offline.collect import Collection, Inputs, collect
-from cpod_ros.offline.dataset import Dataset, build_dataset, count_classes, spelling
-from cpod_ros.offline.monitors import drift_model, lens_of, positions_of
+from cpod_ros.offline.dataset import Dataset, build_dataset
+from cpod_ros.offline.drift_learning import learn_drift
+from cpod_ros.offline.monitors import lens_of, positions_of
 from cpod_ros.offline.overlap import sketch_of
 from cpod_ros.offline.plausibility import check_labels
+from cpod_ros.offline.spelling import count_classes, names_in, spelling_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ def calibrate(
     """Margins for `classes`; by default for person and car, or else every labelled class.
 
     With a `camera`, labels that have 3D positions calibrate a distance bound too.
+    Bags without labels serve the drift monitor alone.
     """
     options, inputs = options or Options(), inputs or Inputs()
     model = detector if isinstance(detector, Detector) else None
@@ -53,37 +56,36 @@ def calibrate(
     if names:  # fail before the slow part
         parse_alphas(options.alpha, names)
     if model:
-        offered = [inputs.class_map.get(name, name) for name in model.names]
+        offered = [inputs.class_map.get(name, name) for name in model.kept_classes]
         if unknown := [name for name in names if name not in offered]:
             raise ModelError(
                 f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}"
             )
 
-    collection = collect([Path(bag) for bag in bags], model, inputs)
-    detected = [frame.detections for frame in collection.frames if frame.detections is not None]
-    label_map = spelling([f.labels.boxes for f in collection.frames], inputs.class_map, "labels")
-    detection_map = spelling(detected, inputs.class_map, "detections")
-    detectable = {
-        detection_map.get(canonical(name), canonical(name))
-        for own in {part.names for part in detected}
-        for name in own
-    }
-    names = _classes_to_calibrate(collection, names, label_map, detectable)
-    data = build_dataset(collection, names, label_map, detection_map, match_iou)
+    collection = collect([Path(bag) for bag in bags], model, inputs, take_unlabelled=True)
+    spelling = spelling_of(collection.frames, inputs.class_map)
+    named = names_in([f.detections for f in collection.frames if f.detections is not None])
+    detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}
+    names = _classes_to_calibrate(collection, names, spelling.labels, detectable)
+    data = build_dataset(collection, names, spelling, match_iou)
     check_labels(data, fingerprint.score_threshold)
     source = Source(
-        bags=[recording.path.resolve().name for recording in collection.recordings],
+        bags=[recording.name for recording in collection.recordings],
         skipped_bags=collection.skipped,
-        class_map=detection_map,
+        class_map=spelling.detections,
         frame_sketch=sketch_of(data.frames),
+        detector_classes=sorted(named if model else named - {""}),
+        unlabelled_bags=[recording.name for recording in collection.unlabelled],
+        silent_frames=sum(recording.silent_frames for recording in collection.recordings),
+        left_out=data.left_out,
     )
     try:
         margins = calibrate_evidence(data.evidence, fingerprint, options, source)
         ground = _ground_model(data, margins, options, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
-    monitors = {"drift": drift_model(data, margins), "ground": ground}
-    return Margins(margins.contents.model_copy(update=monitors))
+    drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
+    return Margins(margins.contents.model_copy(update={"drift": drift, "ground": ground}))
 
 
 def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Camera) -> GroundModel:

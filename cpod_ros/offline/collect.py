@@ -1,24 +1,28 @@
 """Labelled bags and a detector in; labelled frames with their detections out."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from cpod_ros.detector.detector import SCORE_FLOOR, Detector
+from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.offline.cache import Cache, Observation
+from cpod_ros.offline.cache import Observation
+from cpod_ros.offline.detecting import Detecting
+from cpod_ros.offline.drives import Place, places_of
 from cpod_ros.offline.external_labels import ExternalLabels, NoLabelsForBag
-from cpod_ros.offline.fleet import observe_on_fleet
-from cpod_ros.offline.observe import Outcome, Part, observe
 from cpod_ros.offline.overlap import identity_of
-from cpod_ros.offline.pairing import Frame, Recording, Topics, read_recording
-from cpod_ros.progress import progress
+from cpod_ros.offline.pairing import Topics, read_recording
+from cpod_ros.offline.recording import Frame, Recording
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bag import NoLabels
+from cpod_ros.text import printable
 
 log = logging.getLogger(__name__)
+
+FrameKind = Literal["auto", "stills", "video"]
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,12 @@ class Inputs:
     topics: Topics = field(default_factory=Topics)
     labels: Path | None = None
     class_map: dict[str, str] = field(default_factory=dict)
-    frames: Literal["auto", "stills", "video"] = "auto"
+    frames: FrameKind = "auto"
     skip_bad: bool = False
     cache: bool = True
     jobs: int = 1
     scheduler: str | None = None
+    drift: bool = True  # calibrate the drift monitor, for which the model sees every frame
 
 
 @dataclass
@@ -40,64 +45,99 @@ class Collection:
     recordings: list[Recording]
     skipped: dict[str, str]
     prelabels: dict[str, Annotation]
+    frames_are: FrameKind = "auto"  # the user's word
+    unlabelled: list[Recording] = field(default_factory=list)  # bags without any label
+    places: dict[Path, Place] = field(default_factory=dict)
 
     @property
     def frames(self) -> list[Frame]:
         return [frame for recording in self.recordings for frame in recording.frames]
 
+    @property
+    def left_out(self) -> Counter[str]:
+        """What was read and not used, by the reason."""
+        counts = sum((recording.left_out for recording in self.recordings), Counter[str]())
+        counts["bad frames"] = sum(recording.bad_frames for recording in self.recordings)
+        return +counts
 
-def collect(bags: Sequence[Path], detector: Detector | None, inputs: Inputs) -> Collection:
+
+def collect(
+    bags: Sequence[Path], detector: Detector | None, inputs: Inputs, take_unlabelled: bool = False
+) -> Collection:
     """With a model, detections reach down to the score floor, whatever its threshold."""
     if (detector is None) == (inputs.topics.detections is None):
         raise CpodError("give either --model or --detections-topic")
     bags = sorted({path.resolve(): path for path in bags}.values(), key=Path.resolve)
     external = ExternalLabels(inputs.labels, bags) if inputs.labels else None
-    found = Collection([], {}, external.prelabels if external else {})
+    found = Collection([], {}, external.prelabels if external else {}, inputs.frames)
 
     def reject(path: Path, error: RecordingError) -> None:
         if not inputs.skip_bad:
             raise RecordingError(f"{error}{' (--skip-bad leaves it out)' * (len(bags) > 1)}")
         log.warning("Left out %s", error)
-        found.skipped[path.name] = str(error).removeprefix(f"{path}: ")
+        found.skipped[printable(path.name)] = printable(str(error).removeprefix(f"{path}: "))
 
-    unlabelled: list[RecordingError] = []
+    without_labels: dict[Path, RecordingError] = {}
     for path in bags:
         try:
             found.recordings.append(read_recording(path, inputs.topics, external))
-        except NoLabelsForBag as error:
-            unlabelled.append(error)
+        except RecordingError as error:
+            if isinstance(error, NoLabelsForBag) or (
+                take_unlabelled and isinstance(error, NoLabels)
+            ):
+                without_labels[path] = error
+            else:
+                reject(path, error)
+    if without_labels and not found.recordings:
+        raise next(iter(without_labels.values()))
+    for path in without_labels:
+        try:
+            found.unlabelled.append(read_recording(path, inputs.topics, None, with_labels=False))
         except RecordingError as error:
             reject(path, error)
-    if unlabelled and not found.recordings:
-        raise unlabelled[0]
-    if external and (external.unused or unlabelled):
+    if external and external.unused:
         log.warning(
-            "%s: %d labelled images are in none of these bags, and %d bags have no labels",
-            external.path, len(external.unused), len(unlabelled),
-        )  # fmt: skip
+            "%s: %d labelled images are in none of these bags", external.path, len(external.unused)
+        )
+    if found.unlabelled:
+        use = "only the drift monitor learns from them" if take_unlabelled else "they are left out"
+        names = ", ".join(recording.name for recording in found.unlabelled[:3])
+        log.warning("%d bags have no labels (such as %s); %s", len(found.unlabelled), names, use)
+    found.places = places_of([*found.recordings, *found.unlabelled])
     _leave_out_seen(found.recordings, detector.seen_frames if detector else frozenset())
-    found.recordings = [recording for recording in found.recordings if recording.frames]
+    copies = [recording for recording in found.recordings if not recording.frames]
     failures = _detect(found.recordings, detector, inputs) if detector else {}
     for recording in list(found.recordings):
-        recording.frames = [frame for frame in recording.frames if frame.detections is not None]
-        if inputs.frames != "auto":
-            recording.is_video = inputs.frames == "video"
+        _report(recording)
         try:
             if recording.path in failures:
                 raise failures[recording.path]
             recording.check_usable()
         except RecordingError as error:
             found.recordings.remove(recording)
-            reject(recording.path, error)
-            continue
-        if recording.bad_frames:
-            first = recording.first_failure
-            log.warning(
-                "%s: skipped %d bad frames: %s", recording.path, recording.bad_frames, first
-            )
+            if recording in copies:
+                found.skipped[recording.name] = "none of its frames is a fresh one"
+            else:
+                reject(recording.path, error)
     if not found.recordings:
         raise RecordingError(f"{', '.join(map(str, bags)) or 'no bags'}: no usable frame is left")
     return found
+
+
+def _report(recording: Recording) -> None:
+    path = recording.path
+    for what, count in (+recording.left_out).items():
+        log.warning("%s: left out %d %s", path, count, what)
+    if recording.bad_frames:
+        log.warning(
+            "%s: skipped %d bad frames: %s", path, recording.bad_frames, recording.first_failure
+        )
+    if recording.silent_frames:
+        log.warning(
+            "%s: %d labelled frames have no message on %s, so their objects count as missed. "
+            "If the detector dropped those frames, give --dropped-frames",
+            path, recording.silent_frames, recording.detections_topic,
+        )  # fmt: skip
 
 
 def _leave_out_seen(recordings: list[Recording], quantized_on: frozenset[str]) -> None:
@@ -105,12 +145,12 @@ def _leave_out_seen(recordings: list[Recording], quantized_on: frozenset[str]) -
     earlier: set[str] = set()
     for recording in recordings:
         fresh = [frame for frame in recording.frames if frame.digest not in quantized_on]
-        if count := len(recording.frames) - len(fresh):
-            log.warning("%s: left out %d frames that quantized the model", recording.path, count)
+        recording.left_out["frames that quantized the model"] += len(recording.frames) - len(fresh)
         identities = [identity_of(frame) for frame in fresh]
         recording.frames = [f for f, i in zip(fresh, identities, strict=True) if i not in earlier]
-        if count := len(fresh) - len(recording.frames):
-            log.warning("%s: left out %d frames that another bag has too", recording.path, count)
+        if any(identities) and not any(map(identity_of, recording.frames)):
+            recording.frames = []  # of a copied bag, only frames without boxes would remain
+        recording.left_out["frames that another bag has too"] += len(fresh) - len(recording.frames)
         earlier.update(filter(None, identities))
 
 
@@ -118,46 +158,13 @@ def _detect(
     recordings: list[Recording], detector: Detector, inputs: Inputs
 ) -> dict[Path, RecordingError]:
     """Fills in each frame's detections. Returns the bags that failed on the way."""
-    detector = detector.variant(score_threshold=SCORE_FLOOR)
-    failures: dict[Path, RecordingError] = {}
-    with closing(Cache(detector, inputs.cache)) as cache:
-        parts, waiting = [], {}
-        for recording in recordings:
-            for frame in recording.frames:
-                if seen := cache.get(frame.digest):
-                    _fill(frame, seen)
-                else:
-                    waiting[recording.path, frame.stamp] = recording, frame
-            if times := {f.stamp: f.time for f in recording.frames if f.detections is None}:
-                parts.append(Part(recording.path, str(recording.image_topic), times))
-        total = sum(len(recording.frames) for recording in recordings)
-        log.info("%d frames to detect, %d from the cache", len(waiting), total - len(waiting))
-        results: Iterable[tuple[Part, Iterable[Outcome] | RecordingError]]
-        if parts and (inputs.jobs > 1 or inputs.scheduler):
-            results = observe_on_fleet(parts, detector, inputs.jobs, inputs.scheduler)
-        else:
-            results = ((part, observe(part, detector)) for part in parts)
-        for path, (stamp, outcome) in progress(_flat(results, failures), "Detecting", len(waiting)):
-            recording, frame = waiting[path, stamp]
-            if isinstance(outcome, str):
-                recording.count_failure(outcome)
-            else:
-                cache.put(frame.digest, outcome)
-                _fill(frame, outcome)
-    return failures
-
-
-def _flat(
-    results: Iterable[tuple[Part, Iterable[Outcome] | RecordingError]],
-    failures: dict[Path, RecordingError],
-) -> Iterator[tuple[Path, Outcome]]:
-    for part, outcomes in results:
-        try:
-            if isinstance(outcomes, RecordingError):
-                raise outcomes
-            yield from ((part.path, outcome) for outcome in outcomes)
-        except RecordingError as error:
-            failures[part.path] = error
+    detecting = Detecting(detector.variant(), inputs.cache, inputs.jobs, inputs.scheduler)
+    frames = {(r.path, frame.stamp): frame for r in recordings for frame in r.frames}
+    for recording, stamp, seen in detecting.observations([(r, r.frames) for r in recordings]):
+        _fill(frames[recording.path, stamp], seen)
+    for recording in recordings:
+        recording.frames = [frame for frame in recording.frames if frame.detections is not None]
+    return detecting.failures
 
 
 def _fill(frame: Frame, seen: Observation) -> None:

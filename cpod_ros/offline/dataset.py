@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, areas
-from cpod_ros.classes import IGNORE, canonical, coco_names
-from cpod_ros.conformal.evidence import Evidence, Frames
+from cpod_ros.classes import IGNORE, canonical
+from cpod_ros.conformal.evidence import Evidence, Frames, KnownBy
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.collect import Collection
-from cpod_ros.offline.pairing import Frame, Recording
+from cpod_ros.offline.recording import Frame, Recording
+from cpod_ros.offline.spelling import Spelling, count_classes
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +25,14 @@ class Dataset:
     evidence: Evidence
     collection: Collection
     frames: list[Frame]
+    bag: Ints  # each frame's place in `collection.recordings`; one drive may be several bags
     truth_slot: Ints  # each truth's place among its frame's labels
     ignored: Floats
     ignored_frame: Ints
+    left_out: dict[str, int]  # frames and labels that were read and not used, by the reason
 
     def recording_of(self, frame: int) -> Recording:
-        return self.collection.recordings[int(self.evidence.frames.recording[frame])]
+        return self.collection.recordings[int(self.bag[frame])]
 
     def track_of(self, truth_row: int) -> str:
         frame = self.frames[int(self.evidence.truth_frame[truth_row])]
@@ -41,50 +44,58 @@ class Dataset:
         return f"{first.path}{f' and {len(more)} more' if more else ''}"
 
 
-def spelling(boxes: Sequence[Detections], class_map: dict[str, str], what: str) -> dict[str, str]:
-    """What each class in these boxes is called once mapped, where that is not its own name."""
-    used = {canonical(name) for names in {b.names for b in boxes} for name in names}
-    numbered = coco_names(used - class_map.keys())
-    if numbered:
-        reading = ", ".join(f"{number}={name}" for number, name in sorted(numbered.items()))
-        log.warning("Reading the %s' class numbers as COCO's (%s); see --class-map", what, reading)
-    return {old: class_map.get(new, new) for old, new in numbered.items()} | class_map
-
-
-def count_classes(boxes: Sequence[Detections], renamed: dict[str, str]) -> Counter[str]:
-    counts = Counter[str]()
-    for name, count in Counter(name for part in boxes for name in part.classes).items():
-        counts[renamed.get(canonical(name), canonical(name))] += count
-    return counts
-
-
 def build_dataset(
-    collection: Collection,
-    classes: Sequence[str],
-    label_map: dict[str, str],
-    detection_map: dict[str, str],
-    match_iou: float,
+    collection: Collection, classes: Sequence[str], spelling: Spelling, match_iou: float
 ) -> Dataset:
     if not 0 < match_iou <= 1:
         raise RecordingError(f"--match-iou is {match_iou}; it must be above 0 and at most 1")
     frames, names = collection.frames, tuple(classes)
     counts = [len(recording.frames) for recording in collection.recordings]
-    described = Frames(
-        recording=np.repeat(np.arange(len(counts)), counts),
-        stamp=np.array([frame.stamp for frame in frames], np.int64),
-        size=np.array([frame.size or (0, 0) for frame in frames], np.int64),
-        is_video=any(recording.is_video for recording in collection.recordings),
-    )
+    bag = np.repeat(np.arange(len(counts)), counts)
     detected = [frame.detections for frame in frames if frame.detections is not None]
-    detections, detection_frame, _ = _flatten(detected, names, detection_map)
-    labels, frame, slot = _flatten([f.labels.boxes for f in frames], (*names, IGNORE), label_map)
+    detections, detection_frame, _ = _flatten(detected, names, spelling.detections)
+    drawn = [frame.labels.boxes for frame in frames]
+    labels, frame, slot = _flatten(drawn, (*names, IGNORE), spelling.labels)
     is_ignored = labels.class_id == len(names)
     is_truth = ~is_ignored & (areas(labels.xyxy) > 0)
     kept = labels[is_truth]
     truths = Detections(kept.xyxy, kept.score, kept.class_id, names)
-    evidence = Evidence(described, detections, detection_frame, truths, frame[is_truth], match_iou)
+    evidence = Evidence(
+        _describe(collection, bag), detections, detection_frame, truths, frame[is_truth], match_iou
+    )
+    unused = Counter({"labels without an area": int(np.count_nonzero(~is_ignored & ~is_truth))})
+    for name, count in count_classes(drawn, spelling.labels).most_common():
+        if name not in names:
+            what = f"labels of {name or 'no class'}, which has no margins"
+            unused["ignore regions" if name == IGNORE else what] = count
     return Dataset(
-        evidence, collection, frames, slot[is_truth], labels.xyxy[is_ignored], frame[is_ignored]
+        evidence, collection, frames, bag, slot[is_truth], labels.xyxy[is_ignored],
+        frame[is_ignored], dict(collection.left_out + unused),
+    )  # fmt: skip
+
+
+def _describe(collection: Collection, bag: Ints) -> Frames:
+    """Frames count as video unless the user, or the look of every bag, says otherwise."""
+    places = [collection.places[recording.path] for recording in collection.recordings]
+    drives = {drive: number for number, drive in enumerate(dict.fromkeys(p.drive for p in places))}
+    looks = {recording.looks.kind for recording in collection.recordings}
+    known_by: KnownBy = "content" if looks == {"photos"} or "video" in looks else "nothing"
+    is_video = looks != {"photos"}
+    if collection.frames_are != "auto":
+        known_by, is_video = "user", collection.frames_are == "video"
+    if len(drives) < len(places):
+        log.warning(
+            "The %d labelled bags count as %d recordings, because some follow on from each other",
+            len(places), len(drives),
+        )  # fmt: skip
+    frames, shifts = collection.frames, np.array([place.shift for place in places], np.int64)
+    return Frames(
+        recording=np.array([drives[place.drive] for place in places], np.int64)[bag],
+        stamp=np.array([frame.stamp for frame in frames], np.int64) + shifts[bag],
+        size=np.array([frame.size or (0, 0) for frame in frames], np.int64),
+        is_video=is_video,
+        known_by=known_by,
+        joined_bags=len(places) - len(drives),
     )
 
 

@@ -72,7 +72,7 @@ def write_escapes(evaluation: Evaluation, path: Path) -> None:
         seconds, nanoseconds = divmod(data.frames[escape.frame].stamp, 10**9)
         texts = [
             escape.name,
-            data.recording_of(escape.frame).path.resolve().name,
+            data.recording_of(escape.frame).name,
             f"{seconds}.{nanoseconds:09d}",
             image_name(data, escape.frame),
             data.track_of(escape.truth_row),

@@ -11,10 +11,12 @@ from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, MarginsError
 from cpod_ros.offline.collect import Inputs, collect
-from cpod_ros.offline.dataset import Dataset, build_dataset, spelling
+from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.metrics import ClassMetrics
 from cpod_ros.offline.overlap import count_shared
 from cpod_ros.offline.plausibility import check_labels
+from cpod_ros.offline.recording import Recording
+from cpod_ros.offline.spelling import spelling_of
 
 log = logging.getLogger(__name__)
 
@@ -46,16 +48,31 @@ def evaluate(
                 margins.check_resolution(size)
         except FrameError as error:
             raise MarginsError(f"{recording.path}: {error}") from error
-    named = {old: new for old, new in contents.source.class_map.items() if not old.isdecimal()}
-    labels = [frame.labels.boxes for frame in collection.frames]
-    label_map = spelling(labels, named | inputs.class_map, "labels")
-    data = build_dataset(
-        collection, margins.classes, label_map, contents.source.class_map, contents.method.match_iou
-    )
+        _leave_out_refused(recording, margins)
+    spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
+    data = build_dataset(collection, margins.classes, spelling, contents.method.match_iou)
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)
     return evaluate_dataset(data, margins)
+
+
+def _leave_out_refused(recording: Recording, margins: Margins) -> None:
+    """The node publishes nothing for a frame with a class that it does not understand."""
+    kept, cause = [], None
+    for frame in recording.frames:
+        try:
+            if frame.detections is not None:
+                margins.check_classes(frame.detections)
+            kept.append(frame)
+        except FrameError as error:
+            cause = error
+            recording.count_failure(error)
+    if refused := len(recording.frames) - len(kept):
+        if refused > sum(bool(frame.detections) for frame in kept):
+            raise MarginsError(f"{recording.path}: in {refused} frames {cause}")
+        log.warning("%s: skipped %d frames in which %s", recording.path, refused, cause)
+    recording.frames = kept
 
 
 def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
@@ -74,13 +91,17 @@ def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
         "not_covered": contents.not_covered,
         "level": contents.method.level,
         "unit": str(judging_unit(contents.method, data.evidence.frames)),
-        "bags": [recording.path.resolve().name for recording in recordings],
+        "bags": [recording.name for recording in recordings],
         "skipped_bags": data.collection.skipped,
         "frames": len(data.frames),
         "unlabelled_frames": sum(recording.unlabelled for recording in recordings),
         "bad_frames": sum(recording.bad_frames for recording in recordings),
+        "silent_frames": sum(recording.silent_frames for recording in recordings),
+        "left_out": data.left_out,
         "frames_shared_with_calibration": shared,
+        "recordings": int(data.evidence.frames.recording.max()) + 1,
         "is_video": data.evidence.frames.is_video,
+        "frames_may_be_stills": data.evidence.frames.known_by == "nothing",
         "classes": {name: metrics.summary() for name, metrics in classes.items()},
     }
     for own in summary["classes"].values() if shared else ():

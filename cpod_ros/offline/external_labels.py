@@ -1,5 +1,6 @@
 """`--labels`: find, for labels in a file, the frames in the bags that they belong to."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,11 +20,18 @@ from cpod_ros.recordings.orientation import ORIENTATIONS
 MANIFEST, PRELABELS = "frames.list", "prelabels.json"
 SAMPLE_NAME = re.compile(r"(.+)__(\d{1,20})(?!\d)")
 
+MAX_NAME_BYTES = 230  # a file name has 255, and a sample adds its stamp and a suffix
+
 
 def recording_name(path: Path) -> str:
     path = path.resolve()
     path = path.parent if path.name == "metadata.yaml" else path
-    return re.sub(r"[^\w-]+", "-", path.stem if path.is_file() else path.name).casefold()
+    name = re.sub(r"[^\w-]+", "-", path.stem if path.is_file() else path.name).casefold()
+    whole = name.encode()
+    if len(whole) <= MAX_NAME_BYTES:
+        return name
+    digest = hashlib.sha256(whole).hexdigest()[:8]
+    return f"{whole[: MAX_NAME_BYTES - 9].decode(errors='ignore')}-{digest}"
 
 
 def sample_name(path: Path, stamp: int) -> str:

@@ -50,8 +50,9 @@ def observe_on_fleet(
         if not client.nthreads():
             log.warning("%s has no workers yet; waiting for one", scheduler)
         model = (detector.path.resolve(), detector.fingerprint, runtime)
+        variant = {"classes": detector.kept_classes, "with_context": detector.with_context}
         owners = {
-            client.submit(_work, piece, *model, pure=False): part
+            client.submit(_work, piece, *model, variant, pure=False): part
             for part in parts
             for piece in _pieces(part)
         }
@@ -76,10 +77,14 @@ def _pieces(part: Part) -> Iterator[Part]:
 
 
 def _work(
-    part: Part, model: Path, fingerprint: ModelFingerprint, runtime: Runtime
+    part: Part,
+    model: Path,
+    fingerprint: ModelFingerprint,
+    runtime: Runtime,
+    variant: dict[str, Any],
 ) -> list[Outcome]:
     with _one_at_a_time:
-        return list(observe(part, _load(model, fingerprint, runtime)))
+        return list(observe(part, _load(model, fingerprint, runtime).variant(**variant)))
 
 
 @lru_cache(maxsize=1)

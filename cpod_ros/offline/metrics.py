@@ -28,7 +28,7 @@ from cpod_ros.conformal.verdict import judge
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.monitors import distance_figures
 from cpod_ros.offline.promised import promised_figures
-from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
+from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30
 
@@ -134,8 +134,7 @@ class ClassMetrics:
 
     def _by_recording(self) -> list[dict[str, Any]]:
         return [
-            {"name": recording.path.resolve().name}
-            | self._group(np.flatnonzero(self._frames.recording == index))
+            {"name": recording.name} | self._group(np.flatnonzero(self._data.bag == index))
             for index, recording in enumerate(self._data.collection.recordings)
         ]
 
@@ -147,7 +146,8 @@ class ClassMetrics:
         return {
             key: {value: self._group(np.array(own)) for value, own in sorted(values.items())}
             for key, values in frames.items()
-            if key not in (IMAGE_NAME, SOURCE_KIND) and len(values) <= MAX_ATTRIBUTE_VALUES
+            if key not in (IMAGE_NAME, ORIENTATION, SOURCE_KIND)
+            and len(values) <= MAX_ATTRIBUTE_VALUES
         }
 
     def _escape_runs(self) -> dict[str, Any] | None:
@@ -159,14 +159,14 @@ class ClassMetrics:
         for row in np.argsort(self.pairs.frame, kind="stable").tolist():
             track = self._data.track_of(self.pairs.truth_row[row])
             if track not in ("", "-1"):
-                key = int(self._frames.recording[self.pairs.frame[row]]), track
+                key = int(self._data.bag[self.pairs.frame[row]]), track
                 seen, escapes, run, longest = tracks.get(key, [0] * 4)
                 run = (run + 1) * int(escaped[row])
                 tracks[key] = [seen + 1, escapes + bool(run), run, max(longest, run)]
         if not tracks:
             return None
         runs = np.array([track[3] for track in tracks.values()])
-        names = [recording.path.resolve().name for recording in self._data.collection.recordings]
+        names = [recording.name for recording in self._data.collection.recordings]
         return {
             "tracks": len(tracks),
             "share_with_run_of": {str(n): mean(runs >= n) for n in (1, 2, 3, 5, 10)},

@@ -1,4 +1,4 @@
-"""What is calibrated beside the margins: the drift monitor and the distance bound."""
+"""The distance bound's inputs from labelled bags, and its figures on them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,38 +9,13 @@ from pydantic import ValidationError
 from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens
 from cpod_ros.conformal import ground
-from cpod_ros.conformal.drift import UNITS_NEEDED, DriftModel, box_features, fit_drift
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import judging_unit
-from cpod_ros.conformal.units import Unit, blocks
 from cpod_ros.errors import FrameError, RecordingError, one_line
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import open_bag
-
-MAX_STILLS = 5000
-
-
-def drift_model(data: Dataset, margins: Margins) -> DriftModel | None:
-    evidence, frames = data.evidence, data.evidence.frames
-    # Boxes above the highest threshold are published at every α of the file.
-    rules = [rule for entry in margins.contents.classes.values() for rule in entry.rules]
-    threshold = max(rule.score_threshold for rule in rules)
-    boxes = box_features(evidence.detections, evidence.detection_frame, len(frames), threshold)
-    features = np.hstack([boxes, [frame.appearance for frame in data.frames]])
-    # Frames that were labelled here and there are not the stream that the node will see.
-    is_sparse = sum(recording.unlabelled for recording in data.collection.recordings) > len(frames)
-    if is_sparse or not frames.is_video:
-        return fit_drift(
-            list(features[:: len(frames) // MAX_STILLS + 1, None]), threshold, "scene", None
-        )
-    unit = Unit("recording")
-    if len(data.collection.recordings) < UNITS_NEEDED:
-        unit = blocks(frames, [np.arange(len(frames))], UNITS_NEEDED)[0]
-    cuts = np.flatnonzero(np.diff(unit.of_frames(frames))) + 1
-    seconds = np.median([np.ptp(stamps) / 1e9 for stamps in np.split(frames.stamp, cuts)])
-    return fit_drift(np.split(features, cuts), threshold, unit.name, float(seconds))
 
 
 def positions_of(data: Dataset) -> Floats:

@@ -32,11 +32,13 @@ class Part:
 
 def images_of(part: Part, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
     start, stop = min(part.times.values()) - slack_ns, max(part.times.values()) + slack_ns + 1
+    waiting = dict(part.times)  # a stamp may come twice, and only one frame is meant
     with open_bag(part.path) as bag:
-        for _, _, data in bag.messages([part.topic], max(start, 0), stop):
+        for _, time, data in bag.messages([part.topic], max(start, 0), stop):
             with suppress(FrameError):
                 header, image = bag.image(part.topic, data)
-                if header.stamp in part.times:
+                if header.stamp in waiting and abs(time - waiting[header.stamp]) <= slack_ns:
+                    del waiting[header.stamp]
                     yield header.stamp, image
 
 

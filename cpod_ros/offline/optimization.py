@@ -15,9 +15,10 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import CalibrationError, FrameError, RecordingError
 from cpod_ros.offline.collect import Inputs, collect
-from cpod_ros.offline.dataset import build_dataset, count_classes, spelling
+from cpod_ros.offline.dataset import build_dataset
 from cpod_ros.offline.metrics import tightness
 from cpod_ros.offline.sampling import shares
+from cpod_ros.offline.spelling import count_classes, spelling_of
 from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bag import open_bag
@@ -88,10 +89,10 @@ def cost(
     for title, detector in (("after", after), ("before", before)):
         collection = collect(bags, detector, inputs)
         labels = [frame.labels.boxes for frame in collection.frames]
-        renamed = spelling(labels, inputs.class_map, "labels")
-        usable = [name for name in count_classes(labels, renamed) if name in after.names]
+        spelling = spelling_of(collection.frames, inputs.class_map)
+        usable = [name for name in count_classes(labels, spelling.labels) if name in after.names]
         for name in [name for name in ("person", "car") if name in usable] or usable:
-            evidence = build_dataset(collection, [name], renamed, inputs.class_map, 0.5).evidence
+            evidence = build_dataset(collection, [name], spelling, 0.5).evidence
             data = evidence.of_class(name).above(detector.fingerprint.score_threshold)
             pairs, area = data.pairs(), None
             with suppress(CalibrationError):  # too few samples for an area

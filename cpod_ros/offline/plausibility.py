@@ -5,32 +5,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Floats
-from cpod_ros.conformal.evidence import Evidence, pairs_of
+from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.errors import CalibrationError
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.external_labels import sample_name
+from cpod_ros.offline.padding import padding_suspicion
+from cpod_ros.offline.prelabels import check_not_prelabels
 
 log = logging.getLogger(__name__)
 
-COPIED_TO_WARN, COPIED_TO_REFUSE = 0.05, 0.25
 MIN_BOXES, MIN_MATCHED_SHARE, MAX_OUTSIDE_SHARE = 20, 0.1, 0.2
 SCALES = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 5 / 6, 6 / 5, 4 / 3, 3 / 2, 2, 3, 4)
-TRIAL_FRAMES = 300
+TRIAL_FRAMES, TRIAL_LABELS = 300, 3000
 
 
 def check_labels(data: Dataset, threshold: float) -> None:
-    cause = _wrong_units(data.evidence, max(threshold, 0.3))
-    if cause:
-        raise CalibrationError(f"{data.description}: {cause}")
-    copied = max(_copied_from_detector(data.evidence, threshold), _copied_from_prelabels(data))
-    message = f"{data.description}: {copied:.0%} of the labels are a model's own boxes"
-    if copied > COPIED_TO_REFUSE:
-        raise CalibrationError(
-            f"{message}; margins from unreviewed pre-labels are meaningless, so redraw every side"
-        )
-    if copied > COPIED_TO_WARN:
-        log.warning("%s; if nobody checked them, the margins are too small", message)
+    evidence, confident = data.evidence, max(threshold, 0.3)
+    is_recorded = evidence.detections.context is None
+    padding = padding_suspicion(_trial_of(evidence, confident)) if is_recorded else ""
+    if cause := _wrong_units(evidence, confident):
+        raise CalibrationError(f"{data.description}: {cause}{padding and f'. Or: {padding}'}")
+    if padding:
+        log.warning("%s: %s", data.description, padding)
+    check_not_prelabels(data, threshold)
+
+
+def _trial_of(evidence: Evidence, threshold: float) -> Evidence:
+    """The confident detections of few enough frames to match them many times over."""
+    stride = max(len(evidence.frames) // TRIAL_FRAMES, len(evidence.truths) // TRIAL_LABELS) + 1
+    trial = evidence.subset(np.arange(len(evidence.frames)) % stride == 0)
+    kept = trial.detections.score > threshold
+    return replace(
+        trial, detections=trial.detections[kept], detection_frame=trial.detection_frame[kept]
+    )
 
 
 def _wrong_units(evidence: Evidence, threshold: float) -> str:
@@ -49,8 +55,7 @@ def _wrong_units(evidence: Evidence, threshold: float) -> str:
     fewer = min(confident, len(xyxy))
     if fewer < MIN_BOXES or _matches(evidence, threshold) > 0.5 * fewer:
         return ""
-    stride = len(evidence.frames) // TRIAL_FRAMES + 1
-    trial = evidence.subset(np.arange(len(evidence.frames)) % stride == 0)
+    trial = _trial_of(evidence, threshold)
     matches = {
         scale: _matches(
             replace(trial, truths=replace(trial.truths, xyxy=trial.truths.xyxy * scale)), threshold
@@ -72,31 +77,3 @@ def _wrong_units(evidence: Evidence, threshold: float) -> str:
 
 def _matches(evidence: Evidence, threshold: float) -> int:
     return int(np.count_nonzero((evidence.truth_of >= 0) & (evidence.detections.score > threshold)))
-
-
-def _is_copy(label: Floats, box: Floats) -> Bools:
-    """The same box, or what a tool that stores whole pixels makes of it."""
-    forms = (box, box.round(), np.floor(box))
-    return np.asarray(
-        np.any([(np.abs(label - form) < 0.02).all(axis=-1) for form in forms], axis=0)
-    )
-
-
-def _copied_from_detector(evidence: Evidence, threshold: float) -> float:
-    rows = np.flatnonzero((evidence.truth_of >= 0) & (evidence.detections.score > threshold))
-    pairs = pairs_of(evidence, rows[:: len(rows) // 100_000 + 1])
-    size = evidence.frames.size[pairs.frame]
-    clipped = pairs.detections.xyxy.clip(0, np.tile(np.where(size > 0, size, np.inf), 2))
-    copies = _is_copy(pairs.truth, pairs.detections.xyxy) | _is_copy(pairs.truth, clipped)
-    return float(copies.mean()) if len(pairs) else 0.0
-
-
-def _copied_from_prelabels(data: Dataset) -> float:
-    """The pre-labels may have come from another model than the one calibrated."""
-    copies: list[bool] = []
-    for index, frame in enumerate(data.frames if data.collection.prelabels else []):
-        name = sample_name(data.recording_of(index).path, frame.stamp)
-        if offered := data.collection.prelabels.get(name):
-            labels = frame.labels.boxes.xyxy[:, None]
-            copies += np.ravel(_is_copy(labels, offered.boxes.xyxy).any(axis=1)).tolist()
-    return float(np.mean(copies)) if copies else 0.0

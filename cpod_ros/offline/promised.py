@@ -93,6 +93,8 @@ def in_words(name: str, summary: dict[str, Any]) -> str:
         f" {have} {kind}{'s' * (have != 1)} cannot rule out {promised['least_to_support']:.3f}; "
         f"label about {wanted}."
     )
+    if summary["frames_may_be_stills"]:
+        text += " If each frame is from another ride or place, give --frames stills."
     if _is_ample_as_it_is(promised):
         text += " There is enough video to judge these recordings themselves."
     return text

@@ -10,8 +10,10 @@ from cpod_ros.drawing import draw_result
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.messages import box_messages, row_ids
 from cpod_ros.offline.media import write_video
+from cpod_ros.offline.sizes import Sizes, camera_beside_boxes
 from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
+from cpod_ros.received import grow_received
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import Bag, open_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
@@ -40,8 +42,12 @@ def replay(
     output: Path | None = None,
     video: Path | None = None,
     keep_messages: bool = False,
+    camera: str | None = None,
 ) -> Replayed:
-    """A Pipeline takes the images on `topic`; Margins alone take the recorded boxes on it."""
+    """A Pipeline takes the images on `topic`; Margins alone take the recorded boxes on it.
+
+    `camera` names the images that those boxes belong to, if the bag has several cameras.
+    """
     done = Replayed()
     margins = source.margins if isinstance(source, Pipeline) else source
     with open_bag(path) as bag, ExitStack() as outputs:
@@ -49,7 +55,7 @@ def replay(
         topic = bag.image_topic(topic) if is_model else bag.named(str(topic), [types.BOXES])
         writer = outputs.enter_context(write_bag(output)) if output else None
         film = outputs.enter_context(write_video(video, _rate(bag, topic))) if video else None
-        for time, header, image, result in _results(bag, topic, source, done):
+        for time, header, image, result in _results(bag, topic, camera, source, done):
             messages = dict(box_messages(header, result, row_ids(result)))
             if writer and not done.frames:
                 _write_info(writer, Header(time, header.frame_id), margins)
@@ -67,8 +73,10 @@ def replay(
 
 
 def _results(
-    bag: Bag, topic: str, source: Pipeline | Margins, done: Replayed
+    bag: Bag, topic: str, camera: str | None, source: Pipeline | Margins, done: Replayed
 ) -> Iterator[tuple[int, Header, Image | None, SafetyBoxes]]:
+    if isinstance(source, Margins):
+        sizes = Sizes(bag, camera_beside_boxes(bag, camera))
     for _, time, data in progress(bag.messages([topic]), "Replaying", bag.topics[topic].count):
         try:
             if isinstance(source, Pipeline):
@@ -76,7 +84,12 @@ def _results(
                 yield time, header, image, source(image)
             else:
                 recorded = bag.boxes(topic, data)
-                yield time, recorded.header, None, source.apply(recorded.boxes)
+                yield (
+                    time,
+                    recorded.header,
+                    None,
+                    grow_received(source, recorded.boxes, sizes.at(recorded.header.stamp)),
+                )
         except FrameError as error:
             done.failed, done.first_failure = done.failed + 1, done.first_failure or str(error)
 

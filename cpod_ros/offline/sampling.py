@@ -14,6 +14,7 @@ from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import staged
 from cpod_ros.offline.external_labels import MANIFEST, PRELABELS, check_distinct_names, sample_name
 from cpod_ros.offline.media import compress
+from cpod_ros.offline.prelabels import remember
 from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bag import open_bag
@@ -66,6 +67,8 @@ def sample(
         (draft / MANIFEST).write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
         if detector:
             (draft / PRELABELS).write_text(json.dumps(_as_coco({n: found[n] for n in names})))
+    if offered := {Path(n).stem: b.xyxy.clip(0, size * 2) for n, (size, b) in found.items() if b}:
+        remember(offered)
     if len(names) < count:
         log.warning("The bags gave only %d of the %d frames", len(names), count)
     return names

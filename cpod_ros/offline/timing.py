@@ -25,6 +25,7 @@ from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bag import open_bag
 from cpod_ros.recordings.images import CompressedImage, decode
+from cpod_ros.text import printable
 
 DISTINCT_FRAMES = 16
 Message = tuple[bytes, bool]  # serialized, and whether it is compressed
@@ -76,7 +77,7 @@ def time_stages(
     tracemalloc.stop()
     allocated["total"] = sum(allocated.values())
     return {
-        "model": detector.path.name,
+        "model": printable(detector.path.name),
         "provider": detector.provider,
         "frame_size": letterbox.frame_size,
         "frames": frames,

@@ -1,7 +1,13 @@
-"""Tell video from independent stills by content: stamps say nothing once a set is imported."""
+"""Are a bag's frames independent? Stamps cannot say, since an imported set gets made-up ones.
+
+Frames of one drive share its weather and its lens however far apart they are, so a lack of
+likeness proves nothing by itself. Only separate photos that show none count as independent.
+"""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -11,37 +17,68 @@ from cpod_ros.errors import FrameError
 from cpod_ros.recordings.images import Image, decode
 
 THUMBNAIL = (32, 18)
-PROBES, MAX_LABEL_PAIRS = 9, 500
+PROBES, PHOTO_PROBES, MIN_PHOTO_PROBES, MAX_LABEL_PAIRS = 9, 48, 8, 500
 VIDEO_PERSISTENCE, VIDEO_CORRELATION = 0.25, 0.9
+MAX_NEIGHBOUR_EXCESS = 3.0  # standard errors
+
+
+@dataclass(frozen=True)
+class Looks:
+    kind: Literal["video", "photos", "unknown"] = "unknown"
+    ends: tuple[Floats, Floats] | None = None  # of an imported bag: its first and last thumbnail
 
 
 class VideoCheck:
-    def __init__(self) -> None:
-        self._last_two: list[Image] = []
-        self._correlations: list[float] = []
+    def __init__(self, images: int, is_imported: bool, is_from_photos: bool) -> None:
+        self._is_imported, self._is_from_photos = is_imported, is_from_photos
+        self._stride = max(images // (PHOTO_PROBES if is_from_photos else PROBES), 1)
+        self._seen = 0
+        self._first: Image | None = None
+        self._last: Image | None = None
+        self._neighbours: list[tuple[Floats, Floats]] = []
 
     def see(self, image: Image) -> None:
-        self._last_two = [*self._last_two[-1:], image]
-
-    def probe(self) -> None:
-        """Compare the last frame seen with the one before it, which need have no labels."""
-        if len(self._last_two) == 2 and len(self._correlations) < PROBES:
+        """Call for each image in turn. Some are compared with the one before."""
+        if self._last is not None and self._seen % self._stride == 0:
             with suppress(FrameError):
-                before, after = map(_thumbnail, self._last_two)
-                self._correlations.append(float(before @ after))
+                self._neighbours.append((_thumbnail(self._last), _thumbnail(image)))
+        self._first, self._last, self._seen = self._first or image, image, self._seen + 1
 
-    def is_video(self, labels: list[Detections]) -> bool:
-        if self._correlations and np.median(self._correlations) > VIDEO_CORRELATION:
-            return True
-        pairs = [(a.xyxy, b.xyxy) for a, b in pairwise(labels) if len(a) and len(b)]
-        stays = [
-            (iou(after[:, None], before).max(axis=1) > 0.5).mean()
-            for before, after in pairs[:: len(pairs) // MAX_LABEL_PAIRS + 1]
-        ]
-        return bool(stays and np.mean(stays) > VIDEO_PERSISTENCE)
+    def looks(self, labels: list[Detections]) -> Looks:
+        ends = None
+        if self._is_imported and self._first and self._last:
+            with suppress(FrameError):
+                ends = _thumbnail(self._first), _thumbnail(self._last)
+        likeness = [before @ after for before, after in self._neighbours]
+        if (likeness and np.median(likeness) > VIDEO_CORRELATION) or _labels_stay(labels):
+            return Looks("video", ends)
+        if self._is_from_photos and self._neighbours_are_strangers():
+            return Looks("photos")
+        return Looks("unknown", ends)
+
+    def _neighbours_are_strangers(self) -> bool:
+        """Whether an image is no more like the next one than like any other."""
+        count = len(self._neighbours)
+        if count < MIN_PHOTO_PROBES:
+            return False
+        before, after = (np.array(each) for each in zip(*self._neighbours, strict=True))
+        likeness = before @ after.T
+        # Among strangers, the neighbour's rank is uniform from 0 to 1.
+        rank = (likeness < np.diag(likeness)[:, None]).sum(axis=1) / (count - 1)
+        return bool((rank.mean() - 0.5) * np.sqrt(12 * count) < MAX_NEIGHBOUR_EXCESS)
+
+
+def _labels_stay(labels: list[Detections]) -> bool:
+    pairs = [(a.xyxy, b.xyxy) for a, b in pairwise(labels) if len(a) and len(b)]
+    stays = [
+        (iou(after[:, None], before).max(axis=1) > 0.5).mean()
+        for before, after in pairs[:: len(pairs) // MAX_LABEL_PAIRS + 1]
+    ]
+    return bool(stays and np.mean(stays) > VIDEO_PERSISTENCE)
 
 
 def _thumbnail(image: Image) -> Floats:
+    """Of length one, so that the product of two is their correlation."""
     small = cv2.resize(decode(image, THUMBNAIL).pixels, THUMBNAIL, interpolation=cv2.INTER_AREA)
     grey = np.asarray(small, np.float64).mean(axis=2).ravel()
     return np.asarray((grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-6))

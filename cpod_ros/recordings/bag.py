@@ -27,6 +27,10 @@ ATTRIBUTES_TOPIC = "/frame_attributes"
 PROBED_FOR_DEPTH = 3
 
 
+class NoLabels(RecordingError):
+    """The bag may still serve the drift monitor."""
+
+
 @contextmanager
 def open_bag(path: Path) -> Iterator["Bag"]:
     with ExitStack() as stack:
@@ -93,7 +97,10 @@ class Bag:
 
     def truth_topic(self, name: str | None, detections: str | None = None) -> str:
         if name:
-            return self.named(name, [types.BOXES])
+            try:
+                return self.named(name, [types.BOXES])
+            except RecordingError as error:
+                raise NoLabels(str(error)) from error
         found = [topic for topic in self.topics_of([types.BOXES]) if topic != detections]
         if usual := [topic for topic in found if topic.strip("/") == TRUTH_TOPIC.strip("/")]:
             return usual[0]
@@ -101,7 +108,7 @@ class Bag:
         outputs = ("detections", "safety_boxes", "inner_boxes")
         found = [topic for topic in found if not any(word in topic.lower() for word in outputs)]
         if not found:
-            raise RecordingError(
+            raise NoLabels(
                 f"{self.path}: has no labels (a Detection2DArray on {TRUTH_TOPIC}); "
                 f"give --truth-topic or --labels{self._unreadable()}"
             )

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats
+from cpod_ros.boxes import MAX_COORDINATE, Detections, Floats
 from cpod_ros.errors import FrameError
 from cpod_ros.recordings.images import CompressedImage, RawImage
 
@@ -134,8 +134,10 @@ def box_message(
 ) -> BoxMessage:
     """From rows of centre x, y, angle, width, height, score and position x, y, z."""
     table = np.array(rows, np.float64).reshape(-1, 9)
-    if not np.isfinite(table[:, :6]).all() or (table[:, 3:5] < 0).any():
-        raise FrameError("a box has a negative size, or a value that is not finite")
+    if not (np.abs(table[:, :6]) < MAX_COORDINATE).all() or (table[:, 3:5] < 0).any():
+        raise FrameError(
+            f"a box has a negative size, or a value that is NaN or beyond {MAX_COORDINATE:,.0f}"
+        )
     if table[:, 2].any():
         raise FrameError("a box is rotated; only upright boxes are supported")
     centre, half = table[:, :2], table[:, 3:5] / 2

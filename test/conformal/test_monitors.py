@@ -1,31 +1,51 @@
 import math
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from drift import false_alarm_rate, simulated_recording
+from drift import Streets, false_alarms_an_hour, peak
 
 from cpod_ros.camera import OPTICAL_TO_BODY, Lens, Mount
 from cpod_ros.conformal import ground
-from cpod_ros.conformal.drift import DriftMonitor, fit_drift
+from cpod_ros.conformal.drift import DriftMonitor
 
 PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
 
 
-def test_false_alarms_stay_near_five_percent_of_recordings():
-    assert 0.02 < false_alarm_rate(60, 39, 8) <= 0.07
+def test_ten_clean_hours_give_a_false_alarm_in_about_one_new_hour_of_ten():
+    assert 0.03 < false_alarms_an_hour(drives=30, minutes=20, calibrations=25, hours=6) <= 0.15
 
 
-def test_a_shift_raises_an_alarm_that_clears_again():
+def test_the_simulations_peak_is_the_monitors():
     rng = np.random.default_rng(0)
-    assert fit_drift([simulated_recording(rng)] * 18, 0.5, "recording", 10) is None
-    monitor = DriftMonitor(
-        fit_drift([simulated_recording(rng) for _ in range(40)], 0.5, "recording", 10)
-    )
-    for shift, alarm in ((0, ""), (-6, "brightness is lower"), (0, "")):
-        for _ in range(45):
-            monitor.update(np.array([0, np.nan, np.nan, shift, 0, 0]))
+    model, rows = Streets().monitor(rng, 10, 100), Streets().drive(rng, 100).features
+    monitor = DriftMonitor(model)
+    highest = max(monitor.update(row) or monitor.statistic for row in rows)
+    assert model.slow_window and highest == pytest.approx(peak(model, rows))
+
+
+def test_a_shift_raises_an_alarm_that_clears_and_a_small_one_shows_when_it_lasts():
+    model = Streets().monitor(np.random.default_rng(0), 60, 600)
+    monitor = DriftMonitor(model)
+    assert not model.only_advises and "10% of new hours" in model.statement
+    small = -1.1 * model.level * model.slow_deviation[3]
+    for shift, frames, alarm in [
+        (0, 45, ""), (-7, 45, "brightness is lower"), (0, 45, ""),
+        (small, 100, ""), (small, 250, "brightness is lower"),
+    ]:  # fmt: skip
+        for _ in range(frames):
+            monitor.update(model.mean + np.array([0, np.nan, np.nan, shift, 0, 0]))
         assert monitor.alarm == alarm
+
+
+@pytest.mark.parametrize(
+    ("drives", "hours", "more"), [(1, 0.1, "8.9"), (3, 0.5, "7.5"), (10, 0.05, "8.5"), (2, 5, "7")]
+)
+def test_with_too_little_driving_it_only_advises_and_says_how_much_more(drives, hours, more):
+    model = Streets().monitor(np.random.default_rng(0), drives, hours * 3600, rate=2)
+    assert model.only_advises and f"needs {more} more hours" in model.statement
+    assert "%" not in model.statement
 
 
 def bounds(box, lens, mount, calibrated=math.nan, assumed=0.0):
@@ -73,3 +93,14 @@ def test_a_mount_is_read_from_a_transform():
     )
     mount = Mount.from_transform((1, 0.2, 1.5), turned.as_quat())
     assert list(vars(mount).values()) == pytest.approx([1.5, 10, 2, 90, 1, 0.2])
+
+
+def test_binning_and_a_region_change_the_lens_as_they_change_the_image():
+    region = SimpleNamespace(x_offset=100, y_offset=40, width=800, height=600)
+    k = [700, 0, 640, 0, 700, 360, 0, 0, 1]
+    info = SimpleNamespace(
+        width=1280, height=720, binning_x=2, binning_y=0, roi=region, k=k, p=[], d=[],
+        distortion_model="",
+    )  # fmt: skip
+    lens = Lens.from_camera_info(info)
+    assert (lens.size, lens.focal, lens.centre) == ((400, 600), (350, 700), (270, 320))

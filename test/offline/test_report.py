@@ -28,7 +28,7 @@ def report(cpod):
     rng = np.random.default_rng(0)
     write_evidence(Path("calibration"), stills(rng, 100))
     write_evidence(Path("=1+1"), stills(rng, 100, spread=0.05), attributes={"weather": MARKUP})
-    cpod("calibrate", "calibration", "--detections-topic", "detections")
+    cpod("calibrate", "calibration", "--detections-topic", "detections", "--frames", "stills")
     cpod(
         "evaluate",
         "=1+1",
@@ -36,6 +36,8 @@ def report(cpod):
         "detections",
         "--margins",
         "margins.yaml",
+        "--frames",
+        "stills",
         "--report",
         "r.html",
     )

@@ -34,6 +34,13 @@ def test_sample_skips_and_counts_a_repeated_stamp_and_a_bad_frame(cpod):
     assert "1 of its first 4 stamps are repeats" in cpod("inspect", "b").out
 
 
+def test_sample_takes_a_bag_with_the_longest_name(cpod):
+    record([(1, FRAME)])
+    cpod("sample", Path("b").rename("ä" * 127), "-n", 1, "-o", "todo")
+    (file,) = Path("todo/images").iterdir()
+    assert file.name.startswith("ää") and int(file.stem[-19:]) == 1
+
+
 @pytest.mark.parametrize("count", [1, 4])
 @pytest.mark.parametrize("stamp", [0, 5])
 def test_sample_refuses_stamps_that_are_all_alike(cpod, stamp, count):

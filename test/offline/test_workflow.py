@@ -24,7 +24,7 @@ from cpod_ros.recordings.images import CompressedImage
 from cpod_ros.recordings.writer import write_bag
 from cpod_ros.ros.availability import child_environment
 
-RECORDED = ("--detections-topic", "/detections")
+RECORDED = ("--detections-topic", "/detections", "--frames", "stills")
 
 
 def simulated_bag(path, frames=60, seed=0, spread=0.02, **more):
@@ -251,8 +251,7 @@ def test_videos_and_image_folders_are_imported_and_told_apart(street, cpod):
         Path("stills"),
     )
     assert "5 images, 4 labelled frames" in cpod("import", "stills", "--raw", "-o", "bag").out
-    assert not read_recording(Path("bag"), Topics(), None).is_video
-    assert read_recording(street.held_out, Topics(), None).is_video
+    assert read_recording(street.held_out, Topics(), None).looks.kind == "video"
 
 
 def test_a_sample_is_spread_evenly_over_recordings():

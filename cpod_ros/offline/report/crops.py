@@ -62,7 +62,7 @@ def _crop(data: Dataset, frame: int, boxes: dict[drawing.Colour, Floats], captio
         drawing.draw_boxes(crop, (box * scale + np.tile(shift, 2))[None], colour, 2)  # type: ignore[arg-type]
     place = image_name(data, frame) or f"{data.frames[frame].stamp / 1e9:.3f} s"
     jpeg = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-    return Crop(jpeg, caption, f"{data.recording_of(frame).path.resolve().name}, {place}")
+    return Crop(jpeg, caption, f"{data.recording_of(frame).name}, {place}")
 
 
 def _picture(data: Dataset, index: int) -> Pixels:

@@ -50,14 +50,17 @@ def ground_points(xyxy):
     return np.column_stack([xyxy[:, 0] * 0, xyxy[:, 0] * 0 + 1.5, 700 * 1.5 / (xyxy[:, 3] - 100)])
 
 
-def write_evidence(path, evidence, name="car", scale=1.0, attributes=None, in_3d=False):
+def write_evidence(
+    path, evidence, name="car", scale=1.0, attributes=None, in_3d=False, with_labels=True
+):
     with write_bag(path) as bag:
         for index, stamp in enumerate(evidence.frames.stamp.tolist()):
             header = Header(FIRST_STAMP + stamp, "camera")
             truth = evidence.truths.xyxy[evidence.truth_frame == index] * scale
             found = evidence.detections[evidence.detection_frame == index]
             names, positions = [name] * len(truth), ground_points(truth) if in_3d else None
-            bag.labels(header, Annotation(Detections.named(truth, names), names, positions))
+            if with_labels:
+                bag.labels(header, Annotation(Detections.named(truth, names), names, positions))
             bag.boxes("/detections", BoxMessage(header, found, [""] * len(found)))
             bag.attributes(header, attributes or {})
     return path

@@ -1,0 +1,80 @@
+"""What the class names of incoming boxes mean to a margins file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cpod_ros.boxes import Bools, Detections, Ints, areas
+from cpod_ros.classes import COCO, canonical, is_number
+from cpod_ros.conformal.schema import MarginsFile
+from cpod_ros.errors import FrameError
+
+MAX_REMEMBERED_LISTS = 256
+
+
+@dataclass(frozen=True)
+class Reading:
+    """For each name in one list of class names."""
+
+    groups: Ints  # its place among the calibrated classes, or -1
+    published: tuple[str, ...]
+    is_unreadable: Bools  # it could be any class: no name, or a number without a meaning
+    is_strange: Bools  # a name that neither the calibration's detector nor COCO has
+    needs_check: bool
+
+
+class ClassNames:
+    def __init__(self, contents: MarginsFile) -> None:
+        self._classes, self._renamed = list(contents.classes), contents.source.class_map
+        seen = contents.source.detector_classes  # a file of version 1 has none
+        self._known = {*self._classes, *self._renamed, *seen}
+        self._has_numbers = any(map(is_number, self._known))
+        self._knows_the_detector = bool(seen)
+        self._checks = bool(seen) or contents.detector.kind == "recorded"
+        self._readings: dict[tuple[str, ...], Reading] = {}
+
+    def group_of(self, name: str) -> int:
+        name = self._renamed.get(canonical(name), canonical(name))
+        return self._classes.index(name) if name in self._classes else -1
+
+    def read(self, names: tuple[str, ...]) -> Reading:
+        if (reading := self._readings.get(names)) is None:
+            if len(self._readings) >= MAX_REMEMBERED_LISTS:
+                self._readings.clear()
+            reading = self._readings[names] = self._read(names)
+        return reading
+
+    def check(self, detections: Detections) -> None:
+        """Leaving out a box that was not understood would make it look like a clear road."""
+        reading = self.read(detections.names)
+        if not reading.needs_check:
+            return
+        class_id = detections.class_id[areas(detections.xyxy) > 0]
+        wrong = class_id[reading.is_unreadable[class_id]]
+        if not len(wrong) and reading.is_strange[class_id].all():
+            wrong = class_id
+        if len(wrong):
+            name = detections.names[wrong[0]]
+            what = f"the class '{name[:40]}', which calibration never saw" if name else "no class"
+            raise FrameError(f"a box has {what}; the margins are for {', '.join(self._classes)}")
+
+    def _read(self, names: tuple[str, ...]) -> Reading:
+        groups, plain = [self.group_of(name) for name in names], list(map(canonical, names))
+        published = tuple(
+            self._classes[group] if group >= 0 and is_number(own) else name
+            for name, own, group in zip(names, plain, groups, strict=True)
+        )
+        unreadable = np.array([self._is_unreadable(name) for name in plain], bool)
+        strange = np.array([self._is_strange(name) for name in plain], bool)
+        needs_check = self._checks and bool(unreadable.any() or strange.any())
+        return Reading(np.array(groups, np.int64), published, unreadable, strange, needs_check)
+
+    def _is_unreadable(self, name: str) -> bool:
+        if name in self._known:
+            return False
+        # A 0 that calibration did not know of means that every number is read off by one.
+        return name in ("", "0") or (is_number(name) and not self._has_numbers)
+
+    def _is_strange(self, name: str) -> bool:
+        is_known = name in self._known or name in COCO or is_number(name)
+        return self._knows_the_detector and not is_known

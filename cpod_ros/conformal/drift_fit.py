@@ -1,0 +1,130 @@
+"""Set the drift monitor's alarm level from clean driving. No labels are needed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cpod_ros.boxes import Floats
+from cpod_ros.conformal.drift import BOX_FEATURES, IMAGE_FEATURES, WINDOW, DriftModel
+from cpod_ros.conformal.quantiles import conformal_quantile, exact, units_needed
+
+FALSE_ALARMS_AN_HOUR = 0.1
+HOURS_NEEDED = units_needed(exact(FALSE_ALARMS_AN_HOUR))
+FAST_SECONDS, SLOW_WINDOW, SLOW_SECONDS = 2.0, 300, 30.0
+MIN_DEVIATION = 0.01
+# With too little driving the monitor only advises, from at least this many stills or pieces.
+MIN_PIECES, ODD_STILLS, MAX_STILLS = 19, 0.05, 5000
+
+
+@dataclass(frozen=True)
+class Drive:
+    """One recording: a row of features for each frame, in order."""
+
+    features: Floats
+    seconds: float
+
+    @property
+    def hours(self) -> float:
+        """A long drive shows no more of how drives differ than an hour of it does."""
+        return min(self.seconds / 3600, 1.0)
+
+
+def fit_drift(drives: Sequence[Drive], threshold: float) -> DriftModel | None:
+    """None if there is next to no data.
+
+    Of H clean hours and a new one, each is as likely as any to hold the highest peak. So the
+    r-th highest clean peak is passed in about r of H + 1 new hours.
+    """
+    hours = sum(drive.hours for drive in drives)
+    rate = sum(len(d.features) for d in drives) / max(sum(d.seconds for d in drives), 1e-3)
+    units = [drive.features for drive in drives]
+    if len(units) < HOURS_NEEDED:
+        if sum(map(len, units)) < MIN_PIECES * WINDOW:
+            return None
+        size = sum(map(len, units)) / MIN_PIECES
+        units = [piece for u in units for piece in np.array_split(u, math.ceil(len(u) / size))]
+    length = int(np.median([len(rows) for rows in units]))
+    # The camera may be faster than the bags, so no mean here spans more time than it will there.
+    fast = min(WINDOW, length, max(round(rate * FAST_SECONDS), 1))
+    slow = min(SLOW_WINDOW, round(rate * SLOW_SECONDS))
+    has_slow = fast < slow <= length
+    mean, deviations, peaks = _peaks(units, [fast, slow] if has_slow else [fast])
+    rank = math.floor(FALSE_ALARMS_AN_HOUR * (hours + 1) + 1e-6)
+    statement = (
+        f"From {hours:.3g} hours: a false alarm in at most about {FALSE_ALARMS_AN_HOUR:.0%} of "
+        f"new hours of such drives. An alarm withdraws the promise until {WINDOW} frames are calm."
+    )
+    return DriftModel(
+        statement=statement if rank else advice_only(hours),
+        features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(mean)],
+        mean=mean.tolist(),
+        deviation=deviations[0].tolist(),
+        window=min(WINDOW, length) if length > 1 else WINDOW,
+        level=float(np.sort(peaks)[-max(rank, 1)]),
+        score_threshold=threshold,
+        slow_window=SLOW_WINDOW * has_slow,
+        slow_deviation=deviations[1].tolist() if has_slow else [],
+        only_advises=not rank,
+    )
+
+
+def fit_drift_to_stills(features: Floats, threshold: float) -> DriftModel | None:
+    """A still stands for a scene that does not change: no rolling mean of video varies more."""
+    if len(features) < MIN_PIECES:
+        return None
+    mean, deviations, peaks = _peaks(list(features[:: len(features) // MAX_STILLS + 1, None]), [1])
+    return DriftModel(
+        statement=advice_only(0),
+        features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(mean)],
+        mean=mean.tolist(),
+        deviation=deviations[0].tolist(),
+        window=WINDOW,
+        level=conformal_quantile(peaks, exact(ODD_STILLS)),
+        score_threshold=threshold,
+        only_advises=True,
+    )
+
+
+def advice_only(hours: float) -> str:
+    return f"The monitor only advises, and the promise stays on. {more_needed(hours)}"
+
+
+def more_needed(hours: float) -> str:
+    return (
+        f"To bound its false alarms it needs {math.ceil((HOURS_NEEDED - hours) * 10) / 10:g} more "
+        "hours of clean driving. Add bags without labels; a recording counts for an hour at most."
+    )
+
+
+def _peaks(units: list[Floats], windows: list[int]) -> tuple[Floats, list[Floats], Floats]:
+    """The features' mean, each window's deviation, and each unit's highest standardized mean."""
+    known = sum(np.isfinite(rows).sum(axis=0) for rows in units)
+    fill = sum(np.nansum(rows, axis=0) for rows in units) / np.maximum(known, 1)
+    centres = np.array([np.nan_to_num(rows - fill).mean(axis=0) for rows in units])
+    # Each unit is judged by the others' mean and deviation, as a new one will be by all.
+    others_centre = _mean_of_the_others(centres)
+    deviations, peaks = [], np.zeros(len(units))
+    for window in windows:
+        rolled = [_rolling(np.nan_to_num(rows - fill), window) for rows in units]
+        first, second = (np.array([np.mean(r**power, axis=0) for r in rolled]) for power in (1, 2))
+        others = _deviation(_mean_of_the_others(first), _mean_of_the_others(second))
+        own = zip(rolled, others_centre, others, strict=True)
+        peaks = np.maximum(peaks, [(np.abs(r - centre) / by).max() for r, centre, by in own])
+        deviations.append(_deviation(first.mean(axis=0), second.mean(axis=0)))
+    return fill + centres.mean(axis=0), deviations, peaks
+
+
+def _mean_of_the_others(rows: Floats) -> Floats:
+    return np.asarray((rows.sum(axis=0) - rows) / (len(rows) - 1))
+
+
+def _rolling(rows: Floats, window: int) -> Floats:
+    window = min(window, len(rows))
+    sums = np.cumsum(np.vstack([rows[:1] * 0, rows]), axis=0)
+    return np.asarray((sums[window:] - sums[:-window]) / window)
+
+
+def _deviation(first: Floats, second: Floats) -> Floats:
+    return np.sqrt(np.maximum(second - first**2, MIN_DEVIATION**2))

@@ -1,0 +1,44 @@
+"""The size of the image that recorded boxes were measured on."""
+
+import bisect
+from contextlib import suppress
+
+from cpod_ros.boxes import Size
+from cpod_ros.camera import image_size_of
+from cpod_ros.errors import FrameError
+from cpod_ros.offline.video_check import VideoCheck
+from cpod_ros.recordings import types
+from cpod_ros.recordings.bag import IMAGE_TYPES, Bag, header_of
+from cpod_ros.recordings.images import size_of
+
+
+def camera_beside_boxes(bag: Bag, name: str | None) -> str | None:
+    """The image topic that recorded boxes belong to, where the bag leaves no doubt."""
+    return bag.image_topic(name) if name or len(bag.topics_of(IMAGE_TYPES)) == 1 else None
+
+
+class Sizes:
+    """From the camera's images, or else the bag's one CameraInfo topic. It may change midway."""
+
+    def __init__(self, bag: Bag, image_topic: str | None, check: VideoCheck | None = None) -> None:
+        infos = bag.topics_of([types.CAMERA_INFO])
+        topics = [image_topic] if image_topic else infos * (len(infos) == 1)
+        sizes: dict[int, Size | None] = {}
+        for topic, _, data in bag.messages(topics):
+            with suppress(FrameError):  # no box depends on this message
+                if image_topic:
+                    header, image = bag.image(topic, data)
+                    sizes[header.stamp] = size_of(image)
+                    if check:
+                        check.see(image)
+                else:
+                    info = bag.deserialize(topic, data)
+                    sizes[header_of(info).stamp] = image_size_of(info)
+        self._stamps = sorted(sizes)
+        self._sizes = [sizes[stamp] for stamp in self._stamps] or [None]
+
+    def has_image(self, stamp: int) -> bool:
+        return stamp in self._stamps
+
+    def at(self, stamp: int) -> Size | None:
+        return self._sizes[max(bisect.bisect(self._stamps, stamp) - 1, 0)]

@@ -1,0 +1,105 @@
+"""Frames and bags count as independent only on evidence, or on the user's word."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from simulation import stills, write_evidence
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.offline.drives import places_of
+from cpod_ros.offline.pairing import Topics, read_recording
+
+RECORDED = ("--detections-topic", "/detections")
+
+
+def pieces(count, frames, period_s=0.1, gap_s=0.0):
+    """Bags of `frames` frames each, with `gap_s` more than a period between them."""
+    rng, bags = np.random.default_rng(0), []
+    for number in range(count):
+        evidence = stills(rng, frames)
+        seconds = (number * frames + np.arange(frames)) * period_s + number * gap_s
+        stamps = replace(evidence.frames, stamp=(seconds * 1e9).round().astype(np.int64))
+        bags.append(write_evidence(Path(f"bag_{number}"), replace(evidence, frames=stamps)))
+    return bags
+
+
+def contents(cpod, *arguments):
+    cpod("calibrate", *arguments, *RECORDED)
+    return Margins.load("margins.yaml").contents
+
+
+@pytest.mark.parametrize(
+    ("period_s", "gap_s", "recordings"),
+    [(0.1, 0, 1), (0.1, 3, 1), (0.1, -0.2, 1), (10, 0, 1), (0.1, 60, 12), (0.1, -0.5, 12)],
+)
+def test_bags_that_follow_on_are_one_recording(cpod, period_s, gap_s, recordings):
+    made = contents(cpod, *pieces(12, 5, period_s, gap_s))
+    assert (made.recordings, made.exact) == (recordings, recordings == 12)
+
+
+@pytest.mark.parametrize("flags", [["--unit", "recording"], ["--confidence", 0.95]])
+def test_a_split_drive_still_calibrates_but_is_never_exact(cpod, flags):
+    made = contents(cpod, *pieces(30, 2), *flags)
+    assert not made.exact and "count as one recording" in made.exactness
+
+
+def test_a_bag_without_labels_joins_those_around_it(cpod):
+    bags = pieces(3, 100)
+    write_evidence(bags[1], _later(stills(np.random.default_rng(1), 100), 10), with_labels=False)
+    made = contents(cpod, *bags)
+    assert (made.recordings, made.source.unlabelled_bags) == (1, ["bag_1"])
+
+
+def _later(evidence, seconds):
+    frames = replace(evidence.frames, stamp=evidence.frames.stamp + seconds * 10**9)
+    return replace(evidence, frames=frames)
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--confidence", 0.95], ["--unit", "frame", "--confidence", 0.95]]
+)
+def test_recorded_boxes_far_apart_are_stills_only_on_the_users_word(cpod, flags):
+    bags = pieces(1, 60, period_s=2)
+    made = contents(cpod, *bags, *flags)
+    assert not made.exact and "--frames stills" in made.exactness
+    made = contents(cpod, *bags, *flags, "--frames", "stills")
+    assert made.exact and "your word" in made.exactness
+
+
+def imported(cpod, name, pictures):
+    Path(name).mkdir()
+    for index, picture in enumerate(pictures):
+        small = (128 + 30 * picture).clip(0, 255).astype(np.uint8)
+        cv2.imwrite(f"{name}/{index}.png", cv2.resize(small, (64, 36)))
+    cpod("import", name, "-o", f"{name}_bag")
+    return read_recording(Path(f"{name}_bag"), Topics(), None, with_labels=False)
+
+
+def scenes(count, likeness):
+    """Each has this correlation with the one before."""
+    rng = np.random.default_rng(0)
+    pictures = [rng.normal(size=(9, 16))]
+    while len(pictures) < count:
+        pictures.append(likeness * pictures[-1] + rng.normal(0, (1 - likeness**2) ** 0.5, (9, 16)))
+    return pictures
+
+
+@pytest.mark.parametrize(
+    ("count", "likeness", "kind"),
+    [(40, 0, "photos"), (40, 0.4, "unknown"), (40, 0.99, "video"), (4, 0, "unknown")],
+)
+def test_photos_are_independent_only_if_neighbours_are_strangers(cpod, count, likeness, kind):
+    assert imported(cpod, "set", scenes(count, likeness)).looks.kind == kind
+
+
+def test_imported_clips_of_one_video_are_one_recording(cpod):
+    film = scenes(20, 0.995)
+    clips = [
+        imported(cpod, f"clip{n}", p)
+        for n, p in enumerate([film[:10], film[10:], np.negative(film)])
+    ]
+    first, second, other = (places_of(clips)[clip.path] for clip in clips)
+    assert first.drive == second.drive != other.drive and second.shift == 10**9
