@@ -24,7 +24,7 @@
     # Of the input. auto follows the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
 
-    # Seconds without input that make it silent. 0.01 to 3600.
+    # Seconds without input or result that make it stale. 0.01 to 3600.
     timeout: 1.0
     # Seconds of age that a result may have; 0: any. 0 to 3600.
     deadline: 0.5
@@ -34,7 +34,7 @@
     # Give each object a stable id. Boxes stay as they are.
     track: false
 
-    # Project safety boxes onto the ground. Needs camera_info.
+    # Project safety boxes onto the ground. Needs a lens: camera_info, or the one in the margins.
     ground: false
     # A frame on the ground: x forward, z up.
     ground_frame: "base_link"

@@ -30,6 +30,7 @@ class Frame:
     is_compressed: bool
     arrival: float
     decoded: tuple[cdr.Header, Picture] | Exception | None = None
+    appearance: tuple[float, ...] = ()
 
 
 class CameraStream(Stream):
@@ -100,7 +101,7 @@ class CameraStream(Stream):
         try:
             header, image = cdr.read_image(frame.data, frame.is_compressed)
             picture = decode(image, self._detector.input.size)
-            self._buffers[buffer].fill(picture)
+            frame.appearance = appearance(self._buffers[buffer].fill(picture))
             frame.decoded = header, picture
         except Exception as error:  # whatever it is, the next frame may be fine
             frame.decoded = error.with_traceback(None)
@@ -111,26 +112,24 @@ class CameraStream(Stream):
             return
         (header, picture), letterbox, result = frame.decoded, self._buffers[buffer], None
         try:
+            self.frame_size = picture.size
             self.margins.check_resolution(picture.size)
             candidates = self._detector.infer(letterbox)
             with self.lock:
                 if not self.is_active:
                     return
                 result = self._pipeline.finish(candidates, letterbox)
-                self.emit(header, result, row_ids(result), frame.arrival, picture.size)
-                self.health.on_content(result.detections, appearance(letterbox))
-                self.announce()
+                self.emit(header, result, row_ids(result), frame.arrival, frame.appearance)
         except Exception as error:
             self.refuse(error)
         if self.is_active and self._debug_image.get_subscription_count():
             self._draw(header, picture, result)
 
     def _draw(self, header: cdr.Header, picture: Picture, result: SafetyBoxes | None) -> None:
-        level, text = self.state()
+        state = self.state()
+        text = self.margins.promise if state.applies else str(state)
         try:
-            pixels = draw_result(
-                picture.bgr(), result, text if level else self.margins.promise, bool(level)
-            )
+            pixels = draw_result(picture.bgr(), result, text, not state.applies)
             image = RawImage(
                 *picture.size, "bgr8", False, 3 * picture.size[0], pixels.reshape(-1).data
             )

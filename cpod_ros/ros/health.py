@@ -1,80 +1,114 @@
-"""Whether the promise applies right now, and why not. Times are seconds of a steady clock."""
+"""Watches a stream for reasons against the promise. Times are seconds of a steady clock."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.drift import IMAGE_FEATURES, DriftModel, DriftMonitor
+from cpod_ros.ros.promise_state import PromiseState, Reason
 
-OK, WARN, ERROR, STALE = range(4)  # diagnostic_msgs' levels
 RECENT_FRAMES, RATE_WINDOW_S = 200, 5.0
 BLIND_CONTRAST = math.log(3 + 1)  # a deviation of 3 grey levels
-OTHER_CLOCK_S = 60.0  # stamps this far from now are another clock's, as in a played bag
+# Stamps that have never been nearer to now than this are another clock's, as in a played bag.
+OTHER_CLOCK_S = 24 * 3600.0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A frame's result, as it is about to be published."""
+
+    latency: float  # since the frame arrived
+    age: float  # since its stamp
+    detections: Detections
+    appearance: Sequence[float] = ()
+    why_no_distance: str = ""  # where distances are wanted and cannot be given
 
 
 class Health:
+    """Any thread may call it. Each call is brief, so that the heartbeat never waits long."""
+
     def __init__(self, timeout: float, deadline: float, frozen_frames: int = 0) -> None:
         self._timeout, self._deadline, self._frozen_frames = timeout, deadline, frozen_frames
+        self._lock = threading.Lock()
         self.received = self.published = self.dropped = self.failed = self.late = 0
-        self.drift: DriftMonitor | None = None
-        self._last_input = -math.inf
-        self._waiting_since = math.inf
-        self._failure, self._was_late, self._equal_frames = "", False, 0
-        self._appearance: Sequence[float] = ()
+        self._drift: DriftMonitor | None = None
         self._recent: deque[tuple[float, float, float]] = deque(maxlen=RECENT_FRAMES)
+        self._appearance: Sequence[float] = ()
+        self._equal_frames = 0
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """What was true before a pause shows nothing about now."""
+        with self._lock:
+            self._last_input = self._last_result = -math.inf
+            self._waiting_since = math.inf
+            self._faults: list[Reason] = []  # of the latest frame
+            self.knows_the_age = False
 
     def watch_drift(self, model: DriftModel | None) -> None:
-        self.drift = DriftMonitor(model) if model else None
+        """An alarm outlasts a switch of margins that have the same monitor."""
+        with self._lock:
+            if model != (self._drift and self._drift.model):
+                self._drift = DriftMonitor(model) if model else None
 
     def on_input(self, now: float, skipped: int = 0) -> None:
-        self.received += 1
-        self.dropped += skipped
-        self._last_input, self._waiting_since = now, min(self._waiting_since, now)
+        with self._lock:
+            self.received += 1
+            self.dropped += skipped
+            self._last_input, self._waiting_since = now, min(self._waiting_since, now)
 
     def on_failure(self, cause: str) -> None:
-        self.failed += 1
-        self._failure, self._waiting_since = cause, math.inf
+        with self._lock:
+            self.failed += 1
+            self._faults = [Reason("refused", f"frame refused: {cause}")]
+            self._waiting_since = math.inf
 
-    def on_result(self, now: float, latency: float, age: float) -> None:
-        """`latency` counts from the frame's arrival, `age` from its stamp."""
-        age = age if abs(age) < OTHER_CLOCK_S else math.nan
-        self.published += 1
-        self._failure, self._waiting_since = "", math.inf
-        self._was_late = 0 < self._deadline < (age if age > latency else latency)
-        self.late += self._was_late
-        self._recent.append((now, latency, age))
+    def on_answer(self, now: float, answer: Answer) -> None:
+        with self._lock:
+            self.knows_the_age |= abs(answer.age) < OTHER_CLOCK_S
+            age = answer.age if self.knows_the_age else math.nan
+            self._faults = [*self._lateness(answer.latency, age), *self._look(answer.appearance)]
+            if answer.why_no_distance:
+                self._faults.append(
+                    Reason("no_distance", f"no distances: {answer.why_no_distance}")
+                )
+            if self._drift:
+                self._drift.see(answer.detections, answer.appearance)
+            self.published += 1
+            self._last_result, self._waiting_since = now, math.inf
+            self._recent.append((now, answer.latency, age))
 
-    def on_content(self, detections: Detections, appearance: Sequence[float]) -> None:
-        is_same = bool(appearance) and appearance == self._appearance
-        self._appearance, self._equal_frames = appearance, self._equal_frames * is_same + 1
-        if self.drift:
-            self.drift.see(detections, appearance)
-
-    def state(self, now: float) -> tuple[int, list[str]]:
-        """A level, and every reason why the promise does not apply."""
-        if now - self._last_input > self._timeout:
-            return STALE, ["the input is silent" if self.received else "no input yet"]
-        faults = []
-        if self._failure:
-            faults.append(f"frame refused: {self._failure}")
-        elif not self.published:
-            return STALE, ["no result yet"]
-        if self._was_late or 0 < self._deadline < now - self._waiting_since:
-            faults.append(f"missed the deadline of {self._deadline:g} s")
-        if self._appearance and self._appearance[IMAGE_FEATURES.index("contrast")] < BLIND_CONTRAST:
-            faults.append("the image is blinded")
-        if 0 < self._frozen_frames <= self._equal_frames and self._equal_frames > 1:
-            faults.append("the image is frozen")
-        level = ERROR if faults else OK
-        if self.drift and self.drift.alarm:
-            return level or WARN, [*faults, f"drift: {self.drift.alarm} than in calibration"]
-        return level, faults
+    def state(self, now: float) -> PromiseState:
+        with self._lock:
+            if now - self._last_input > self._timeout:
+                text = "the input is silent" if self.received else "no input yet"
+                return PromiseState((Reason("silent", text),))
+            reasons, advice = list(self._faults), []
+            causes = {reason.cause for reason in reasons}
+            if "refused" not in causes and now - self._last_result > max(
+                self._timeout, self._deadline
+            ):
+                text = "the last result is too old" if self.published else "no result yet"
+                return PromiseState((Reason("no_result", text),))
+            if "late" not in causes and 0 < self._deadline < now - self._waiting_since:
+                reasons.append(self._missed_deadline)
+            if self._drift and self._drift.alarm:
+                drift = f"drift: {self._drift.alarm} than in calibration"
+                if self._drift.model.only_advises:
+                    advice.append(drift)
+                else:
+                    reasons.append(Reason("drift", drift))
+            return PromiseState(tuple(reasons), tuple(advice))
 
     def figures(self, now: float) -> dict[str, str]:
-        times, latency, age = np.reshape(self._recent, (-1, 3)).T
+        with self._lock:
+            recent = list(self._recent)
+        times, latency, age = np.reshape(recent, (-1, 3)).T
         times = times[times > now - RATE_WINDOW_S]
         rate = (len(times) - 1) / (now - times[0]) if len(times) > 1 else 0.0
         figures = {"rate_hz": f"{rate:.1f}"}
@@ -86,4 +120,29 @@ class Health:
                 figures[f"{name}_p{percentile}_ms"] = value
         counts = ("received", "published", "dropped", "failed", "late")
         figures |= {f"{name}_frames": str(getattr(self, name)) for name in counts}
-        return figures | {"drift": f"{self.drift.statistic:.2f}" if self.drift else "not monitored"}
+        drift = self._drift
+        return figures | {"drift": f"{drift.statistic:.2f}" if drift else "not monitored"}
+
+    @property
+    def _missed_deadline(self) -> Reason:
+        return Reason("late", f"missed the deadline of {self._deadline:g} s")
+
+    def _lateness(self, latency: float, age: float) -> list[Reason]:
+        if not self._deadline or not (latency > self._deadline or abs(age) > self._deadline):
+            return []
+        self.late += 1
+        if age < -self._deadline:
+            return [
+                Reason("late", "the stamps are ahead of the node's clock, so the age is unknown")
+            ]
+        return [self._missed_deadline]
+
+    def _look(self, appearance: Sequence[float]) -> list[Reason]:
+        is_same = bool(appearance) and appearance == self._appearance
+        self._appearance, self._equal_frames = appearance, self._equal_frames * is_same + 1
+        faults = []
+        if appearance and appearance[IMAGE_FEATURES.index("contrast")] < BLIND_CONTRAST:
+            faults.append(Reason("blinded", "the image is blinded"))
+        if 0 < self._frozen_frames <= self._equal_frames and self._equal_frames > 1:
+            faults.append(Reason("frozen", "the image is frozen"))
+        return faults

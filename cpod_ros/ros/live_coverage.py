@@ -1,15 +1,19 @@
 """Running coverage, for when labels arrive with the frames, as in simulation or replay."""
 
+import threading
+import time
 from typing import TypeVar
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Ints, areas, contains, heights, match
+from cpod_ros.boxes import Detections, areas, contains, heights, match
 from cpod_ros.conformal.cover import is_covered
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 
 T = TypeVar("T")
 MAX_WAITING = 300
+# The figures only inform, so they may not take the node's time: the cost grows with boxes cubed.
+MAX_BOXES, MAX_SCORING_S = 200, 0.02
 
 
 class LiveCoverage:
@@ -19,21 +23,34 @@ class LiveCoverage:
         self._margins = margins
         self._results: dict[int, SafetyBoxes] = {}
         self._truths: dict[int, Detections] = {}
-        self.labelled = self.matched = self.inside = self.covered = 0
+        self._lock = threading.Lock()
+        self.labelled = self.matched = self.inside = self.covered = self.too_crowded = 0
 
     def on_result(self, stamp: int, result: SafetyBoxes) -> None:
-        _remember(self._results, stamp, result)
+        with self._lock:
+            _remember(self._results, stamp, result)
 
     def on_truth(self, stamp: int, truths: Detections) -> None:
-        _remember(self._truths, stamp, truths)
+        with self._lock:
+            _remember(self._truths, stamp, truths)
 
-    def take_pairs(self) -> list[tuple[SafetyBoxes, Detections]]:
-        both = self._results.keys() & self._truths.keys()
-        return [(self._results.pop(stamp), self._truths.pop(stamp)) for stamp in both]
+    def score_waiting(self) -> None:
+        """As many frames as have both sides, and as there is time for."""
+        end = time.monotonic() + MAX_SCORING_S
+        while time.monotonic() < end:
+            with self._lock:
+                stamp = next((stamp for stamp in self._truths if stamp in self._results), None)
+                if stamp is None:
+                    return
+                result, truths = self._results.pop(stamp), self._truths.pop(stamp)
+            if max(len(result), len(truths)) > MAX_BOXES:
+                self.too_crowded += 1
+            else:
+                self.score(result, truths)
 
     def score(self, result: SafetyBoxes, labels: Detections) -> None:
         method, found = self._margins.contents.method, result.detections
-        group, label_group = self._groups(found), self._groups(labels)
+        group, label_group = self._margins.groups_of(found), self._margins.groups_of(labels)
         counted = (
             (label_group >= 0)
             & (areas(labels.xyxy) > 0)
@@ -49,17 +66,15 @@ class LiveCoverage:
         )
 
     def figures(self) -> dict[str, str]:
+        crowded = {"frames_too_crowded_to_score": str(self.too_crowded)} if self.too_crowded else {}
         if not self.labelled:
-            return {}
-        return {
+            return crowded
+        return crowded | {
             "coverage": f"{self.inside / self.matched:.3f}" if self.matched else "unknown",
             "matched_objects": str(self.matched),
             "recall": f"{self.matched / self.labelled:.3f}",
             "objects_covered": f"{self.covered / self.labelled:.3f}",
         }
-
-    def _groups(self, boxes: Detections) -> Ints:
-        return np.array([self._margins.group_of(name) for name in boxes.classes], np.int64)
 
 
 def _remember(waiting: dict[int, T], stamp: int, item: T) -> None:

@@ -6,7 +6,6 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import rclpy
@@ -18,11 +17,13 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.signals import SignalHandlerOptions
 
 from cpod_ros.errors import CpodError, one_line
-from cpod_ros.ros import health, process
+from cpod_ros.ros import process
 from cpod_ros.ros.outputs import status_message
 from cpod_ros.ros.parameters import Parameters
+from cpod_ros.ros.promise_state import ERROR, STALE
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream
+from cpod_ros.text import printable
 
 TICK_S, DIAGNOSTICS_S = 0.1, 1.0
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
@@ -57,7 +58,7 @@ class ManagedNode(LifecycleNode):
 
     def add_stream(self, stream: Stream) -> None:
         self.streams[stream.name] = stream
-        stream.prepare_switch(stream.settings)()
+        stream.start()
 
     def unload(self) -> None:
         for stream in self.streams.values():
@@ -67,20 +68,20 @@ class ManagedNode(LifecycleNode):
 
     def on_configure(self, _: Any) -> Any:
         try:
+            self.declared.pass_defaults_on()
             self.load()
-        except (CpodError, OSError) as error:
-            self.failure = one_line(error)
-            self.unload()
-            if not self.autostart:
-                self.get_logger().error(self.failure)
-            return FAILURE
+        except Exception as error:  # rclpy would swallow it without a word
+            return self._fail(error, undo=self.unload)
         self.failure = ""
         process.settle()
         return SUCCESS
 
-    def on_activate(self, _: Any) -> Any:
-        for stream in self.streams.values():
-            stream.activate()
+    def on_activate(self, state: Any) -> Any:
+        try:
+            for stream in self.streams.values():
+                stream.activate()
+        except Exception as error:
+            return self._fail(error, undo=lambda: self.on_deactivate(state))
         return SUCCESS
 
     def on_deactivate(self, _: Any) -> Any:
@@ -93,6 +94,13 @@ class ManagedNode(LifecycleNode):
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup
+
+    def _fail(self, error: Exception, undo: Callable[[], None]) -> Any:
+        self.failure = _cause_of(error)
+        if not self.autostart:  # else `run` ends with it
+            self.get_logger().error(self.failure)
+        undo()
+        return FAILURE
 
     def _fixed(self, name: str, default: Any, description: str) -> Any:
         descriptor = ParameterDescriptor(description=description, read_only=True)
@@ -111,13 +119,14 @@ class ManagedNode(LifecycleNode):
                     raise CpodError(f"set a camera's own, such as {self.cameras[0]}.{name}")
                 changes.setdefault(camera, {})[name] = value
             switches = [
-                stream.prepare_switch(replace(stream.settings, **changes[camera]))
+                stream.prepare_switch(changes[camera])
                 for camera, stream in self.streams.items()
                 if camera in changes
             ]
-        except (CpodError, OSError) as error:
-            self.get_logger().error(f"Nothing changed: {one_line(error)}")
-            return SetParametersResult(successful=False, reason=one_line(error))
+        except Exception as error:  # whatever it is, the old margins still hold
+            self.get_logger().error(f"Nothing changed: {_cause_of(error)}")
+            return SetParametersResult(successful=False, reason=_cause_of(error))
+        self.declared.note_set(parameter.name for parameter in parameters)
         for switch in switches:
             switch()
         return SetParametersResult(successful=True)
@@ -129,7 +138,7 @@ class ManagedNode(LifecycleNode):
     def _diagnose(self) -> None:
         statuses = [stream.diagnose() for stream in self.streams.values()]
         if not statuses:
-            level = health.ERROR if self.failure else health.STALE
+            level = ERROR if self.failure else STALE
             name = f"{self.get_fully_qualified_name()}: promise"
             statuses = [status_message(name, level, self.failure or "unconfigured", {})]
         message = DiagnosticArray(status=statuses)
@@ -138,13 +147,18 @@ class ManagedNode(LifecycleNode):
         gc.collect()  # only what is newer than `process.settle`
 
 
+def _cause_of(error: Exception) -> str:
+    is_bad_input = isinstance(error, CpodError | OSError)
+    return printable(one_line(error) if is_bad_input else f"unexpected {error!r}")
+
+
 class RosLog(logging.Handler):
     def __init__(self, node: ManagedNode) -> None:
         super().__init__(logging.WARNING)
         self._node = node
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._node.get_logger().warning(record.getMessage())
+        self._node.get_logger().warning(printable(record.getMessage()))
 
 
 def run(make_node: Callable[[], ManagedNode]) -> None:
@@ -164,13 +178,14 @@ def run(make_node: Callable[[], ManagedNode]) -> None:
         if node.autostart:
             if node.trigger_configure() != SUCCESS:
                 raise CpodError(node.failure or "the node could not be configured")
-            node.trigger_activate()
+            if node.trigger_activate() != SUCCESS:
+                raise CpodError(node.failure or "the node could not be activated")
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopped:
             executor.spin_once()  # the tick wakes it
     except CpodError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {printable(error)}", file=sys.stderr)
         sys.exit(2)
     finally:
         if node:

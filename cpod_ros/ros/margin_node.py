@@ -6,9 +6,11 @@ from typing import Any
 
 from vision_msgs.msg import Detection2DArray
 
+from cpod_ros.camera import image_size_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import RecordedFingerprint
+from cpod_ros.received import grow_received
 from cpod_ros.recordings.cdr import read_boxes
 from cpod_ros.ros.managed_node import ManagedNode, run
 from cpod_ros.ros.receiver import Delivery
@@ -47,7 +49,6 @@ class BoxStream(Stream):
     def about(self) -> dict[str, str]:
         return {
             "detector": f"{self.settings.detector} (unverified: messages do not name their maker)",
-            "resolution": "checked" if self.camera_info else "unverified: no camera_info",
             "boxes_left_out": str(self.left_out),
         }
 
@@ -55,16 +56,12 @@ class BoxStream(Stream):
         self.health.on_input(time.monotonic(), delivery.skipped)
         try:
             message, info = read_boxes(delivery.data), self.camera_info
-            size = (info.width, info.height) if info and info.width else None
+            self.frame_size = image_size_of(info) if info else None
             with self.lock:
-                if size:
-                    self.margins.check_resolution(size)
-                result = self.margins.apply(message.boxes)
+                result = grow_received(self.margins, message.boxes, self.frame_size)
                 ids = [message.ids[row] for row in result.rows.tolist()]
-                self.emit(message.header, result, ids, delivery.arrival, size)
                 self.left_out += len(message.boxes) - len(result)
-                self.health.on_content(result.detections, ())
-                self.announce()
+                self.emit(message.header, result, ids, delivery.arrival)
         except Exception as error:  # whatever it is, the next message may be fine
             self.refuse(error)
 

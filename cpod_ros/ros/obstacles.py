@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -29,6 +29,12 @@ FIELDS = [
 ]
 
 
+class View(NamedTuple):
+    lens: Lens
+    mount: Mount
+    tolerances: list[float]  # for each class, in degrees; NaN where it is assumed
+
+
 class Obstacles:
     """Each object becomes a wall, square to the camera's heading, that it cannot be in front of."""
 
@@ -50,19 +56,20 @@ class Obstacles:
         self._boxes = outputs.add(Detection3DArray, "obstacles")
         self._cloud = outputs.add(PointCloud2, "obstacle_points")
 
-    def publish(
-        self, header: Header, result: SafetyBoxes, ids: Sequence[str], margins: Margins,
-        info: Any, size: Size | None,
-    ) -> None:  # fmt: skip
-        """Publishes nothing without the camera's geometry: no points would read as a clear road."""
+    def view(self, header: Header, margins: Margins, info: Any, size: Size | None) -> View:
+        """Raises without the camera's geometry. Publish nothing then: no points mean no danger."""
         try:
-            lens, mount = self._lens(info, size), self._mount(header.frame_id)
+            lens, mount = self._lens(info, margins, size), self._mount(header.frame_id)
         except FrameError as error:
             self.promise = f"none: {error}"
-            return
-        found, settings = result.detections, self._settings
-        tolerances = self._tolerances(margins, lens, mount)
-        calibrated = np.array([tolerances[margins.group_of(name)] for name in found.classes])
+            raise
+        return View(lens, mount, self._tolerances(margins, lens, mount))
+
+    def publish(
+        self, header: Header, result: SafetyBoxes, ids: Sequence[str], margins: Margins, view: View
+    ) -> None:
+        found, settings, (lens, mount, tolerances) = result.detections, self._settings, view
+        calibrated = np.array(tolerances)[margins.groups_of(found)]
         bounds = ground.bound(
             found.xyxy, result.xyxy, lens, mount, calibrated, settings.pitch_tolerance,
             settings.max_range,
@@ -86,7 +93,7 @@ class Obstacles:
             self._listener.unregister()
 
     def _tolerances(self, margins: Margins, lens: Lens, mount: Mount) -> list[float]:
-        """For each class; NaN where it is assumed. Also words the promise that follows."""
+        """Also words the promise that follows from them."""
         model = margins.contents.ground
         calibrated = model.tolerance_deg if model and model.fits(lens, mount) else {}
         parts = [model.promise] if model and calibrated else []
@@ -100,15 +107,20 @@ class Obstacles:
         self.promise = " ".join(parts)
         return [calibrated.get(name, math.nan) for name in margins.classes]
 
-    def _lens(self, info: Any, size: Size | None) -> Lens:
-        if info is None:
-            raise FrameError("no camera_info yet")
-        try:
-            lens = Lens.from_camera_info(info, self._settings.rectified)
-        except ValidationError as error:
-            raise FrameError(f"camera_info: {error.errors()[0]['msg']}") from error
+    def _lens(self, info: Any, margins: Margins, size: Size | None) -> Lens:
+        """From camera_info; where there is none or it is not calibrated, from the margins file."""
+        model = margins.contents.ground
+        if info is not None and (any(info.k) or not model):
+            try:
+                lens, source = Lens.from_camera_info(info, self._settings.rectified), "camera_info"
+            except ValidationError as error:
+                raise FrameError(f"camera_info: {error.errors()[0]['msg']}") from error
+        elif model:
+            lens, source = model.lens, "the margins' lens"
+        else:
+            raise FrameError("no camera_info yet, and the margins hold no lens")
         if size and size != lens.size:
-            raise FrameError(f"camera_info is for {lens.size}, but the image is {size}")
+            raise FrameError(f"{source} is for {lens.size}, but the image is {size}")
         return lens
 
     def _mount(self, frame_id: str) -> Mount:

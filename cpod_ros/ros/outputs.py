@@ -43,7 +43,6 @@ class Outputs:
         self._latency = self.add(Float64, "latency_ms")
         self._vision_info = self.add(VisionInfo, "vision_info", LATCHED)
         self._label_info = self.add(LabelInfo, "label_info", LATCHED)
-        self.promise = self.add(DiagnosticStatus, "promise", LATCHED)
         self._version = 0
 
     def add(self, kind: Any, topic: str, qos: QoSProfile | int = QUEUE) -> Any:

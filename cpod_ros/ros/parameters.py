@@ -1,11 +1,13 @@
 """Declare the settings as ROS parameters, and read them back."""
 
+from collections.abc import Iterable
 from dataclasses import Field
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.ros.settings import checked, specs
@@ -17,12 +19,15 @@ class Parameters:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._specs: dict[str, Field[Any]] = {}
+        self._inheriting: set[str] = set()  # cameras' parameters that nobody has set
 
     def declare(self, settings: type, prefix: str = "") -> None:
         """With a prefix, the parameters without one are the defaults."""
         for name, spec in specs(settings).items():
             default = self._node.get_parameter(name).value if prefix else spec.default
             self._specs[prefix + name] = spec
+            if prefix and not self._is_given(prefix + name):
+                self._inheriting.add(prefix + name)
             self.check(prefix + name, self.declare_one(prefix + name, default, _descriptor(spec)))
 
     def declare_one(self, name: str, default: Any, descriptor: ParameterDescriptor) -> Any:
@@ -30,6 +35,22 @@ class Parameters:
             return self._node.declare_parameter(name, default, descriptor).value
         except ParameterException as error:
             raise CpodError(f"parameter {name}: {one_line(error)}") from error
+
+    def note_set(self, names: Iterable[str]) -> None:
+        self._inheriting.difference_update(names)
+
+    def pass_defaults_on(self) -> None:
+        """A plain parameter may have been set since the cameras' own were declared."""
+        names = set(self._inheriting)
+        plain = {name: self._node.get_parameter(name.rpartition(".")[2]) for name in names}
+        self._node.set_parameters([Parameter(name, value=p.value) for name, p in plain.items()])
+        self._inheriting = names
+
+    def _is_given(self, name: str) -> bool:
+        """Whether the command line or a parameter file names it."""
+        given = self.declare_one(name, None, ParameterDescriptor(dynamic_typing=True))
+        self._node.undeclare_parameter(name)
+        return given is not None
 
     def is_ours(self, name: str) -> bool:
         return name in self._specs

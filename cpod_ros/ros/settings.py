@@ -25,12 +25,14 @@ class StreamSettings:
     reliability: str = parameter(
         "auto", "Of the input. auto follows the publisher.", ("auto", "reliable", "best_effort")
     )
-    timeout: float = parameter(1.0, "Seconds without input that make it silent.", (0.01, 3600.0))
+    timeout: float = parameter(
+        1.0, "Seconds without input or result that make it stale.", (0.01, 3600.0)
+    )
     deadline: float = parameter(
         0.5, "Seconds of age that a result may have; 0: any.", (0.0, 3600.0)
     )
     track: bool = parameter(False, "Give each object a stable id. Boxes stay as they are.")
-    ground: bool = parameter(False, "Project safety boxes onto the ground. Needs camera_info.")
+    ground: bool = parameter(False, "Project safety boxes onto the ground. Needs a lens.")
     ground_frame: str = parameter("base_link", "A frame on the ground: x forward, z up.")
     camera_height: float = parameter(0.0, "Metres above ground_frame; 0 asks tf2.", (0.0, 1000.0))
     camera_x: float = parameter(0.0, "Metres forward in ground_frame.", (-1000.0, 1000.0))

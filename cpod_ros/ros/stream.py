@@ -1,10 +1,11 @@
-"""One camera's side of a node: its margins, its outputs and its health."""
+"""One camera's side of a node: its margins, its inputs, and the way of a result out."""
 
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -17,16 +18,18 @@ from cpod_ros.boxes import Size
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import CpodError, FrameError, one_line
 from cpod_ros.recordings.cdr import Header, read_boxes
-from cpod_ros.ros import health, interop
+from cpod_ros.ros import interop
+from cpod_ros.ros.health import Answer, Health
 from cpod_ros.ros.live_coverage import LiveCoverage
 from cpod_ros.ros.obstacles import Obstacles
-from cpod_ros.ros.outputs import Outputs, status_message
+from cpod_ros.ros.outputs import Outputs
+from cpod_ros.ros.promise_state import PromiseState
 from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import StreamSettings
+from cpod_ros.ros.status import StatusReporter
 from cpod_ros.ros.subscription import Choice, FollowingSubscription
 from cpod_ros.ros.tracking import Tracking
-
-LOG_PAUSE_S = 2.0
+from cpod_ros.text import printable
 
 
 def load_margins(settings: StreamSettings) -> Margins:
@@ -45,21 +48,21 @@ class Stream(ABC):
     def __init__(self, node: Node, name: str, settings: StreamSettings) -> None:
         self.node, self.name, self.settings = node, name, settings
         self.lock = threading.RLock()
-        self.health = health.Health(
+        self.health = Health(
             settings.timeout, settings.deadline, getattr(settings, "frozen_frames", 0)
         )
         self.is_active = False
         self.camera_info: Any = None
+        self.frame_size: Size | None = None  # of the latest frame, even if it was refused
         self._tracking = Tracking() if settings.track else None
         self._obstacles = Obstacles(node, settings) if settings.ground else None
         # Nothing below can fail, so no publisher is left behind.
         self.outputs = Outputs(node, name and f"{name}/", self.publishes_detections)
+        self._status = StatusReporter(node, name, self.outputs, self.state, self._describe)
         if self._obstacles:
             self._obstacles.advertise(self.outputs)
         self._interop = interop.publishers(self.outputs)
         self._subscriptions: list[FollowingSubscription] = []
-        self._announced: object = None
-        self._next_log = 0.0
 
     @abstractmethod
     def inputs(self) -> list[Choice]: ...
@@ -78,46 +81,62 @@ class Stream(ABC):
     @abstractmethod
     def about(self) -> dict[str, str]: ...
 
-    def prepare_switch(self, settings: StreamSettings) -> Callable[[], None]:
+    def start(self) -> None:
+        """Loads the margins, and from then on reports on the promise."""
+        margins = load_margins(self.settings)
+        self._use(margins, self.adoption(margins))
+        self._status.start()
+
+    def prepare_switch(self, changes: dict[str, Any]) -> Callable[[], None]:
         """Does all that can fail, and returns the switch itself."""
-        margins = load_margins(settings)
+        settings = replace(self.settings, **changes)
+        if "margins" in changes:
+            margins = load_margins(settings)
+            self._check_fits_the_camera(margins)
+        else:  # the file on disk may be another by now
+            margins = Margins(self.margins.contents, settings.alpha or None, self.margins.origin)
         adopt = self.adoption(margins)
 
         def switch() -> None:
             with self.lock:
-                adopt()
-                if not self._announced or margins.contents.drift != self.margins.contents.drift:
-                    self.health.watch_drift(margins.contents.drift)
-                self.margins, self.settings = margins, settings
-                self._coverage = LiveCoverage(margins)
-                self.outputs.publish_margins(margins)
-                self.announce()
-            self.node.get_logger().info(f"{self._label}{margins.origin}: {margins.promise}")
+                self.settings = settings
+                self._use(margins, adopt)
+                self._status.announce(even_if_unchanged=True)
 
         return switch
+
+    def _use(self, margins: Margins, adopt: Callable[[], None]) -> None:
+        adopt()
+        self.margins, self._coverage = margins, LiveCoverage(margins)
+        self.health.watch_drift(margins.contents.drift)
+        self.outputs.publish_margins(margins)
+        label = f"{self.name}: " if self.name else ""
+        self.node.get_logger().info(printable(f"{label}{margins.origin}: {margins.promise}"))
+
+    def _check_fits_the_camera(self, margins: Margins) -> None:
+        """Until a frame shows its size, the camera is taken to be what the present margins say."""
+        sizes = [self.frame_size] if self.frame_size else self.margins.contents.resolutions
+        if sizes and set(sizes).isdisjoint(margins.contents.resolutions):
+            margins.check_resolution(sizes[0])
 
     def topic(self, name: str) -> str:
         return str(self.node.resolve_topic_name(f"{self.name}/{name}" if self.name else name))
 
     def activate(self) -> None:
-        self.is_active, node = True, self.node
+        self.health.start_afresh()
+        self.is_active = True
         truths, infos = self.topic("ground_truth"), self.topic("camera_info")
-        self._subscriptions = [
-            FollowingSubscription(
-                node,
-                self.inputs(),
-                self.on_input,
-                self.queue,
-                self.settings.reliability,
-                self.linger,
-            ),
-            FollowingSubscription(node, [(truths, Detection2DArray)], self._on_truth, 100),
-        ]
+        self._subscribe(
+            self.inputs(), self.on_input, self.queue, self.settings.reliability, self.linger
+        )
+        self._subscribe([(truths, Detection2DArray)], self._on_truth, 100)
         if self.needs_camera_info:
-            self._subscriptions.append(
-                FollowingSubscription(node, [(infos, CameraInfo)], self._on_info, 1)
-            )
-        self.announce()
+            self._subscribe([(infos, CameraInfo)], self._on_info, 1)
+        self._status.announce()
+
+    def _subscribe(self, *how: Any) -> None:
+        """One by one, so that `deactivate` finds those made before one that failed."""
+        self._subscriptions.append(FollowingSubscription(self.node, *how))
 
     @property
     def needs_camera_info(self) -> bool:
@@ -127,11 +146,11 @@ class Stream(ABC):
         for subscription in self._subscriptions:
             subscription.close()
         with self.lock:
-            was_active, self.is_active, self._subscriptions = self.is_active, False, []
-            if was_active:
-                self.announce()
+            self.is_active, self._subscriptions = False, []
+            self._status.announce()
 
     def close(self) -> None:
+        self._status.stop()
         if self._obstacles:
             self._obstacles.close()
         self.outputs.close()
@@ -139,11 +158,8 @@ class Stream(ABC):
     def tick(self) -> None:
         for subscription in self._subscriptions:
             subscription.follow()
-        with self.lock:
-            self.announce()
-            pairs = self._coverage.take_pairs()
-        for result, truths in pairs:
-            self._coverage.score(result, truths)
+        self._status.log_news()
+        self._coverage.score_waiting()
 
     def emit(
         self,
@@ -151,88 +167,71 @@ class Stream(ABC):
         result: SafetyBoxes,
         ids: Sequence[str],
         arrival: float,
-        size: Size | None,
+        appearance: Sequence[float] = (),
     ) -> None:
+        """Settles the promise for this frame and says so. Only then do its boxes go out."""
         if self._tracking:
             ids = self._tracking.ids(header.stamp, result.detections)
-        self.outputs.publish_boxes(header, result, ids)
-        now, age = time.monotonic(), (self.node.get_clock().now().nanoseconds - header.stamp) / 1e9
+        size, view, why_no_distance = self.frame_size, None, ""
         if self._obstacles:
-            self._obstacles.publish(header, result, ids, self.margins, self.camera_info, size)
+            try:
+                view = self._obstacles.view(header, self.margins, self.camera_info, size)
+            except FrameError as error:
+                why_no_distance = printable(error)
+        now, age = time.monotonic(), (self.node.get_clock().now().nanoseconds - header.stamp) / 1e9
+        answer = Answer(now - arrival, age, result.detections, appearance, why_no_distance)
+        self.health.on_answer(now, answer)
+        self._status.announce()
+
+        self.outputs.publish_boxes(header, result, ids)
+        self.outputs.publish_latency(time.monotonic() - arrival)
+        if self._obstacles and view:
+            self._obstacles.publish(header, result, ids, self.margins, view)
         for publisher, convert in self._interop:
             if publisher.get_subscription_count():
                 publisher.publish(convert(header, result, ids, size))
-        self.outputs.publish_latency(now - arrival)
-        self.health.on_result(now, now - arrival, age)
         self._coverage.on_result(header.stamp, result)
 
     def refuse(self, error: Exception) -> None:
         """No output for this frame: an empty array would read as a clear road."""
         cause = one_line(error) if isinstance(error, FrameError) else repr(error)
-        with self.lock:
-            self.health.on_failure(cause)
-            self.announce()
+        self.health.on_failure(printable(cause))
+        self._status.announce()
 
-    def state(self) -> tuple[int, str]:
-        if not self.is_active:
-            return health.STALE, "the promise does not apply: the node is inactive"
-        level, reasons = self.health.state(time.monotonic())
-        return (
-            level,
-            f"the promise does not apply: {'; '.join(reasons)}" if level else "the promise applies",
-        )
-
-    def announce(self) -> None:
-        """Publishes the latched state if it has changed."""
-        level, text = self.state()
-        distance = self._obstacles and self._obstacles.promise
-        if (current := (text, self.margins, distance)) != self._announced:
-            self._announced = current
-            self.outputs.promise.publish(self._status(level, text, {}))
-            if level and self._is_news() and time.monotonic() > self._next_log:
-                self._next_log = time.monotonic() + LOG_PAUSE_S
-                self.node.get_logger().warning(self._label + text)
-
-    def _is_news(self) -> bool:
-        """Starting and stopping are not worth a warning."""
-        return self.is_active and bool(self.health.published or self.health.failed)
+    def state(self) -> PromiseState:
+        return self.health.state(time.monotonic()) if self.is_active else PromiseState()
 
     def diagnose(self) -> DiagnosticStatus:
-        with self.lock:
-            level, text = self.state()
-            figures = self.health.figures(time.monotonic()) | self._coverage.figures()
-        if self._obstacles and self._obstacles.promise.startswith("none") and not level:
-            level, text = health.WARN, f"{text}; obstacles: {self._obstacles.promise}"
+        figures = self.health.figures(time.monotonic()) | self._coverage.figures()
         for main in self._subscriptions[:1]:
             figures["input"] = main.choice[0]
             figures["reliability"] = "reliable" if main.is_reliable else "best_effort"
-        return self._status(level, text, figures)
+        return self._status.message(self.state(), figures)
 
-    @property
-    def _label(self) -> str:
-        return f"{self.name}: " if self.name else ""
-
-    def _status(self, level: int, text: str, figures: dict[str, str]) -> DiagnosticStatus:
+    def _describe(self) -> dict[str, str]:
+        margins, resolution = self.margins, "checked"
+        if not margins.contents.resolutions:
+            resolution = "unverified: the margins do not record one"
+        elif not self.frame_size:
+            resolution = "unverified: no camera_info" if self.needs_camera_info else "no frame yet"
         values = {
-            "applies": str(level == health.OK).lower(),
-            "promise": self.margins.promise,
-            "exact": str(self.margins.contents.exact).lower(),
-            "margins": self.margins.origin,
+            "promise": margins.promise,
+            "exact": str(margins.contents.exact).lower(),
+            "margins": margins.origin,
+            "resolution": resolution,
+            "age": "checked"
+            if self.health.knows_the_age
+            else "unverified: stamps of another clock",
             **self.about(),
-            **figures,
         }
         if self._obstacles:
             values["distance_promise"] = self._obstacles.promise
-        name = f"{self.node.get_fully_qualified_name()}: {self.name or 'promise'}"
-        status = status_message(name, level, text, values)
-        status.hardware_id = self.name or "camera"
-        return status
+        return values
 
     def _on_truth(self, delivery: Delivery) -> None:
         with suppress(FrameError):
             message = read_boxes(delivery.data)
-            with self.lock:
-                self._coverage.on_truth(message.header.stamp, message.boxes)
+            self._coverage.on_truth(message.header.stamp, message.boxes)
 
     def _on_info(self, delivery: Delivery) -> None:
         with suppress(Exception):  # the middleware's own error, for a damaged message

@@ -1,27 +1,73 @@
 import threading
 
-from cpod_ros.ros.health import ERROR, OK, STALE, Health
+import pytest
+
+from cpod_ros.boxes import Detections
+from cpod_ros.conformal.drift import DriftModel
+from cpod_ros.ros.health import Answer, Health
+from cpod_ros.ros.promise_state import PromiseState
 from cpod_ros.ros.worker import Worker
 
-
-def test_lateness_is_judged_by_age_unless_the_stamps_are_another_clocks():
-    health = Health(timeout=1, deadline=0.2)
-    for latency, age, level in (
-        (0.05, 0.1, OK),
-        (0.05, 0.3, ERROR),
-        (0.05, 1e8, OK),
-        (0.3, 1e8, ERROR),
-    ):
-        health.on_input(10)
-        health.on_result(10, latency, age)
-        assert health.state(10)[0] == level
+NOTHING = Detections.named([], [])
 
 
-def test_a_hung_network_is_late_and_then_silence_is_stale():
-    health = Health(timeout=1, deadline=0.2)
-    health.on_result(0, 0.01, 0.01)
+def causes(health, now):
+    return [reason.cause for reason in health.state(now).reasons]
+
+
+def answered(health, now=0, latency=0.01, age=0.01):
+    health.on_input(now)
+    health.on_answer(now, Answer(latency, age, NOTHING))
+    return causes(health, now)
+
+
+def test_the_promise_is_off_until_a_result_shows_otherwise():
+    health = Health(timeout=1, deadline=0)
+    assert not PromiseState().applies and causes(health, 0) == ["silent"]
     health.on_input(0)
-    assert [health.state(now)[0] for now in (0.1, 0.5, 1.5)] == [OK, ERROR, STALE]
+    assert causes(health, 0) == ["no_result"] and answered(health) == []
+    health.on_input(5)  # the first after a silence
+    assert causes(health, 5) == ["no_result"] and answered(health, 5) == []
+    health.start_afresh()
+    assert not health.state(5).applies
+
+
+@pytest.mark.parametrize(
+    ("ages", "is_late"),
+    [
+        ([0.1], False),
+        ([0.3], True),
+        ([70], True),
+        ([-70], True),
+        ([1e8], False),  # another clock's, as in a played bag
+        ([0.1, 1e8], True),
+    ],
+)
+def test_lateness_is_judged_by_age_unless_the_stamps_are_another_clocks(ages, is_late):
+    health = Health(timeout=1, deadline=0.2)
+    assert [answered(health, age=age) for age in ages][-1] == ["late"] * is_late
+    assert answered(health, latency=0.3, age=ages[-1]) == ["late"]
+
+
+@pytest.mark.parametrize(("deadline", "meanwhile"), [(0.2, ["late"]), (0, [])])
+def test_a_hung_network_is_noticed_while_frames_keep_coming(deadline, meanwhile):
+    health, seen = Health(timeout=1, deadline=deadline), []
+    answered(health)
+    for now in (0.1, 0.5, 1.5):
+        health.on_input(now)
+        seen.append(causes(health, now))
+    assert seen == [[], meanwhile, ["no_result"]]
+
+
+@pytest.mark.parametrize("only_advises", [False, True])
+def test_drift_withdraws_the_promise_only_if_its_false_alarms_are_bounded(only_advises):
+    health = Health(timeout=1, deadline=0)
+    numbers = {"mean": [2], "deviation": [0.1], "window": 1, "level": 5, "score_threshold": 0.5}
+    health.watch_drift(
+        DriftModel(statement="", features=["count"], only_advises=only_advises, **numbers)
+    )
+    answered(health)
+    assert health.state(0).applies == only_advises and "count is lower" in str(health.state(0))
 
 
 def test_the_newest_frame_wins_and_cameras_take_turns():

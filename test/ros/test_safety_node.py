@@ -2,12 +2,14 @@ import hashlib
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnx
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters, ListParameters
@@ -301,7 +303,9 @@ def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, star
     safety, walls = peer.listen(), peer.listen("obstacles", Detection3DArray)
     clouds, camera = peer.listen("obstacle_points", sensor.PointCloud2), peer.publisher()
     peer.ask(camera, IMAGES[0], safety)
-    assert "no camera_info" in peer.diagnostics()["message"] and not walls
+    figures = peer.diagnostics()
+    assert "no camera_info" in figures["message"] and figures["level"] > 0 and not walls
+    assert "no camera_info" in peer.log.read_text()
     info = sensor.CameraInfo(width=640, height=360, k=[520.0, 0, 320, 0, 520, 165, 0, 0, 1])
     peer.publisher("camera_info", sensor.CameraInfo).publish(info)
     peer.pause(0.5)
@@ -367,3 +371,32 @@ def test_real_frames_played_in_lock_step_give_replays_boxes(peer, cpod, root, ti
         each.differences
         for each in compare(list(map(parsed, safety)), read_golden(Path("golden")), 0)
     )
+
+
+def test_the_promise_is_withdrawn_before_a_blinded_frames_boxes_go_out(peer, start):
+    start(timeout=60)
+    safety, camera, sent = peer.listen(), peer.publisher(), {}
+
+    def note(name):
+        return lambda message, info: sent.setdefault(name(message), info["source_timestamp"])
+
+    for topic, kind, name in [
+        ("promise", DiagnosticStatus, lambda status: "blinded" in status.message),
+        ("safety_boxes", Detection2DArray, lambda boxes: f"{len(boxes.detections)} boxes"),
+    ]:
+        peer.node.create_subscription(kind, f"{peer.name}/{topic}", note(name), 100)
+    peer.wait(lambda: sent)
+    peer.ask(camera, IMAGES[0], safety)
+    peer.ask(camera, BLACK, safety)
+    peer.wait(lambda: {True, "0 boxes"} <= sent.keys())
+    assert sent[True] < sent["0 boxes"]
+
+
+def test_a_jpeg_that_lost_packets_is_no_clear_road(peer, start):
+    start(timeout=60, transport="compressed")
+    safety, states, whole = peer.listen(), peer.states(), compress(FRAMES[0].image)
+    camera = peer.publisher("image/compressed", sensor.CompressedImage)
+    peer.ask(camera, whole, safety)
+    peer.send(camera, replace(whole, data=whole.data[: len(whole.data) // 2] + whole.data[-2:]))
+    peer.wait(lambda: "frame refused" in states[-1].message)
+    assert len(safety) == 1
