@@ -74,7 +74,7 @@ def _luck(margins: "Margins") -> str:
     ]
     if not ranges:
         return "one recording cannot show how far these margins may be from their promise."
-    text = f"the true coverage of these very margins is, with 90% confidence: {', '.join(ranges)}."
+    text = f"these very margins truly cover, with about 90% confidence: {', '.join(ranges)}."
     if margins.contents.method.confidence:
         return text
     return f"{text} The promise is an average; --confidence 0.95 makes it hold for this file."
