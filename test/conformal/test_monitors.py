@@ -14,7 +14,7 @@ PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
 
 
 def test_ten_clean_hours_give_a_false_alarm_in_about_one_new_hour_of_ten():
-    assert 0.03 < false_alarms_an_hour(drives=30, minutes=20, calibrations=25, hours=6) <= 0.15
+    assert 0.03 < false_alarms_an_hour(drives=30, minutes=20, calibrations=60, hours=8) <= 0.11
 
 
 def test_the_simulations_peak_is_the_monitors():

@@ -1,0 +1,104 @@
+"""How often the 95% interval of `cpod evaluate` holds the truth, and its verdict is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from guarantees import (
+    Case,
+    World,
+    cases,
+    margins_if_any,
+    mean_of_units,
+    true_coverage,
+)
+from scipy.signal import lfilter
+from simulation import simulate, stills
+
+from cpod_ros.boxes import contains
+from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.outcomes import outcomes_of
+from cpod_ros.offline.promised import promised_figures
+
+CALIBRATIONS, EVALUATIONS = 5, 100
+TEST_UNITS = 10_000
+
+
+def promised_on(evidence: Evidence, margins: Margins) -> dict[str, Any]:
+    published = evidence.of_class("car").above(margins.lowest_threshold)
+    return promised_figures(outcomes_of(published, margins), evidence.frames, margins, "car")
+
+
+def share_that_hold(margins: Margins, truth: float, held_out: Iterator[Evidence]) -> float:
+    intervals = [promised_on(evidence, margins).get("interval", (0, 1)) for evidence in held_out]
+    return float(np.mean([low <= truth <= high for low, high in intervals]))
+
+
+def interval_coverage(case: Case, units: int, calibrations: int, evaluations: int) -> float:
+    rng, shares = np.random.default_rng(0), []
+    while len(shares) < calibrations:
+        if margins := margins_if_any(case.world(rng, case.units), case.options):
+            truth = true_coverage(margins, case.world(rng, TEST_UNITS)).min()
+            held_out = (case.world(rng, units) for _ in range(evaluations))
+            shares.append(share_that_hold(margins, truth, held_out))
+    return float(np.mean(shares))
+
+
+def wandering(seconds: int) -> World:
+    """Videos at 10 Hz. How hard they are differs between them, and changes over about 10 s."""
+
+    def world(rng: np.random.Generator, count: int) -> Evidence:
+        frames, keep = seconds * 10, np.exp(-1 / 100)
+        level, start = rng.normal(size=(2, count, 1))
+        steps = rng.normal(0, np.sqrt(1 - keep**2), (count, frames))
+        wander = lfilter([1], [1, -keep], steps, axis=1, zi=keep * start)[0]
+        spread = 0.015 * np.exp(0.3 * level + 0.4 * wander).ravel()
+        return simulate(rng, np.repeat(np.arange(count), frames), 1, spread, is_video=True)
+
+    return world
+
+
+def video_interval_coverage(videos: int, seconds: int, evaluations: int) -> float:
+    rng, world = np.random.default_rng(0), wandering(seconds)
+    options = {"score": "multiplicative", "unit": "block", "block_seconds": 1.0}
+    margins = margins_if_any(world(rng, 40), options)
+    assert margins
+    test = world(rng, 20_000 // seconds)
+    inside = contains(margins.apply(test.detections).xyxy, test.truths.xyxy)
+    truth = mean_of_units(inside, test.frames.recording)
+    return share_that_hold(margins, truth, (world(rng, videos) for _ in range(evaluations)))
+
+
+def verdicts(evaluations: int, top_side_fails: bool) -> list[str]:
+    """At the coordinate level, on frames of which every other one is crowded."""
+    rng = np.random.default_rng(0)
+    margins = margins_if_any(stills(rng, 2000), {"level": "coordinate", "score": "multiplicative"})
+    assert margins
+    found = []
+    for _ in range(evaluations):
+        evidence = stills(rng, 100, per_frame=np.tile([1, 30], 50), spread=0.018)
+        truth = evidence.truths.xyxy.copy()
+        is_sparse = evidence.truth_frame % 2 == 0
+        truth[is_sparse, 1] -= 0.05 * (truth[:, 3] - truth[:, 1])[is_sparse] * top_side_fails
+        evidence = replace(evidence, truths=replace(evidence.truths, xyxy=truth))
+        found.append(promised_on(evidence, margins)["verdict"])
+    return found
+
+
+def main() -> None:
+    for name, case in cases():
+        if case.is_exact and not case.options.get("confidence"):
+            shares = (interval_coverage(case, n, CALIBRATIONS, EVALUATIONS) for n in (15, 100))
+            print(f"{name}, on 15 and 100 units:", *(f"{s:.1%}" for s in shares), flush=True)
+    for videos, seconds in ((1, 10), (1, 60), (3, 20), (10, 20), (30, 20)):
+        share = video_interval_coverage(videos, seconds, CALIBRATIONS * EVALUATIONS)
+        print(f"{videos} videos of {seconds} s: {share:.1%}", flush=True)
+    for fails in (True, False):
+        share = np.mean([verdict == "contradicted" for verdict in verdicts(300, fails)])
+        print(f"one side {'fails' if fails else 'holds'}: contradicted in {share:.1%}")
+
+
+if __name__ == "__main__":
+    main()
