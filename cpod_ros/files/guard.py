@@ -50,11 +50,20 @@ def refuse_overwrite(output: Path | None, *inputs: Path | None) -> None:
         command.outputs.append(output)
 
 
+def _protect_recordings(output: Path) -> None:
+    """`-o drives/*` makes the first bag the output, so it is no input that the guard knows of."""
+    place = real(output)
+    is_metadata = place.name == BAG_METADATA and place.exists() and bag_parts(place.parent)
+    if is_metadata or (place.is_file() and place.name.endswith((*PART_SUFFIXES, ".bag"))):
+        raise CpodError(f"{output}: is a recording, which writing there would destroy")
+
+
 def protect_inputs(output: Path, *more: Path) -> None:
     command = _running.get()
     for source in (*more, *(command.inputs if command else ())):
         if source.exists() and _destroys(real(output), source):
             raise _refusal(output, source)
+    _protect_recordings(output)
 
 
 def protect_read(path: Path) -> None:
@@ -85,8 +94,6 @@ def _destroys(output: Path, source: Path) -> bool:
     if source.name == BAG_METADATA or source.name.endswith(PART_SUFFIXES):
         for folder in (source.parent, real(source).parent):
             if (folder / BAG_METADATA).exists() and _destroys_in(output, folder):
-                return True
-            if output.exists() and identity(output) in map(identity, bag_parts(folder)):
                 return True
     return False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints, areas
+from cpod_ros.boxes import Bools, Detections, Floats, Ints, areas
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.evidence import Evidence, Frames, KnownBy
 from cpod_ros.errors import RecordingError
@@ -57,13 +57,16 @@ def build_dataset(
     drawn = [frame.labels.boxes for frame in frames]
     labels, frame, slot = _flatten(drawn, (*names, IGNORE), spelling.labels)
     is_ignored = labels.class_id == len(names)
-    is_truth = ~is_ignored & (areas(labels.xyxy) > 0)
+    is_flat, is_repeat = areas(labels.xyxy) <= 0, _repeats(labels, frame)
+    is_truth = ~is_ignored & ~is_flat & ~is_repeat
     kept = labels[is_truth]
     truths = Detections(kept.xyxy, kept.score, kept.class_id, names)
     evidence = Evidence(
         _describe(collection, bag), detections, detection_frame, truths, frame[is_truth], match_iou
     )
-    unused = Counter({"labels without an area": int(np.count_nonzero(~is_ignored & ~is_truth))})
+    unused = Counter[str]()
+    unused["labels without an area"] = int(np.sum(~is_ignored & is_flat))
+    unused["labels that their frame has twice"] = int(np.sum(~is_ignored & ~is_flat & is_repeat))
     for name, count in count_classes(drawn, spelling.labels).most_common():
         if name not in names:
             what = f"labels of {name or 'no class'}, which has no margins"
@@ -72,6 +75,15 @@ def build_dataset(
         evidence, collection, frames, bag, slot[is_truth], labels.xyxy[is_ignored],
         frame[is_ignored], dict(collection.left_out + unused),
     )  # fmt: skip
+
+
+def _repeats(labels: Detections, frame: Ints) -> Bools:
+    """A row that was saved twice would count as a second object, which no box can match."""
+    rows = np.column_stack([frame, labels.class_id, labels.xyxy])
+    order = np.lexsort(rows.T)
+    is_repeat = np.zeros(len(rows), bool)
+    is_repeat[order[1:]] = (rows[order[1:]] == rows[order[:-1]]).all(axis=1)
+    return is_repeat
 
 
 def _describe(collection: Collection, bag: Ints) -> Frames:
@@ -85,7 +97,7 @@ def _describe(collection: Collection, bag: Ints) -> Frames:
         known_by, is_video = "user", collection.frames_are == "video"
     if len(drives) < len(places):
         log.warning(
-            "The %d labelled bags count as %d recordings, because some follow on from each other",
+            "Of %d labelled bags some follow on from each other, which leaves %d recording(s)",
             len(places), len(drives),
         )  # fmt: skip
     frames, shifts = collection.frames, np.array([place.shift for place in places], np.int64)

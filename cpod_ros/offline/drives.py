@@ -27,13 +27,21 @@ class _Span:
     first: int
     last: int
     period: int
+    # A recorded detector may be silent while the recorder goes on, just where a bag is cut.
+    whole_bag: "_Span | None" = None
 
     @classmethod
-    def of(cls, stamps: list[int]) -> "_Span":
-        return cls(stamps[0], stamps[-1], int(np.median(np.diff(stamps))) if stamps[1:] else 0)
+    def of(cls, recording: Recording) -> "_Span":
+        stamps, answered = recording.stamps, recording.answered_stamps
+        period = int(np.median(np.diff(stamps))) if stamps[1:] else 0
+        before, after = recording.runs_on
+        whole_bag = cls(answered[0] - before, answered[-1] + after, period) if answered else None
+        return cls(stamps[0], stamps[-1], period, whole_bag)
 
     def follows(self, earlier: "_Span") -> bool:
         """Bags that start together, as imported and simulated ones do, are separate drives."""
+        if self.whole_bag and earlier.whole_bag and self.whole_bag.follows(earlier.whole_bag):
+            return True
         gap, length = self.first - earlier.last, earlier.last - earlier.first
         longest = max(MAX_GAP_NS, MAX_GAP_FRAMES * max(self.period, earlier.period))
         return -min(MAX_GAP_NS, length // 2) <= gap <= longest and self.first > earlier.first
@@ -42,7 +50,7 @@ class _Span:
 def places_of(recordings: Sequence[Recording]) -> dict[Path, Place]:
     """For each bag that has any frame."""
     by_path = {recording.path: recording for recording in recordings}
-    spans = {path: _Span.of(stamps) for path, r in by_path.items() if (stamps := r.stamps)}
+    spans = {path: _Span.of(r) for path, r in by_path.items() if r.frames or r.others}
     places: dict[Path, Place] = {}
     for path in sorted(spans, key=lambda path: spans[path].first):
         before = (other for other in reversed(places) if spans[path].follows(spans[other]))

@@ -59,6 +59,7 @@ def read_recording(
         labels = _labels(bag, recording, topics, external, attributes) if with_labels else {}
         check = _video_check(bag, camera, attributes)
         _pair(bag, recording, labels, topics, check)
+        recording.left_out["damaged or missing bag files, wholly or in part"] += bag.damaged_files
     recording.looks = check.looks([frame.labels.boxes for frame in recording.frames])
     if with_labels:
         recording.check_usable()
@@ -141,6 +142,8 @@ def _pair(
     by_label = ByStamp(labels, topics.stamp_tolerance_ms)
     sizes = Sizes(bag, recording.image_topic, check) if recording.detections_topic else None
     captures, repeated, damaged = _read_captures(bag, recording, by_label, sizes, check)
+    if captures:
+        recording.runs_on = bag.runs_on(captures[min(captures)].time, captures[max(captures)].time)
     nearest: dict[int, int] = {}  # each label's frame
     for stamp in sorted(captures):
         label = by_label.find(stamp)

@@ -39,6 +39,7 @@ class Recording:
     frames: list[Frame] = field(default_factory=list)  # the labelled ones, by stamp
     others: list[Capture] = field(default_factory=list)  # the unlabelled ones, by stamp
     damaged_others: list[str] = field(default_factory=list)  # what is wrong with further such
+    runs_on: tuple[int, int] = (0, 0)  # nanoseconds that the bag has before and after its messages
     looks: Looks = field(default_factory=Looks)
     bad_frames: int = 0
     first_failure: str = ""
@@ -59,6 +60,12 @@ class Recording:
     @property
     def stamps(self) -> list[int]:
         return sorted(frame.stamp for frame in (*self.frames, *self.others))
+
+    @property
+    def answered_stamps(self) -> list[int]:
+        """Of the frames that have a message of the camera or the recorded detector."""
+        answered = (frame for frame in self.frames if not frame.is_silent)
+        return sorted(frame.stamp for frame in (*answered, *self.others))
 
     def count_failure(self, cause: object) -> None:
         self.bad_frames += 1

@@ -16,7 +16,8 @@ from cpod_ros.recordings import cdr, types
 from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import CompressedImage, Image, RawImage, encoding_of, is_depth
 from cpod_ros.recordings.storage import open_parts
-from cpod_ros.recordings.storage.base import END_OF_TIME, ROS1, Message, Storage, Topic
+from cpod_ros.recordings.storage.base import END_OF_TIME, ROS1, Message, Topic
+from cpod_ros.recordings.storage.part import Part
 
 IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
 IMAGE_TOPIC = "/camera/image_raw"
@@ -35,8 +36,8 @@ class NoLabels(RecordingError):
 def open_bag(path: Path) -> Iterator["Bag"]:
     with ExitStack() as stack:
         with _naming(path):
-            storages = open_parts(path, stack)
-        yield Bag(path, storages)
+            parts, lost = open_parts(path, stack)
+        yield Bag(path, parts, lost)
 
 
 @contextmanager
@@ -50,10 +51,10 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 class Bag:
-    def __init__(self, path: Path, storages: Sequence[Storage]) -> None:
-        self.path, self._storages = path, storages
+    def __init__(self, path: Path, parts: Sequence[Part], lost_parts: int = 0) -> None:
+        self.path, self._parts, self._lost_parts = path, parts, lost_parts
         self.topics: dict[str, Topic] = {}
-        for topic in (topic for storage in storages for topic in storage.topics):
+        for topic in (topic for part in parts for topic in part.topics):
             earlier = self.topics.get(topic.name, replace(topic, count=0))
             self.topics[topic.name] = replace(earlier, count=earlier.count + topic.count)
 
@@ -63,8 +64,19 @@ class Bag:
         start = -END_OF_TIME if start is None else start
         stop = END_OF_TIME if stop is None else stop
         with _naming(self.path):
-            for storage in self._storages:
-                yield from storage.messages(topics, start, stop)
+            for part in self._parts:
+                yield from part.messages(topics, start, stop)
+
+    @property
+    def damaged_files(self) -> int:
+        """Some damage shows only while messages are read, so ask afterwards."""
+        return self._lost_parts + sum(bool(part.damage) for part in self._parts)
+
+    def runs_on(self, first: int, last: int) -> tuple[int, int]:
+        """For how long it was recording, on any topic, before `first` and after `last`."""
+        start = next((time for _, time, _ in self.messages(self.topics, stop=first)), first)
+        end = max((time for _, time, _ in self.messages(self.topics, start=last)), default=last)
+        return first - start, end - last
 
     def topics_of(self, kinds: Collection[str]) -> list[str]:
         usable = (topic for topic in self.topics.values() if topic.count and topic.is_readable)

@@ -256,3 +256,33 @@ def _with_true_boxes_as_detections(path):
             else:
                 bag.write(topic, source.topics[topic].type, time, data)
     return path.name
+
+
+def test_a_label_that_was_saved_twice_counts_once(cpod):
+    rng = np.random.default_rng(0)
+    with write_bag(Path("a")) as bag:
+        for index in range(30):
+            frame, header = stills(rng, 1), Header((index + 1) * 100 * MS, "camera")
+            bag.labels(header, Annotation(frame.truths[[0, 0]], ["", ""]))
+            bag.boxes("/detections", BoxMessage(header, frame.detections, [""]))
+    cpod("calibrate", "a", *RECORDED)
+    assert contents().classes["car"].truths == 30
+    assert contents().source.left_out == {"labels that their frame has twice": 30}
+
+
+def test_damage_to_a_bag_is_recorded_in_the_output(cpod):
+    (file,) = Path(boxes_bag("a")).glob("*.db3")
+    file.write_bytes(file.read_bytes()[:-3000])
+    cpod("calibrate", "a", *RECORDED)
+    assert contents().source.left_out["damaged or missing bag files, wholly or in part"] == 1
+
+
+@pytest.mark.parametrize("name", ["b/b.db3", "b/metadata.yaml", "old.bag"])
+def test_an_output_never_replaces_a_recording_even_if_it_is_no_input(cpod, name):
+    boxes_bag("b")
+    Path("old.bag").write_bytes(b"#ROSBAG V2.0")
+    before = Path(name).read_bytes()
+    assert (
+        "is a recording" in cpod("calibrate", boxes_bag("a"), *RECORDED, "-o", name, expect=2).err
+    )
+    assert Path(name).read_bytes() == before

@@ -11,6 +11,9 @@ from simulation import stills, write_evidence
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.offline.drives import places_of
 from cpod_ros.offline.pairing import Topics, read_recording
+from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.recordings.writer import write_bag
 
 RECORDED = ("--detections-topic", "/detections")
 
@@ -103,3 +106,18 @@ def test_imported_clips_of_one_video_are_one_recording(cpod):
     ]
     first, second, other = (places_of(clips)[clip.path] for clip in clips)
     assert first.drive == second.drive != other.drive and second.shift == 10**9
+
+
+def test_bags_follow_on_though_the_detector_is_silent_around_each_cut(cpod):
+    rng, bags = np.random.default_rng(0), [Path(f"bag_{number}") for number in range(12)]
+    for number, path in enumerate(bags):
+        with write_bag(path) as bag:
+            for tick in range(300):
+                header = Header((1000 + 300 * number + tick) * 10**8, "camera")
+                bag.resolution(header, (2000, 800))
+                if 100 <= tick < 110:
+                    frame = stills(rng, 1)
+                    bag.labels(header, Annotation(frame.truths, [""]))
+                    bag.boxes("/detections", BoxMessage(header, frame.detections, [""]))
+    made = contents(cpod, *bags)
+    assert (made.recordings, made.exact) == (1, False)

@@ -63,7 +63,7 @@ class Row:
 
     def text(self, column: int) -> str:
         if column >= len(self.cells):
-            raise self.error(f"has {len(self.cells)} columns, too few")
+            raise self.error(f"has {len(self.cells)} columns, too few, or the later ones are empty")
         return self.cells[column]
 
     def optional(self, column: int | None) -> str:

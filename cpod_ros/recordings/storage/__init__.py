@@ -27,17 +27,18 @@ class Metadata:
     count: int
 
 
-def open_parts(path: Path, stack: ExitStack) -> list[Part]:
+def open_parts(path: Path, stack: ExitStack) -> tuple[list[Part], int]:
+    """The files that can be read, and how many more there should be."""
     if not path.exists():
         raise RecordingError(f"{path}: no such file or folder")
     if path.is_dir() or path.name == BAG_METADATA:
         return _open_folder(path if path.is_dir() else path.parent, stack)
     if not path.is_file():
         raise RecordingError(f"{path}: not a bag (a .bag, .db3 or .mcap file, or a folder)")
-    return [_open_best([path], stack)]
+    return [_open_best([path], stack)], 0
 
 
-def _open_folder(folder: Path, stack: ExitStack) -> list[Part]:
+def _open_folder(folder: Path, stack: ExitStack) -> tuple[list[Part], int]:
     metadata = _read_metadata(folder / BAG_METADATA)
     listed = metadata.names if metadata else []
     versions = defaultdict(list)
@@ -57,10 +58,11 @@ def _open_folder(folder: Path, stack: ExitStack) -> list[Part]:
         raise failures[0]
     for failure in failures:
         log.warning("Left out %s", failure)
+    lost = len({*listed, *names} - parts.keys())
     if metadata:
         _leave_out_copies(parts, listed)
     _report(folder, metadata, parts)
-    return list(parts.values())
+    return list(parts.values()), lost
 
 
 def _open_best(versions: list[Path], stack: ExitStack) -> Part:
