@@ -67,6 +67,8 @@ def _print_left_out(counts: dict[str, int]) -> None:
 
 
 def _luck(margins: "Margins") -> str:
+    from cpod_ros.conformal.quantiles import exact, units_needed
+
     ranges = [
         f"{name} {rule.luck[0]:.3f} to {rule.luck[1]:.3f}"
         for name, rule in margins.rules.items()
@@ -77,7 +79,12 @@ def _luck(margins: "Margins") -> str:
     text = f"these very margins truly cover, with about 90% confidence: {', '.join(ranges)}."
     if margins.contents.method.confidence:
         return text
-    return f"{text} The promise is an average; --confidence 0.95 makes it hold for this file."
+    contents = margins.contents
+    needed = units_needed(exact(min(r.alpha for r in margins.rules.values())), 1 - exact(0.95))
+    text += " The promise is an average; --confidence 0.95 makes it hold for this file"
+    if contents.is_video and contents.recordings < needed:
+        return f"{text}, given at least {needed} recordings."
+    return f"{text}."
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:

@@ -72,6 +72,6 @@ def _of_video(
     if may_choose and any(rung.is_firm for rung in rungs):
         sentences.append(
             "A stricter request never gets smaller margins than a looser one, so they may cover "
-            "the very worst error in these recordings; --unit block gives smaller ones."
+            "the very worst error in these recordings. Asking for --unit block lifts that rule."
         )
     return Exactness(False, " ".join(sentences), more)

@@ -107,6 +107,7 @@ def collect(
     _leave_out_seen(found.recordings, detector.seen_frames if detector else frozenset())
     copies = [recording for recording in found.recordings if not recording.frames]
     failures = _detect(found.recordings, detector, inputs) if detector else {}
+    _report_silence(found.recordings)
     for recording in list(found.recordings):
         _report(recording)
         try:
@@ -132,11 +133,15 @@ def _report(recording: Recording) -> None:
         log.warning(
             "%s: skipped %d bad frames: %s", path, recording.bad_frames, recording.first_failure
         )
-    if recording.silent_frames:
+
+
+def _report_silence(recordings: list[Recording]) -> None:
+    if silent := [recording for recording in recordings if recording.silent_frames]:
         log.warning(
             "%s: %d labelled frames have no message on %s, so their objects count as missed. "
             "If the detector dropped those frames, give --dropped-frames",
-            path, recording.silent_frames, recording.detections_topic,
+            f"{silent[0].path}{f' and {len(silent) - 1} more' if silent[1:] else ''}",
+            sum(recording.silent_frames for recording in silent), silent[0].detections_topic,
         )  # fmt: skip
 
 

@@ -96,7 +96,7 @@ def in_words(name: str, summary: dict[str, Any]) -> str:
     if summary["frames_may_be_stills"]:
         text += " If each frame is from another ride or place, give --frames stills."
     if _is_ample_as_it_is(promised):
-        text += " There is enough video to judge these recordings themselves."
+        text += " For these recordings themselves it is supported, which --fail-under accepts."
     return text
 
 

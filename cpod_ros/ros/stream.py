@@ -216,6 +216,7 @@ class Stream(ABC):
             resolution = "unverified: no camera_info" if self.needs_camera_info else "no frame yet"
         values = {
             "promise": margins.promise,
+            "alpha": ",".join(f"{name}={rule.alpha:g}" for name, rule in margins.rules.items()),
             "exact": str(margins.contents.exact).lower(),
             "margins": margins.origin,
             "resolution": resolution,
