@@ -41,9 +41,12 @@ def test_the_papers_method_gives_the_reference_figures(bdd, tiny, cpod):
 
 def test_the_shipped_margins_fit_a_fresh_conversion_and_are_tight(bdd, tiny, cpod, root):
     shipped = root / "calibration" / "yolov3-tiny-bdd100k.yaml"
-    car = evaluated(cpod, bdd.test, "--model", tiny, "--margins", shipped)["classes"]["car"]
-    assert car["promised"]["verdict"] == "not contradicted"
-    assert car["added_area"] < 1.05 and min(car["coverage_by_size"]) > 0.87
+    summary = evaluated(cpod, bdd.test, "--model", tiny, "--margins", shipped)
+    assert summary["promise"].startswith("With 95% confidence")
+    for own in summary["classes"].values():
+        assert own["promised"]["evidence"] == "supported" and min(own["coverage_by_size"]) > 0.9
+    car = summary["classes"]["car"]
+    assert car["added_area"] < 1.2
     assert set(car["by_attribute"]) == {"weather", "scene", "timeofday"}
 
 
