@@ -200,6 +200,21 @@ def stricter_but_smaller(trials: int, level: str = "box") -> float:
     return float(np.mean(shrinks))
 
 
+def coverage_with_lasting_objects(trials: int) -> float:
+    """Each object keeps its error for 3 s, so a 1 s block gives away its neighbours' to a fit."""
+    rng, held = np.random.default_rng(0), []
+    test, rows = stills(rng, 4000), np.repeat(np.arange(100), 30)
+    frame = np.arange(len(rows))
+    for _ in range(trials):
+        frames, objects = one_drive(rng, len(rows) // FRAMES_A_SCENE).frames, stills(rng, 100)
+        evidence = Evidence(frames, objects.detections[rows], frame, objects.truths[rows], frame)
+        options = {"score": "adaptive", "unit": "block", "block_seconds": 1.0}
+        margins = margins_if_any(evidence, options)
+        assert margins
+        held.append(true_coverage(margins, test))
+    return float(np.mean(held))
+
+
 def distance_coverage(level: str, trials: int) -> float:
     """On a road whose slope varies, at the α of the file where the bound holds least often."""
     rng, mount, held = np.random.default_rng(0), Mount(1.5), []
@@ -239,6 +254,7 @@ def main() -> None:
     for level in ("box", "image"):
         share = stricter_but_smaller(TRIALS // 2, level)
         print(f"{level}: a stricter request gets a smaller margin on {share:.0%} of data sets")
+    print(f"adaptive, on 1 s blocks: {coverage_with_lasting_objects(TRIALS):.3f}")
     for level in ("box", "risk"):
         print(f"distance bound at the {level} level: {distance_coverage(level, TRIALS):.3f}")
 

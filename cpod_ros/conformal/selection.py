@@ -10,7 +10,7 @@ from cpod_ros.conformal.adaptive_fit import fit_adaptive
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence, pairs_of
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.scales import Score, scale_of
-from cpod_ros.conformal.units import Unit, inseparable, random_places
+from cpod_ros.conformal.units import Unit, inseparable, places_in_stretches, random_places
 from cpod_ros.errors import CalibrationError
 
 ADAPTIVE_SHARES, PATH_SHARE, BAND_SHARE = (0.3, 0.7), 0.3, 0.15
@@ -42,7 +42,9 @@ def plan(
     """`needed` is the least number of units for the smallest α."""
     evidence, names = classes[0].whole, [data.name for data in classes]
     whole_unit = inseparable(evidence.frames, unit).of_frames(evidence.frames)
-    place, every = random_places(whole_unit, options.seed), np.ones(len(whole_unit), bool)
+    may_leak = evidence.frames.is_video and unit.name != "recording" and options.score == "adaptive"
+    place = (places_in_stretches if may_leak else random_places)(whole_unit, options.seed)
+    every = np.ones(len(whole_unit), bool)
     confident = {data.name: data.above(threshold) for data in classes}
     per_box = options.level in ("box", "coordinate")
     held = {name: place >= _fitting_share(data, whole_unit) for name, data in confident.items()}

@@ -10,6 +10,7 @@ from cpod_ros.conformal.evidence import Frames
 
 UnitName = Literal["object", "frame", "block", "recording"]
 BLOCK_SECONDS = (20.0, 10.0, 5.0, 2.0, 1.0)
+STRETCHES = 6
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,16 @@ def random_places(unit_of_frame: Ints, seed: int) -> Floats:
     """From 0 up to 1 for each frame, alike within a unit: a cut at any share splits no unit."""
     count = unit_of_frame.max(initial=0) + 1
     return np.asarray(np.random.default_rng(seed).permutation(count)[unit_of_frame] / count)
+
+
+def places_in_stretches(block_of_frame: Ints, seed: int) -> Floats:
+    """As `random_places`, but neighbouring blocks stay together, in a few long stretches.
+
+    An object is seen in several blocks. A network that has learnt its error in one would make
+    the next look easier than any new object is.
+    """
+    count = block_of_frame.max(initial=0) + 1
+    stretches = np.array_split(np.arange(count), STRETCHES)
+    shuffled = np.random.default_rng(seed).permutation(STRETCHES)
+    order = np.concatenate([stretches[index] for index in shuffled])
+    return np.asarray(np.argsort(order)[block_of_frame] / count)

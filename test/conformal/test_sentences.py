@@ -7,6 +7,7 @@ import pytest
 from guarantees import (
     PROMISED,
     cases,
+    coverage_with_lasting_objects,
     distance_coverage,
     lucky_sample_cases,
     run,
@@ -40,6 +41,10 @@ def test_a_lucky_sample_rarely_writes_a_file_that_fails(name):
 @pytest.mark.parametrize("level", ["box", "image"])
 def test_a_stricter_request_never_gets_a_smaller_margin(level):
     assert stricter_but_smaller(6, level) == 0
+
+
+def test_a_fit_learns_nothing_of_the_blocks_that_calibrate():
+    assert coverage_with_lasting_objects(12) > 0.87
 
 
 @pytest.mark.parametrize("level", ["box", "risk"])
