@@ -95,6 +95,8 @@ def _destroys(output: Path, source: Path) -> bool:
         for folder in (source.parent, real(source).parent):
             if (folder / BAG_METADATA).exists() and _destroys_in(output, folder):
                 return True
+            if output.exists() and identity(output) in map(identity, bag_parts(folder)):
+                return True
     return False
 
 
