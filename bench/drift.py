@@ -78,7 +78,7 @@ def real_features() -> dict[str, Any]:
         for entry in (e for e in entries if e["attributes"]["timeofday"] == time):
             image = spoil(cv2.imread(str(source / "images" / entry["name"])))
             found = detector.detect(letterbox.fill(Picture.from_bgr(image)))
-            boxes = box_features(found, np.zeros(len(found), np.int64), 1, 0.5)[0]
+            boxes = box_features(found, 0.5)
             rows.append([*boxes, *appearance(letterbox)])
         return np.array(rows)
 

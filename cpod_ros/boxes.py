@@ -66,10 +66,12 @@ class Detections:
 
 def check_received(found: Detections) -> None:
     """Refuse another detector's frame that, taken at its word, would look like a clear road."""
-    real = found[areas(found.xyxy) > 0]  # some detectors pad their output with empty boxes
-    if len(real) and not real.score.any():
+    scored = zip(found.xyxy.tolist(), found.score.tolist(), strict=True)
+    # Some detectors pad their output with empty boxes.
+    real = [(box, score) for box, score in scored if box[2] > box[0] and box[3] > box[1]]
+    if real and not any(score for _, score in real):
         raise FrameError("the boxes have no class or no score")
-    if len(real) and np.abs(real.xyxy).max() <= 2:
+    if real and all(abs(side) <= 2 for box, _ in real for side in box):
         raise FrameError("the boxes lie between 0 and 1: shares of the image, not pixels")
 
 

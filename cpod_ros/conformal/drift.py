@@ -1,13 +1,13 @@
 """Without labels, notice that the input is no longer like the calibration's."""
 
 import math
+import operator
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from cpod_ros.boxes import Detections, Floats, Ints, heights
+from cpod_ros.boxes import Detections
 from cpod_ros.conformal.record import Record
 
 BOX_FEATURES = ("count", "score", "size")
@@ -37,20 +37,21 @@ class DriftModel(Record):
         return self
 
 
-def box_features(detections: Detections, frame: Ints, frames: int, threshold: float) -> Floats:
-    """BOX_FEATURES of each frame. Without a box, its score and size are NaN."""
-    kept = detections.score > threshold
-    counts = np.bincount(frame[kept], minlength=frames)
-    size = np.log(np.maximum(heights(detections.xyxy[kept]), 1))
-    sums = [np.bincount(frame[kept], values, frames) for values in (detections.score[kept], size)]
-    return np.column_stack(
-        [np.log1p(counts), *(s / np.where(counts, counts, np.nan) for s in sums)]
-    )
+# A frame's few numbers are plain floats: numpy's calls would delay its boxes more than the sums do.
+def box_features(detections: Detections, threshold: float) -> list[float]:
+    """BOX_FEATURES of one frame. Without a box, its score and size are NaN."""
+    boxes = zip(detections.score.tolist(), detections.xyxy.tolist(), strict=True)
+    kept = [
+        (score, math.log(max(y2 - y1, 1))) for score, (_, y1, _, y2) in boxes if score > threshold
+    ]
+    if not kept:
+        return [0.0, math.nan, math.nan]
+    return [math.log1p(len(kept)), *(sum(each) / len(kept) for each in zip(*kept, strict=True))]
 
 
 class DriftMonitor:
     def __init__(self, model: DriftModel) -> None:
-        self.model, self._mean = model, np.array(model.mean)
+        self.model = model
         self._means = [_RollingMean(model.window, model.deviation)]
         if model.slow_window:
             self._means.append(_RollingMean(model.slow_window, model.slow_deviation))
@@ -59,19 +60,17 @@ class DriftMonitor:
         self.alarm = ""  # the feature that drifted and which way, or nothing
 
     def see(self, detections: Detections, appearance: Sequence[float] = ()) -> None:
-        frame = np.zeros(len(detections), np.int64)
-        boxes = box_features(detections, frame, 1, self.model.score_threshold)[0]
-        self.update(np.concatenate([boxes, appearance]))
+        self.update([*box_features(detections, self.model.score_threshold), *appearance])
 
-    def update(self, features: Floats) -> None:
-        offset = features[: len(self._mean)] - self._mean
-        offset = np.where(np.isfinite(offset), offset, 0)
-        z = np.concatenate([mean.standardized_with(offset) for mean in self._means])
-        worst = int(np.abs(z).argmax())
-        self.statistic = math.fabs(z[worst])
+    def update(self, features: Iterable[float]) -> None:
+        known = zip(features, self.model.mean, strict=False)  # a model may lack the image's
+        offset = [value - mean if math.isfinite(value) else 0.0 for value, mean in known]
+        z = [value for mean in self._means for value in mean.standardized_with(offset)]
+        worst = max(range(len(z)), key=lambda index: abs(z[index]))
+        self.statistic = abs(z[worst])
         self._calm += 1
         if self.statistic > self.model.level + 1e-9:
-            feature = self.model.features[worst % len(self._mean)]
+            feature = self.model.features[worst % len(offset)]
             self.alarm, self._calm = f"{feature} is {'higher' if z[worst] > 0 else 'lower'}", 0
         elif self._calm >= WINDOW:
             self.alarm = ""
@@ -79,15 +78,16 @@ class DriftMonitor:
 
 class _RollingMean:
     def __init__(self, window: int, deviation: list[float]) -> None:
-        self._window, self._scale = window, window * np.array(deviation)
-        self._recent: deque[Floats] = deque()
-        self._sum = np.zeros(len(deviation))
+        self._window, self._scale = window, [window * each for each in deviation]
+        self._recent: deque[list[float]] = deque()
+        self._sum = [0.0] * len(deviation)
 
-    def standardized_with(self, offset: Floats) -> Floats:
+    def standardized_with(self, offset: list[float]) -> list[float]:
         """Zeros until the window is full."""
         self._recent.append(offset)
-        self._sum += offset
-        if len(self._recent) > self._window:
-            self._sum -= self._recent.popleft()
-        is_full = len(self._recent) == self._window
-        return np.asarray(self._sum / self._scale * is_full)
+        self._sum = list(map(operator.add, self._sum, offset))
+        if len(self._recent) < self._window:
+            return [0.0] * len(offset)
+        standardized = list(map(operator.truediv, self._sum, self._scale))
+        self._sum = list(map(operator.sub, self._sum, self._recent.popleft()))
+        return standardized

@@ -44,8 +44,8 @@ def learn_drift(
     for recording, stamp, seen in sightings:
         place, found = collection.places[recording.path], seen.detections
         found = found[margins.groups_of(found) >= 0]
-        boxes = box_features(found, np.zeros(len(found), np.int64), 1, threshold)[0]
-        by_drive[place.drive][stamp + place.shift] = np.concatenate([boxes, seen.appearance])
+        boxes = box_features(found, threshold)
+        by_drive[place.drive][stamp + place.shift] = np.array([*boxes, *seen.appearance])
     if failed := sum(recording.bad_frames for recording in recordings) - sum(failed_before):
         cause = next(r.first_failure for r in reversed(recordings) if r.first_failure)
         log.warning("The drift monitor could not learn from %d frames: %s", failed, cause)
