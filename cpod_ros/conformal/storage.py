@@ -43,7 +43,7 @@ def read_margins(path: Path) -> MarginsFile:
         raise MarginsError(f"{path}: not a margins file (it lacks 'format: {FORMAT}')")
     if data.get("version") not in range(1, VERSION + 1):
         raise MarginsError(
-            f"{path}: has format version {data.get('version')}; this release reads 1 to {VERSION}"
+            f"{path}: has format version {data.get('version')!r}; this release reads 1 to {VERSION}"
         )
     stated = data.pop("checksum", None)
     try:

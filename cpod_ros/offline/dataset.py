@@ -79,10 +79,9 @@ def build_dataset(
 
 def _repeats(labels: Detections, frame: Ints) -> Bools:
     """A row that was saved twice would count as a second object, which no box can match."""
-    rows = np.column_stack([frame, labels.class_id, labels.xyxy])
-    order = np.lexsort(rows.T)
-    is_repeat = np.zeros(len(rows), bool)
-    is_repeat[order[1:]] = (rows[order[1:]] == rows[order[:-1]]).all(axis=1)
+    columns = [labels.class_id, *labels.xyxy.T, frame]
+    order, is_repeat = np.lexsort(columns), np.zeros(len(frame), bool)
+    is_repeat[order[1:]] = np.all([np.diff(column[order]) == 0 for column in columns], axis=0)
     return is_repeat
 
 
