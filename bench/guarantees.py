@@ -137,7 +137,7 @@ def run(case: Case, trials: int, test_units: int = TEST_UNITS) -> Findings:
             says_approximate = contents.promise.startswith("Approximately")
             findings.coverage.append(coverage)
             findings.says_exact.append(contents.exact or not says_approximate)
-            if len(coverage) == 1 and (luck := dict(margins.rules["car"]).get("luck")):
+            if len(coverage) == 1 and (luck := margins.rules["car"].luck):
                 findings.within_luck.append(luck[0] <= coverage[0] <= luck[1])
     return findings
 

@@ -102,12 +102,13 @@ def _peaks(units: list[Floats], windows: list[int]) -> tuple[Floats, list[Floats
     """The features' mean, each window's deviation, and each unit's highest standardized mean."""
     known = sum(np.isfinite(rows).sum(axis=0) for rows in units)
     fill = sum(np.nansum(rows, axis=0) for rows in units) / np.maximum(known, 1)
-    centres = np.array([np.nan_to_num(rows - fill).mean(axis=0) for rows in units])
+    offsets = [np.nan_to_num(rows - fill) for rows in units]
+    centres = np.array([rows.mean(axis=0) for rows in offsets])
     # Each unit is judged by the others' mean and deviation, as a new one will be by all.
     others_centre = _mean_of_the_others(centres)
     deviations, peaks = [], np.zeros(len(units))
     for window in windows:
-        rolled = [_rolling(np.nan_to_num(rows - fill), window) for rows in units]
+        rolled = [_rolling(rows, window) for rows in offsets]
         first, second = (np.array([np.mean(r**power, axis=0) for r in rolled]) for power in (1, 2))
         others = _deviation(_mean_of_the_others(first), _mean_of_the_others(second))
         own = zip(rolled, others_centre, others, strict=True)

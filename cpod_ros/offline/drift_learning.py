@@ -66,13 +66,18 @@ def _drive(by_stamp: dict[int, Floats]) -> Drive:
     return Drive(np.array([by_stamp[stamp] for stamp in stamps]), float(seconds))
 
 
+def _labelled(recording: Recording) -> Iterator[Sighting]:
+    for frame in recording.frames:
+        assert frame.detections is not None
+        if not frame.is_silent:  # the node sees nothing of such a frame
+            yield recording, frame.stamp, Observation(frame.detections, frame.appearance)
+
+
 def _by_the_model(
     recordings: list[Recording], margins: Margins, detector: Detector, inputs: Inputs
 ) -> Iterator[Sighting]:
     for recording in recordings:
-        for frame in recording.frames:
-            assert frame.detections is not None
-            yield recording, frame.stamp, Observation(frame.detections, frame.appearance)
+        yield from _labelled(recording)
     wanted = [(r, _of_a_calibrated_size(r, margins)) for r in recordings if r.unlabelled]
     if wanted:
         plain = detector.variant(with_context=False)
@@ -84,10 +89,7 @@ def _by_the_model(
 
 def _as_recorded(recordings: list[Recording], margins: Margins) -> Iterator[Sighting]:
     for recording in recordings:
-        for frame in recording.frames:
-            assert frame.detections is not None
-            if not frame.is_silent:  # the node sees nothing of such a frame
-                yield recording, frame.stamp, Observation(frame.detections, ())
+        yield from _labelled(recording)
         times = {frame.time for frame in _of_a_calibrated_size(recording, margins)}
         if not times:
             continue

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from cpod_ros.boxes import Detections, iou
-from cpod_ros.classes import canonical, numberings
+from cpod_ros.classes import canonical, is_number, numberings
 from cpod_ros.offline.recording import Frame
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def spelling_of(
     labelled = names_in([frame.labels.boxes for frame in frames])
     detected = names_in([frame.detections for frame in frames if frame.detections is not None])
     # A detector's numbers need not be the labels', but the names that it was mapped by are.
-    named = {old: new for old, new in (calibrated or {}).items() if not old.isdecimal()}
+    named = {old: new for old, new in (calibrated or {}).items() if not is_number(old)}
     label_ways = _ways(labelled, named | class_map)
     detection_ways = _ways(detected, class_map) if calibrated is None else {"": calibrated}
     choices = list(product(label_ways, detection_ways))

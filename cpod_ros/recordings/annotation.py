@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Size
+from cpod_ros.boxes import MAX_COORDINATE, Detections, Floats, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.cdr import MAX_BOXES
 from cpod_ros.recordings.orientation import SIDEWAYS, UPRIGHT, to_stored
 
-MAX_COORDINATE = 1e6
 IMAGE_NAME = "image"  # the frame attribute in which `cpod import` keeps a file's name
 ORIENTATION = "exif_orientation"  # the attribute of an imported photo that viewers turn
 # The attribute of an imported bag's first frame that says what the frames were.

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from independence import stamped
 from simulation import stills, write_evidence
 
 from cpod_ros.conformal.margins import Margins
@@ -24,8 +25,7 @@ def pieces(count, frames, period_s=0.1, gap_s=0.0):
     for number in range(count):
         evidence = stills(rng, frames)
         seconds = (number * frames + np.arange(frames)) * period_s + number * gap_s
-        stamps = replace(evidence.frames, stamp=(seconds * 1e9).round().astype(np.int64))
-        bags.append(write_evidence(Path(f"bag_{number}"), replace(evidence, frames=stamps)))
+        bags.append(write_evidence(Path(f"bag_{number}"), stamped(evidence, seconds)))
     return bags
 
 
