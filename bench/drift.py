@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 from scipy.signal import lfilter
 
-from cpod_ros.conformal.drift import DriftModel, DriftMonitor, box_features
-from cpod_ros.conformal.drift_fit import Drive, fit_drift
+from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.monitors.drift import DriftMonitor, box_features
+from cpod_ros.monitors.drift_fit import Drive, fit_drift
 from cpod_ros.picture import Picture
 
 RATE, SCENE_SECONDS, BLUR_SIGMA = 10, 3, 3

@@ -15,13 +15,13 @@ from simulation import calibrated, simulate, stills
 
 from cpod_ros.boxes import OUTWARD, Floats, Ints, heights
 from cpod_ros.camera import Lens, Mount
-from cpod_ros.conformal import ground
-from cpod_ros.conformal.class_calibration import ClassCalibration
+from cpod_ros.conformal.calibration.one_class import ClassCalibration
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.ground_fit import fit_ground
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.errors import CalibrationError
+from cpod_ros.ground.bound import bound
+from cpod_ros.ground.fit import fit_ground
 
 PROMISED, TRIALS, TEST_UNITS, TRIALS_A_TEST_SET = 0.9, 100, 3000, 10
 FRAMES_A_SCENE = 3
@@ -240,8 +240,8 @@ def distance_coverage(level: str, trials: int) -> float:
             result = Margins(margins.contents, alpha).apply(test.detections)
             tolerance = np.full(len(result.rows), model.tolerance_deg["car"])
             raw = result.detections.xyxy
-            bound = ground.bound(raw, result.xyxy, lens, mount, tolerance, 0.0, 1000)
-            shares.append(np.mean(bound.distance <= true_positions[result.rows, 2]))
+            bounds = bound(raw, result.xyxy, lens, mount, tolerance, 0.0, 1000)
+            shares.append(np.mean(bounds.distance <= true_positions[result.rows, 2]))
         held.append(shares)
     return float(np.mean(held, axis=0).min())
 

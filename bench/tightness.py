@@ -8,10 +8,10 @@ import numpy as np
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.cover import image_share
 from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.levels.risk_path import image_sizes
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.outcomes import outcomes_of
-from cpod_ros.conformal.risk_path import image_sizes
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.offline.metrics import tightness
 

@@ -31,8 +31,8 @@ def cell(value: Any) -> str:
 
 
 def print_margins(margins: "Margins") -> None:
-    from cpod_ros.conformal.drift_fit import more_needed
     from cpod_ros.conformal.promise import band_names
+    from cpod_ros.monitors.drift_fit import more_needed
 
     contents, method = margins.contents, margins.contents.method
     kind = "taken as video" if contents.is_video else "taken as stills"

@@ -7,12 +7,12 @@ import numpy as np
 from cpod_ros.conformal.cover import Path, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.evidence import ClassEvidence
-from cpod_ros.conformal.levels import growing, risk_targets
+from cpod_ros.conformal.file.schema import Curve
+from cpod_ros.conformal.levels.samples import growing, risk_targets
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Level
 from cpod_ros.conformal.outcomes import frame_outcomes
-from cpod_ros.conformal.scales import side_scores
-from cpod_ros.conformal.schema import Curve
+from cpod_ros.conformal.scores.scales import side_scores
 from cpod_ros.conformal.units import Unit
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
-from cpod_ros.conformal.class_names import ClassNames
+from cpod_ros.conformal.class_meanings import ClassNames
+from cpod_ros.conformal.file.schema import MarginsFile, Rule
+from cpod_ros.conformal.file.storage import read_margins, write_margins
 from cpod_ros.conformal.options import parse_alphas
 from cpod_ros.conformal.promise import promise
-from cpod_ros.conformal.scales import Scales
-from cpod_ros.conformal.schema import MarginsFile, Rule
-from cpod_ros.conformal.storage import read_margins, write_margins
+from cpod_ros.conformal.scores.scales import Scales
 from cpod_ros.errors import CalibrationError, FrameError, MarginsError
 from cpod_ros.fingerprint import BaseFingerprint
 from cpod_ros.text import printable

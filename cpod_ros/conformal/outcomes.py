@@ -6,11 +6,11 @@ from cpod_ros.boxes import SIDES, Floats, Ints, heights
 from cpod_ros.conformal.cover import is_covered
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence, Frames
-from cpod_ros.conformal.levels import image_scores, risk_targets
+from cpod_ros.conformal.file.schema import Method
+from cpod_ros.conformal.levels.samples import image_scores, risk_targets
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.promise import band_names
-from cpod_ros.conformal.scales import side_scores
-from cpod_ros.conformal.schema import Method
+from cpod_ros.conformal.scores.scales import side_scores
 from cpod_ros.conformal.units import Unit
 
 

@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 
-from cpod_ros.conformal.schema import Method
+from cpod_ros.conformal.file.schema import Method
 from cpod_ros.conformal.units import Unit
 
 ASSUMPTION = (

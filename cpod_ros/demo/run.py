@@ -21,6 +21,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import CpodError
 from cpod_ros.files import write_atomically
+from cpod_ros.monitors.live_coverage import LiveCoverage
 from cpod_ros.offline import media, plots
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.collect import Inputs
@@ -35,7 +36,6 @@ from cpod_ros.recordings.bag import IMAGE_TOPIC, TRUTH_TOPIC, open_bag
 from cpod_ros.recordings.images import decode
 from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
 from cpod_ros.ros.availability import child_environment, private_network, why_no_ros
-from cpod_ros.ros.live_coverage import LiveCoverage
 
 FRAMES_PER_DRIVE = 12
 CAMERA = f"{IMAGE_TOPIC}/compressed"

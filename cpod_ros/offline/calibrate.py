@@ -7,14 +7,14 @@ from pathlib import Path
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
-from cpod_ros.conformal.ground import GroundModel
-from cpod_ros.conformal.ground_fit import fit_ground
+from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.file.schema import Source
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
-from cpod_ros.conformal.schema import Source
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
+from cpod_ros.ground.fit import fit_ground
 from cpod_ros.offline.collect import Collection, Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.drift_learning import learn_drift

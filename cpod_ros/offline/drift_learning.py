@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.boxes import Floats, check_received
-from cpod_ros.conformal.drift import DriftModel, box_features
-from cpod_ros.conformal.drift_fit import Drive, fit_drift, fit_drift_to_stills
+from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError
+from cpod_ros.monitors.drift import box_features
+from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
 from cpod_ros.offline.cache import Observation
 from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.detecting import Detecting

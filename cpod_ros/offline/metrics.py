@@ -21,9 +21,9 @@ from cpod_ros.boxes import (
 from cpod_ros.conformal.cover import image_share, is_covered
 from cpod_ros.conformal.curves import miscoverage_curves
 from cpod_ros.conformal.estimates import Outcomes, estimate
+from cpod_ros.conformal.levels.risk_path import image_sizes
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import judging_unit, outcomes_of
-from cpod_ros.conformal.risk_path import image_sizes
 from cpod_ros.conformal.verdict import judge
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.monitors import distance_figures

@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens
-from cpod_ros.conformal import ground
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.errors import FrameError, RecordingError, one_line
+from cpod_ros.ground.bound import bound
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.recordings import types
 from cpod_ros.recordings.bag import open_bag
@@ -40,9 +40,7 @@ def distance_figures(data: Dataset, margins: Margins, name: str) -> dict[str, fl
     depth = model.mount.levelled(positions[positions[:, 2] > 0])[:, 0]
     tolerance = np.full(len(detected), model.tolerance_deg[name])
     safety = margins.apply(detected).xyxy
-    nearest = ground.bound(
-        detected.xyxy, safety, model.lens, model.mount, tolerance, 0, np.inf
-    ).distance
+    nearest = bound(detected.xyxy, safety, model.lens, model.mount, tolerance, 0, np.inf).distance
     held = Outcomes((nearest <= depth).astype(float), pairs.frame[positions[:, 2] > 0])
     frames = data.evidence.frames
     by_unit = estimate(held, frames, judging_unit(margins.contents.method, frames))

@@ -17,10 +17,10 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.signals import SignalHandlerOptions
 
 from cpod_ros.errors import CpodError, one_line
+from cpod_ros.monitors.promise_state import ERROR, STALE
 from cpod_ros.ros import process
 from cpod_ros.ros.outputs import status_message
 from cpod_ros.ros.parameters import Parameters
-from cpod_ros.ros.promise_state import ERROR, STALE
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.text import printable

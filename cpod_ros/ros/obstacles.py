@@ -13,9 +13,9 @@ from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithP
 
 from cpod_ros.boxes import Floats, Size
 from cpod_ros.camera import Lens, Mount
-from cpod_ros.conformal import ground
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import CpodError, FrameError
+from cpod_ros.ground.bound import bound
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.ros.outputs import Outputs, header_message
 from cpod_ros.ros.settings import StreamSettings
@@ -70,7 +70,7 @@ class Obstacles:
     ) -> None:
         found, settings, (lens, mount, tolerances) = result.detections, self._settings, view
         calibrated = np.array(tolerances)[margins.groups_of(found)]
-        bounds = ground.bound(
+        bounds = bound(
             found.xyxy, result.xyxy, lens, mount, calibrated, settings.pitch_tolerance,
             settings.max_range,
         )  # fmt: skip

@@ -17,13 +17,13 @@ from vision_msgs.msg import Detection2DArray
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import CpodError, FrameError, one_line
+from cpod_ros.monitors.health import Answer, Health
+from cpod_ros.monitors.live_coverage import LiveCoverage
+from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.recordings.cdr import Header, read_boxes
 from cpod_ros.ros import interop
-from cpod_ros.ros.health import Answer, Health
-from cpod_ros.ros.live_coverage import LiveCoverage
 from cpod_ros.ros.obstacles import Obstacles
 from cpod_ros.ros.outputs import Outputs
-from cpod_ros.ros.promise_state import PromiseState
 from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import StreamSettings
 from cpod_ros.ros.status import StatusReporter

@@ -5,13 +5,19 @@ import pytest
 from simulation import calibrated, simulate, stills
 
 from cpod_ros.boxes import CONTEXT_WIDTH, Detections
-from cpod_ros.conformal.adaptive import Features, Predictor, forward, shift_and_scale, standardize
-from cpod_ros.conformal.adaptive_fit import fit_adaptive, gradients
+from cpod_ros.conformal.calibration.plan import plan
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
-from cpod_ros.conformal.scales import lengths_of
-from cpod_ros.conformal.selection import plan
+from cpod_ros.conformal.scores.network import (
+    Features,
+    Predictor,
+    forward,
+    shift_and_scale,
+    standardize,
+)
+from cpod_ros.conformal.scores.network_fit import fit_adaptive, gradients
+from cpod_ros.conformal.scores.scales import lengths_of
 from cpod_ros.conformal.units import Unit
 from cpod_ros.errors import CalibrationError
 

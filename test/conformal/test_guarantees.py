@@ -7,8 +7,10 @@ import pytest
 from simulation import BIAS, calibrated, simulate, stills
 
 from cpod_ros.boxes import OUTWARD, contains, heights
-from cpod_ros.conformal import class_calibration, quantiles, scales
+from cpod_ros.conformal import quantiles
+from cpod_ros.conformal.calibration import one_class as class_calibration
 from cpod_ros.conformal.outcomes import outcomes_of
+from cpod_ros.conformal.scores import scales
 
 
 @pytest.fixture(autouse=True)

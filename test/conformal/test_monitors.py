@@ -7,8 +7,8 @@ import pytest
 from drift import Streets, false_alarms_an_hour, peak
 
 from cpod_ros.camera import OPTICAL_TO_BODY, Lens, Mount
-from cpod_ros.conformal import ground
-from cpod_ros.conformal.drift import DriftMonitor
+from cpod_ros.ground.bound import bound
+from cpod_ros.monitors.drift import DriftMonitor
 
 PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
 
@@ -50,7 +50,7 @@ def test_with_too_little_driving_it_only_advises_and_says_how_much_more(drives, 
 
 def bounds(box, lens, mount, calibrated=math.nan, assumed=0.0):
     xyxy = np.array([box], float)
-    return ground.bound(xyxy, xyxy, lens, mount, np.array([calibrated]), assumed, 100)
+    return bound(xyxy, xyxy, lens, mount, np.array([calibrated]), assumed, 100)
 
 
 @pytest.mark.parametrize(

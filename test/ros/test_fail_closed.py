@@ -17,8 +17,8 @@ from simulation import calibrated, stills
 from vision_msgs.msg import Detection2D, Detection2DArray, Detection3DArray
 
 from cpod_ros.boxes import Detections
+from cpod_ros.conformal.file.schema import Source
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.schema import Source
 from cpod_ros.recordings import cdr
 
 BOX = [10, 20, 110, 90]

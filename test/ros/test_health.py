@@ -3,9 +3,9 @@ import threading
 import pytest
 
 from cpod_ros.boxes import Detections
-from cpod_ros.conformal.drift import DriftModel
-from cpod_ros.ros.health import Answer, Health
-from cpod_ros.ros.promise_state import PromiseState
+from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.monitors.health import Answer, Health
+from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.ros.worker import Worker
 
 NOTHING = Detections.named([], [])

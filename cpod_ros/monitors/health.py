@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Detections
-from cpod_ros.conformal.drift import IMAGE_FEATURES, DriftModel, DriftMonitor
-from cpod_ros.ros.promise_state import PromiseState, Reason
+from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.monitors.drift import IMAGE_FEATURES, DriftMonitor
+from cpod_ros.monitors.promise_state import PromiseState, Reason
 
 RECENT_FRAMES, RATE_WINDOW_S = 200, 5.0
 BLIND_CONTRAST = math.log(3 + 1)  # a deviation of 3 grey levels

@@ -5,19 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from cpod_ros.boxes import Ints, heights
-from cpod_ros.conformal import levels
+from cpod_ros.conformal.calibration.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
+from cpod_ros.conformal.calibration.luck import luck_range
+from cpod_ros.conformal.calibration.plan import Plan, TooFewSamples, band_edges
 from cpod_ros.conformal.cover import Path
 from cpod_ros.conformal.evidence import ClassEvidence
-from cpod_ros.conformal.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
-from cpod_ros.conformal.levels import Samples
-from cpod_ros.conformal.luck import luck_range
+from cpod_ros.conformal.file.schema import ClassMargins, Curve, Method, Rule
+from cpod_ros.conformal.levels import samples as levels
+from cpod_ros.conformal.levels.risk_path import choose_path
+from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Level, Options
 from cpod_ros.conformal.promise import band_names, promise
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.risk_path import choose_path
-from cpod_ros.conformal.scales import Score, side_scores
-from cpod_ros.conformal.schema import ClassMargins, Curve, Method, Rule
-from cpod_ros.conformal.selection import Plan, TooFewSamples, band_edges
+from cpod_ros.conformal.scores.scales import Score, side_scores
 from cpod_ros.conformal.units import Unit
 from cpod_ros.errors import CalibrationError
 

@@ -8,12 +8,12 @@ from fractions import Fraction
 import numpy as np
 
 from cpod_ros.boxes import Floats, Ints
-from cpod_ros.conformal.adaptive import AdaptiveModel
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover, sample_pixels
 from cpod_ros.conformal.evidence import ClassEvidence, Frames
 from cpod_ros.conformal.options import Combine, Level, Loss
 from cpod_ros.conformal.quantiles import Scores, exact, unit_weights
-from cpod_ros.conformal.scales import Score, scale_of
+from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.scales import Score, scale_of
 from cpod_ros.conformal.units import Unit
 
 Sides = tuple[float, float, float, float]

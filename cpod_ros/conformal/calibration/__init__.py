@@ -5,16 +5,21 @@ import logging
 import numpy as np
 
 from cpod_ros.boxes import Ints
-from cpod_ros.conformal.class_calibration import ClassCalibration, sample_frames
+from cpod_ros.conformal.calibration.exactness import exactness_of
+from cpod_ros.conformal.calibration.ladder import (
+    MISSES_DELTA,
+    USUAL_UNITS,
+    first_to_serve,
+    units_to_try,
+)
+from cpod_ros.conformal.calibration.one_class import ClassCalibration, sample_frames
+from cpod_ros.conformal.calibration.plan import TooFewSamples, plan
 from cpod_ros.conformal.evidence import Evidence, Frames
-from cpod_ros.conformal.exactness import exactness_of
-from cpod_ros.conformal.ladder import MISSES_DELTA, USUAL_UNITS, first_to_serve, units_to_try
+from cpod_ros.conformal.file.schema import MarginsFile, Method, Source
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.schema import MarginsFile, Method, Source
-from cpod_ros.conformal.selection import TooFewSamples, plan
 from cpod_ros.conformal.units import BLOCK_SECONDS, Unit, blocks
 from cpod_ros.errors import CalibrationError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint

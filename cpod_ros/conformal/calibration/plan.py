@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Bools, Floats, Ints, areas, grow, heights, residuals
-from cpod_ros.conformal.adaptive import AdaptiveModel
-from cpod_ros.conformal.adaptive_fit import fit_adaptive
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence, pairs_of
 from cpod_ros.conformal.options import Options
-from cpod_ros.conformal.scales import Score, scale_of
+from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.network_fit import fit_adaptive
+from cpod_ros.conformal.scores.scales import Score, scale_of
 from cpod_ros.conformal.units import Unit, inseparable, places_in_stretches, random_places
 from cpod_ros.errors import CalibrationError
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from cpod_ros.conformal.schema import FORMAT, VERSION, MarginsFile
+from cpod_ros.conformal.file.schema import FORMAT, VERSION, MarginsFile
 from cpod_ros.errors import MarginsError, one_line
 from cpod_ros.files import MEGABYTE, read_text, write_atomically
 

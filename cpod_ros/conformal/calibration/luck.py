@@ -6,7 +6,7 @@ import numpy as np
 
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.evidence import Frames
-from cpod_ros.conformal.levels import Samples
+from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.units import Unit
 
 TAIL = 0.05  # on each side: nine calibrations in ten lie within the range

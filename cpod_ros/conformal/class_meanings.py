@@ -6,7 +6,7 @@ import numpy as np
 
 from cpod_ros.boxes import Bools, Detections, Ints, areas
 from cpod_ros.classes import COCO, canonical, is_number
-from cpod_ros.conformal.schema import MarginsFile
+from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.errors import FrameError
 
 MAX_REMEMBERED_LISTS = 256

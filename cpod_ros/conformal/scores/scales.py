@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, residuals, side_lengths
-from cpod_ros.conformal.adaptive import AdaptiveModel, Predictor
 from cpod_ros.conformal.evidence import Pairs
+from cpod_ros.conformal.scores.network import AdaptiveModel, Predictor
 
 Score = Literal["additive", "multiplicative", "adaptive"]
 ROWS_PER_CHUNK = 50_000

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Floats
-from cpod_ros.conformal.drift import BOX_FEATURES, IMAGE_FEATURES, WINDOW, DriftModel
+from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.quantiles import conformal_quantile, exact, units_needed
+from cpod_ros.monitors.drift import BOX_FEATURES, IMAGE_FEATURES, WINDOW
 
 FALSE_ALARMS_AN_HOUR = 0.1
 HOURS_NEEDED = units_needed(exact(FALSE_ALARMS_AN_HOUR))

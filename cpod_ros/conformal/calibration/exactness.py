@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Ints
-from cpod_ros.conformal.class_calibration import ClassCalibration
+from cpod_ros.conformal.calibration.one_class import ClassCalibration
 from cpod_ros.conformal.evidence import Frames
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.units import Unit

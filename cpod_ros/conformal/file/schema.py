@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from cpod_ros.boxes import Size
-from cpod_ros.conformal.adaptive import AdaptiveModel
-from cpod_ros.conformal.drift import DriftModel
-from cpod_ros.conformal.ground import GroundModel
-from cpod_ros.conformal.levels import Sides
+from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.levels.samples import Sides
 from cpod_ros.conformal.options import Combine, Level, Loss
-from cpod_ros.conformal.record import Record
-from cpod_ros.conformal.scales import Score
+from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.scales import Score
 from cpod_ros.conformal.units import UnitName
 from cpod_ros.fingerprint import Fingerprint
+from cpod_ros.record import Record
 
 FORMAT = "cpod-margins"
 VERSION = 2

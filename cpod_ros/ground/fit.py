@@ -4,14 +4,14 @@ import numpy as np
 
 from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens, Mount, outline_angles
+from cpod_ros.conformal.calibration.ladder import Ladder, first_to_serve, units_to_try
 from cpod_ros.conformal.evidence import Evidence, Pairs
-from cpod_ros.conformal.ground import GroundModel
-from cpod_ros.conformal.ladder import Ladder, first_to_serve, units_to_try
-from cpod_ros.conformal.levels import Samples
+from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.file.schema import MarginsFile
+from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.promise import percent, random_object
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.schema import MarginsFile
 from cpod_ros.errors import CalibrationError
 
 

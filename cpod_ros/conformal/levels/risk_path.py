@@ -13,7 +13,7 @@ import numpy as np
 from cpod_ros.boxes import Floats, side_lengths
 from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover, image_share
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence
-from cpod_ros.conformal.levels import risk_targets
+from cpod_ros.conformal.levels.samples import risk_targets
 from cpod_ros.conformal.options import Loss
 from cpod_ros.conformal.quantiles import unit_weights
 

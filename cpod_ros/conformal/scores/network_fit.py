@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from cpod_ros.boxes import PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Size, residuals
-from cpod_ros.conformal.adaptive import (
+from cpod_ros.conformal.evidence import Pairs
+from cpod_ros.conformal.scores.network import (
     SHIFT_UNIT,
     AdaptiveModel,
     Features,
@@ -13,8 +14,7 @@ from cpod_ros.conformal.adaptive import (
     shift_and_scale,
     standardize,
 )
-from cpod_ros.conformal.evidence import Pairs
-from cpod_ros.conformal.scales import lengths_of
+from cpod_ros.conformal.scores.scales import lengths_of
 
 PROFILE_CODES, HIDDEN = 8, 16
 STEPS, LEARNING_RATE = 200, 0.02

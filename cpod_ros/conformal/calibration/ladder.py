@@ -12,7 +12,7 @@ import numpy as np
 
 from cpod_ros.conformal.estimates import UNSEEN_CLUSTER, weighted_estimate
 from cpod_ros.conformal.evidence import Frames
-from cpod_ros.conformal.levels import Samples
+from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import (
     ROUNDING,

@@ -1,0 +1,1 @@
+"""What a promise can be about."""

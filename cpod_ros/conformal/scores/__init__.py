@@ -1,0 +1,1 @@
+"""How margins vary from box to box."""
