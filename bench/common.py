@@ -9,7 +9,7 @@ from seeded_weights import write_seeded_weights
 
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.detector import darknet
+from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize import as_int8, keep_classes

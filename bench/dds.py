@@ -13,7 +13,7 @@ from seeded_weights import write_seeded_weights
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.boxes import Detections
-from cpod_ros.detector import darknet
+from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.files import write_atomically
 from cpod_ros.fingerprint import RecordedFingerprint

@@ -17,8 +17,8 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import write_bag
 
 TRIALS, TEST_FRAMES, MISSED = 60, 5000, 0.13
 Bags = Callable[[np.random.Generator, Path], list[Path]]

@@ -16,9 +16,9 @@ from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import DETECTIONS_TOPIC
+from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
 from cpod_ros.ros.availability import child_environment
 
 BOXES_PER_FRAME = 20

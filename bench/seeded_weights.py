@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cpod_ros.detector.darknet_cfg import read_cfg
+from cpod_ros.detector.convert.darknet_cfg import read_cfg
 from cpod_ros.files import write_atomically
 
 

@@ -8,8 +8,8 @@ from cpod_ros.conformal.evidence import Evidence, Frames
 from cpod_ros.conformal.options import Options
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
 
 BIAS = np.array([0.05, -0.03, 0.08, 0.02])
 SPACING = 1000  # objects of a frame never meet

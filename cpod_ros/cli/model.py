@@ -25,7 +25,7 @@ def convert(
     size: Annotated[str | None, Option(help="Input, such as 640x352. Default: the cfg's.")] = None,
 ) -> None:
     """Convert Darknet YOLOv3, -tiny or -spp to ONNX."""
-    from cpod_ros.detector import darknet
+    from cpod_ros.detector.convert import darknet
 
     model = darknet.convert(
         cfg, weights, read_class_names(names), flags.parse_size(size) if size else None
@@ -49,7 +49,7 @@ def get(
 ) -> None:
     """Download a model, verify it and convert it."""
     from cpod_ros.classes import COCO
-    from cpod_ros.detector import darknet, download
+    from cpod_ros.detector.convert import darknet, download
 
     is_published, source = name.lower() in download.PUBLISHED, Path(name.replace(":", "/"))
     if is_published:

@@ -16,13 +16,13 @@ import numpy as np
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
-from cpod_ros.detector import darknet
+from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import CpodError
 from cpod_ros.files import write_atomically
 from cpod_ros.monitors.live_coverage import LiveCoverage
-from cpod_ros.offline import media, plots
+from cpod_ros.offline import plots
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.evaluate import evaluate
@@ -32,9 +32,9 @@ from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import IMAGE_TOPIC, TRUTH_TOPIC, open_bag
-from cpod_ros.recordings.images import decode
-from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
+from cpod_ros.recordings.bags.reader import IMAGE_TOPIC, TRUTH_TOPIC, open_bag
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.recordings.images import decode, media
 from cpod_ros.ros.availability import child_environment, private_network, why_no_ros
 
 FRAMES_PER_DRIVE = 12

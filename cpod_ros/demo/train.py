@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from cpod_ros.boxes import iou
 from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
-from cpod_ros.detector.darknet_cfg import read_cfg
+from cpod_ros.detector.convert.darknet_cfg import read_cfg
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
 from cpod_ros.files import write_atomically
 from cpod_ros.picture import Picture

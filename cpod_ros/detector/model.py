@@ -13,8 +13,8 @@ from onnx import TensorProto, external_data_helper, helper, numpy_helper
 
 from cpod_ros.boxes import Size
 from cpod_ros.classes import COCO
-from cpod_ros.detector.contract import Contract
 from cpod_ros.detector.families import FAMILIES
+from cpod_ros.detector.families.contract import Contract
 from cpod_ros.detector.graph import GraphBuilder, float_tensor, inputs_of, metadata, opset_of, prune
 from cpod_ros.detector.letterbox import check_input_size
 from cpod_ros.errors import ModelError, OtherModel, one_line

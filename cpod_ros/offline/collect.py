@@ -17,7 +17,7 @@ from cpod_ros.offline.overlap import identity_of
 from cpod_ros.offline.pairing import Topics, read_recording
 from cpod_ros.offline.recording import Frame, Recording
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import NoLabels
+from cpod_ros.recordings.bags.reader import NoLabels
 from cpod_ros.text import printable
 
 log = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.recording import Capture, Recording
 from cpod_ros.progress import progress
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags.reader import open_bag
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import read_names
-from cpod_ros.recordings import types
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, Annotation
-from cpod_ros.recordings.bag import Bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import Bag
+from cpod_ros.recordings.images.orientation import ORIENTATIONS
 from cpod_ros.recordings.labels import key_of, read_labels
 from cpod_ros.recordings.labels.names import NameIndex, copies_error, without_upload_prefixes
 from cpod_ros.recordings.ledger import Ledger
-from cpod_ros.recordings.orientation import ORIENTATIONS
 
 MANIFEST, PRELABELS = "frames.list", "prelabels.json"
 SAMPLE_NAME = re.compile(r"(.+)__(\d{1,20})(?!\d)")

@@ -11,8 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from cpod_ros.boxes import Detections, iou
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import write_atomically
-from cpod_ros.recordings import types
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.cdr import BoxMessage
 from cpod_ros.text import printable
 

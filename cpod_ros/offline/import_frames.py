@@ -7,14 +7,14 @@ from itertools import count
 from pathlib import Path
 
 from cpod_ros.errors import RecordingError
-from cpod_ros.offline import media
-from cpod_ros.offline.media import Shot
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.images import media
+from cpod_ros.recordings.images.media import Shot
+from cpod_ros.recordings.images.orientation import UPRIGHT, read_orientation
 from cpod_ros.recordings.labels import IMAGE_SUFFIXES, LabelSet, key_of
 from cpod_ros.recordings.labels.names import NameIndex
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 from cpod_ros.recordings.ledger import Ledger
-from cpod_ros.recordings.orientation import UPRIGHT, read_orientation
 
 UNREADABLE = (".heic", ".heif", ".avif", ".gif", ".jfif", ".jp2", ".jxl", ".dng", ".pgm", ".exr")
 UNLABELLED = "images that the labels do not mention, which count as unlabelled"

@@ -7,7 +7,7 @@ from pathlib import Path
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError, one_line
 from cpod_ros.files import MEGABYTE, read_text
-from cpod_ros.offline import media
+from cpod_ros.recordings.images import media
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 
 

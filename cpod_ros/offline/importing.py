@@ -12,7 +12,6 @@ from cpod_ros.boxes import Detections, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import refuse_overwrite
-from cpod_ros.offline import media
 from cpod_ros.offline.import_frames import Pictures, named_frames, numbered_frames
 from cpod_ros.offline.import_layout import layout_of
 from cpod_ros.progress import progress
@@ -24,15 +23,16 @@ from cpod_ros.recordings.annotation import (
     SOURCE_KIND,
     Annotation,
 )
-from cpod_ros.recordings.bag import DETECTIONS_TOPIC
+from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import NANOSECONDS, BoxMessage, Header
+from cpod_ros.recordings.images import media
+from cpod_ros.recordings.images.orientation import UPRIGHT
 from cpod_ros.recordings.labels import LabelSet, read_labels
 from cpod_ros.recordings.labels.detections import read_detections
 from cpod_ros.recordings.labels.folders import label_files
 from cpod_ros.recordings.labels.names import NameIndex
 from cpod_ros.recordings.ledger import Ledger
-from cpod_ros.recordings.orientation import UPRIGHT
-from cpod_ros.recordings.writer import FIRST_STAMP, write_bag
 
 DEFAULT_RATE = 10.0
 FRAME_ID = "camera"

@@ -8,8 +8,8 @@ from pathlib import Path
 from cpod_ros.classes import canonical
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.errors import FrameError
-from cpod_ros.recordings import types
-from cpod_ros.recordings.bag import IMAGE_TYPES, Bag, open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, open_bag
 from cpod_ros.recordings.images import decode, encoding_of
 
 PROBED_FRAMES = 20

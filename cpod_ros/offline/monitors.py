@@ -14,8 +14,8 @@ from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.errors import FrameError, RecordingError, one_line
 from cpod_ros.ground.bound import bound
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.recordings import types
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import open_bag
 
 
 def positions_of(data: Dataset) -> Floats:

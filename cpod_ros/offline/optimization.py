@@ -21,9 +21,9 @@ from cpod_ros.offline.sampling import shares
 from cpod_ros.offline.spelling import count_classes, spelling_of
 from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images import decode, digest_of
-from cpod_ros.recordings.skipped import Skipped
 
 TIMED_RUNS = 9
 

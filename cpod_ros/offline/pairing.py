@@ -13,9 +13,10 @@ from cpod_ros.offline.recording import Capture, Frame, Recording
 from cpod_ros.offline.sizes import Sizes, camera_beside_boxes
 from cpod_ros.offline.video_check import VideoCheck
 from cpod_ros.progress import progress
-from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import IMAGE_NAME, SEQUENCE, SOURCE_KIND, Annotation
-from cpod_ros.recordings.bag import ATTRIBUTES_TOPIC, Bag, header_of, open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import ATTRIBUTES_TOPIC, Bag, header_of, open_bag
 from cpod_ros.recordings.images import digest_of, size_of
 
 MAX_REPEATED_SHARE = 0.2  # beyond it, stamps are too coarse or two cameras share the topic

@@ -9,16 +9,16 @@ from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.messages import box_messages, row_ids
-from cpod_ros.offline.media import write_video
 from cpod_ros.offline.sizes import Sizes, camera_beside_boxes
 from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.received import grow_received
-from cpod_ros.recordings import types
-from cpod_ros.recordings.bag import Bag, open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import Bag, open_bag
+from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
 from cpod_ros.recordings.images import Image, decode
-from cpod_ros.recordings.writer import BagWriter, message, write_bag
+from cpod_ros.recordings.images.media import write_video
 
 NODE = "/safety_node"
 DEFAULT_RATE = 10.0

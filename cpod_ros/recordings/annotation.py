@@ -11,7 +11,7 @@ from cpod_ros.boxes import MAX_COORDINATE, Detections, Floats, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.cdr import MAX_BOXES
-from cpod_ros.recordings.orientation import SIDEWAYS, UPRIGHT, to_stored
+from cpod_ros.recordings.images.orientation import SIDEWAYS, UPRIGHT, to_stored
 
 IMAGE_NAME = "image"  # the frame attribute in which `cpod import` keeps a file's name
 ORIENTATION = "exif_orientation"  # the attribute of an imported photo that viewers turn

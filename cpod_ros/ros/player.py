@@ -18,9 +18,10 @@ from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.errors import CpodError, FrameError, RecordingError
 from cpod_ros.progress import progress
-from cpod_ros.recordings import cdr, types
-from cpod_ros.recordings.bag import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
-from cpod_ros.recordings.skipped import Skipped
+from cpod_ros.recordings import cdr
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
+from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.ros import process
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from seeded_weights import write_seeded_weights
 
 from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.street import CLASSES
-from cpod_ros.detector import darknet
+from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import CpodError

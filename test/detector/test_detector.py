@@ -17,9 +17,9 @@ from cpod_ros.detector.letterbox import InputSpec, Letterbox
 from cpod_ros.detector.providers import Runtime, import_runtime, nvidia_providers
 from cpod_ros.detector.winograd import with_winograd
 from cpod_ros.errors import FrameError, ModelError
-from cpod_ros.offline.media import compress
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.images import decode
+from cpod_ros.recordings.images.media import compress
 from cpod_ros.ros.availability import child_environment
 
 IMAGE = next(drive(3, 1)).image

@@ -4,8 +4,8 @@ import numpy as np
 import onnx
 
 from cpod_ros.demo.street import drive
-from cpod_ros.detector import rewrites
 from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.optimize import rewrites
 from cpod_ros.detector.providers import import_runtime
 
 

@@ -6,8 +6,8 @@ import pytest
 from cpod_ros import progress
 from cpod_ros.boxes import Detections
 from cpod_ros.errors import CpodError, one_line
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import write_bag
 from cpod_ros.text import printable
 
 

@@ -15,11 +15,11 @@ from simulation import stills
 from cpod_ros import Detections, Detector, Margins, Options, calibrate
 from cpod_ros.demo.run import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.media import compress
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import write_bag
+from cpod_ros.recordings.images.media import compress
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "stills")
 MS = 10**6

@@ -13,8 +13,8 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.offline.drives import places_of
 from cpod_ros.offline.pairing import Topics, read_recording
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.writer import write_bag
 
 RECORDED = ("--detections-topic", "/detections")
 

@@ -8,11 +8,11 @@ import pytest
 
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
-from cpod_ros.offline.media import compress, image_files, read_video, write_video
-from cpod_ros.offline.video_writer import QUALITY
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage, decode
-from cpod_ros.recordings.writer import write_bag
+from cpod_ros.recordings.images.media import compress, image_files, read_video, write_video
+from cpod_ros.recordings.images.video_writer import QUALITY
 
 PIXELS = next(drive(100, 1)).image
 FRAME, NOISE = compress(PIXELS), CompressedImage("jpeg", b"noise")

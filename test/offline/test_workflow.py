@@ -15,13 +15,13 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.run import record_drive
 from cpod_ros.demo.street import drive
 from cpod_ros.offline import collect
-from cpod_ros.offline.media import as_raw, write_video
 from cpod_ros.offline.sampling import shares
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.writer import write_bag
+from cpod_ros.recordings.images.media import as_raw, write_video
 from cpod_ros.ros.availability import child_environment
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "stills")

@@ -8,10 +8,11 @@ from bag_files import as_ros1, contents, rewritten
 
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import RecordingError
-from cpod_ros.recordings import cdr, types
-from cpod_ros.recordings.bag import TRUTH_TOPIC, open_bag
+from cpod_ros.recordings import cdr
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import TRUTH_TOPIC, open_bag
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.images import CompressedImage, RawImage, decode
-from cpod_ros.recordings.writer import write_bag
 
 
 @pytest.mark.parametrize(

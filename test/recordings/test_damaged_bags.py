@@ -11,11 +11,11 @@ from mcap.writer import CompressionType, IndexType
 from mcap.writer import Writer as McapWriter
 
 from cpod_ros.errors import RecordingError
-from cpod_ros.recordings import types
-from cpod_ros.recordings.bag import open_bag
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.writer import write_bag
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpod_ros.errors import FrameError
-from cpod_ros.offline.media import compress
 from cpod_ros.recordings import cdr, images
 from cpod_ros.recordings.images import ENCODINGS, CompressedImage, RawImage, decode
+from cpod_ros.recordings.images.media import compress
 
 BGR = np.random.default_rng(0).integers(256, size=(4, 5, 3), dtype=np.uint8)
 RED = np.full((16, 16, 3), (0, 0, 255), np.uint8)

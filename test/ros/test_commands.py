@@ -8,7 +8,7 @@ import numpy as np
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
-from cpod_ros.offline.media import as_raw
+from cpod_ros.recordings.images.media import as_raw
 from cpod_ros.ros.availability import child_environment
 
 CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]

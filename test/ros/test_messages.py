@@ -13,7 +13,8 @@ from vision_msgs import msg
 
 from cpod_ros.boxes import Detections
 from cpod_ros.errors import FrameError
-from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings import cdr
+from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.images import RawImage
 
 OFFICIAL = {

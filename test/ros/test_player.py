@@ -2,10 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cpod_ros.recordings import types
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import RawImage
-from cpod_ros.recordings.writer import write_bag
 from cpod_ros.ros.availability import child_environment
 
 

@@ -23,10 +23,10 @@ from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.street import drive
 from cpod_ros.offline.golden import compare, read_golden
-from cpod_ros.offline.media import as_raw, compress
 from cpod_ros.pipeline import Pipeline, detector_for
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage
+from cpod_ros.recordings.images.media import as_raw, compress
 from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.outputs import LATCHED
 

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector.contract import (
+from cpod_ros.detector.families.contract import (
     MAX_CANDIDATES,
     Candidates,
     Contract,

@@ -5,7 +5,7 @@ import onnx
 
 from cpod_ros.boxes import Size
 from cpod_ros.classes import COCO_BY_ID
-from cpod_ros.detector.contract import (
+from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
     best_class,

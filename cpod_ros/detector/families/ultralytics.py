@@ -5,7 +5,7 @@ import ast
 import onnx
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector.contract import (
+from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
     best_class,

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Annotation, Label
-from cpod_ros.recordings.labels import box_table, kitti, mot
-from cpod_ros.recordings.labels.box_table import BoxColumns
-from cpod_ros.recordings.labels.columns import Header
+from cpod_ros.recordings.labels.formats import kitti, mot
+from cpod_ros.recordings.labels.parsing import box_table
+from cpod_ros.recordings.labels.parsing.box_table import BoxColumns
+from cpod_ros.recordings.labels.parsing.columns import Header
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.labels.reading import Reading
-from cpod_ros.recordings.labels.table import Row, Table
 
 RRC = ["frame", "x1", "y1", "x2", "y2", "score"]
 

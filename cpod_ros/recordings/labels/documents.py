@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from cpod_ros.recordings.labels import bdd100k, coco, cvat, label_studio, voc
-from cpod_ros.recordings.labels.json_file import TOP, folded, read_sections
+from cpod_ros.recordings.labels.formats import bdd100k, coco, cvat, label_studio, voc
+from cpod_ros.recordings.labels.parsing.json_file import TOP, folded, read_sections
+from cpod_ros.recordings.labels.parsing.xml_file import read_elements
 from cpod_ros.recordings.labels.reading import Reading
-from cpod_ros.recordings.labels.xml_file import read_elements
 
 
 def json_reader(path: Path) -> Callable[[Path, Reading], None] | None:

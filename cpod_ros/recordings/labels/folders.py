@@ -10,9 +10,10 @@ from cpod_ros.errors import RecordingError
 from cpod_ros.files import natural_order
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.cdr import MAX_BOXES
-from cpod_ros.recordings.labels import bdd100k, documents, kitti, yolo
+from cpod_ros.recordings.labels import documents
+from cpod_ros.recordings.labels.formats import bdd100k, kitti, yolo
+from cpod_ros.recordings.labels.parsing.table import NotATable, Table
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
-from cpod_ros.recordings.labels.table import NotATable, Table
 from cpod_ros.recordings.ledger import Ledger
 
 LABEL_SUFFIXES = (".xml", ".txt", ".json", ".csv")

@@ -6,10 +6,11 @@ from pathlib import Path
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import box_table, columns, kitti, mot
-from cpod_ros.recordings.labels.box_table import BoxColumns, naming_error
+from cpod_ros.recordings.labels.formats import kitti, mot
+from cpod_ros.recordings.labels.parsing import box_table, columns
+from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, naming_error
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.labels.reading import MAX_FRAME, Reading
-from cpod_ros.recordings.labels.table import Row, Table
 
 
 def read(path: Path, reading: Reading) -> None:

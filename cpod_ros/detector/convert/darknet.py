@@ -14,7 +14,7 @@ import onnx
 from numpy.typing import NDArray
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector.darknet_cfg import Section, read_cfg
+from cpod_ros.detector.convert.darknet_cfg import Section, read_cfg
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, set_metadata
 from cpod_ros.detector.letterbox import check_input_size
 from cpod_ros.errors import ModelError

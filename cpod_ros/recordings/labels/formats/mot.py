@@ -4,9 +4,9 @@ from pathlib import Path
 
 from cpod_ros.class_names import read_class_names
 from cpod_ros.classes import IGNORE
-from cpod_ros.recordings.labels import columns
-from cpod_ros.recordings.labels.columns import Form, Header
-from cpod_ros.recordings.labels.table import Row, Table
+from cpod_ros.recordings.labels.parsing import columns
+from cpod_ros.recordings.labels.parsing.columns import Form, Header
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.ledger import Ledger
 
 START = ["frame", "id", "left", "top", "width", "height"]

@@ -7,9 +7,9 @@ from pathlib import Path
 from cpod_ros.class_names import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
-from cpod_ros.recordings.labels.columns import Form
-from cpod_ros.recordings.labels.table import Row, Table
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.columns import Form
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.ledger import Ledger
 
 NAME_FILES = (

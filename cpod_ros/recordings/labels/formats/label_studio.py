@@ -11,10 +11,16 @@ from pydantic import Field
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
-from cpod_ros.recordings.labels.json_file import Entry, Many, folded, read_sections, validated
-from cpod_ros.recordings.labels.masks import around_brush
 from cpod_ros.recordings.labels.names import IMAGE_SUFFIXES
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.json_file import (
+    Entry,
+    Many,
+    folded,
+    read_sections,
+    validated,
+)
+from cpod_ros.recordings.labels.parsing.masks import around_brush
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 
 MAX_RESULTS = 100_000

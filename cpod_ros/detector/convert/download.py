@@ -10,7 +10,7 @@ from pathlib import Path
 import onnx
 
 from cpod_ros.boxes import Size
-from cpod_ros.detector import darknet
+from cpod_ros.detector.convert import darknet
 from cpod_ros.errors import ModelError, one_line
 from cpod_ros.files import MEGABYTE, cache_folder, read_names, staged
 from cpod_ros.progress import progress

@@ -15,7 +15,7 @@ import PIL.Image
 from cpod_ros.boxes import Pixels, Size
 from cpod_ros.errors import FrameError
 from cpod_ros.picture import Picture, check_size, reduction_for
-from cpod_ros.recordings.jpeg import Jpeg
+from cpod_ros.recordings.images.jpeg import Jpeg
 
 log = logging.getLogger(__name__)
 

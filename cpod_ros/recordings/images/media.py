@@ -12,9 +12,9 @@ import cv2
 from cpod_ros.boxes import Pixels, Size
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import MEGABYTE, natural_order, read_bytes
-from cpod_ros.offline.video_writer import write_video as write_video
 from cpod_ros.picture import check_size
 from cpod_ros.recordings.images import CompressedImage, RawImage, decode, peek
+from cpod_ros.recordings.images.video_writer import write_video as write_video
 from cpod_ros.recordings.labels import IMAGE_SUFFIXES
 
 log = logging.getLogger(__name__)

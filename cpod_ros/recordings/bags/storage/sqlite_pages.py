@@ -8,8 +8,8 @@ import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from cpod_ros.recordings.storage.base import Topic
-from cpod_ros.recordings.storage.salvage import Channel, FileBytes, Stored, take
+from cpod_ros.recordings.bags.storage.base import Topic
+from cpod_ros.recordings.bags.storage.salvage import Channel, FileBytes, Stored, take
 
 TABLE_LEAF = 13
 INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}  # by serial type

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from cpod_ros.files import scratch_folder
-from cpod_ros.recordings.storage.base import Message, Topic
-from cpod_ros.recordings.storage.salvage import FileBytes
+from cpod_ros.recordings.bags.storage.base import Message, Topic
+from cpod_ros.recordings.bags.storage.salvage import FileBytes
 
 MAGIC = b"SQLite format 3\0"
 MAX_PATH_BYTES = 500  # SQLite allows 512, with the suffix of its journal

@@ -16,8 +16,8 @@ from cpod_ros.classes import canonical
 from cpod_ros.detector.graph import inputs_of, metadata, opset_of, set_metadata
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.model import SEEN_FRAMES, Model
+from cpod_ros.detector.optimize.rewrites import pool_before_activation, widen_stem
 from cpod_ros.detector.providers import import_runtime
-from cpod_ros.detector.rewrites import pool_before_activation, widen_stem
 from cpod_ros.errors import CpodError, ModelError, one_line
 from cpod_ros.picture import Picture
 

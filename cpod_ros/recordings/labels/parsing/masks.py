@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from cpod_ros.recordings.labels.shapes import Box
+from cpod_ros.recordings.labels.parsing.shapes import Box
 
 Run = tuple[int, int]  # the first pixel that is set, and the one after the last
 

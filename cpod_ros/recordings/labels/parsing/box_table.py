@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label, check_box
-from cpod_ros.recordings.labels import columns, shapes
-from cpod_ros.recordings.labels.columns import Form, Header
+from cpod_ros.recordings.labels.parsing import columns, shapes
+from cpod_ros.recordings.labels.parsing.columns import Form, Header
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.labels.reading import MAX_FRAME, Reading
-from cpod_ros.recordings.labels.table import Row, Table
 
 Key = TypeVar("Key", str, int)
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.xml_file import image_size, number
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
-from cpod_ros.recordings.labels.xml_file import image_size, number
 
 
 def read(entries: Iterator[Element], path: Path, reading: Reading) -> None:

@@ -7,9 +7,15 @@ from typing import Any
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
-from cpod_ros.recordings.labels.json_file import Entry, Many, folded, read_sections, validated
-from cpod_ros.recordings.labels.masks import around_coco_mask
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.json_file import (
+    Entry,
+    Many,
+    folded,
+    read_sections,
+    validated,
+)
+from cpod_ros.recordings.labels.parsing.masks import around_coco_mask
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 from cpod_ros.recordings.ledger import Ledger
 

@@ -12,12 +12,13 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from cpod_ros.errors import CpodError, FrameError, RecordingError, one_line
-from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings import cdr
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.storage import open_parts
+from cpod_ros.recordings.bags.storage.base import END_OF_TIME, ROS1, Message, Topic
+from cpod_ros.recordings.bags.storage.part import Part
 from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import CompressedImage, Image, RawImage, encoding_of, is_depth
-from cpod_ros.recordings.storage import open_parts
-from cpod_ros.recordings.storage.base import END_OF_TIME, ROS1, Message, Topic
-from cpod_ros.recordings.storage.part import Part
 
 IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
 IMAGE_TOPIC = "/camera/image_raw"

@@ -12,9 +12,9 @@ import zstandard
 
 from cpod_ros.errors import RecordingError, one_line
 from cpod_ros.files import MEGABYTE, scratch_folder
-from cpod_ros.recordings.storage import mcap, ros1, sqlite, sqlite_pages
-from cpod_ros.recordings.storage.base import CDR, Message, NoIndex, Storage, count_of
-from cpod_ros.recordings.storage.salvage import Blocks, FileBytes, Salvaged
+from cpod_ros.recordings.bags.storage import mcap, ros1, sqlite, sqlite_pages
+from cpod_ros.recordings.bags.storage.base import CDR, Message, NoIndex, Storage, count_of
+from cpod_ros.recordings.bags.storage.salvage import Blocks, FileBytes, Salvaged
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,16 @@ from pydantic import AliasChoices, Field
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
-from cpod_ros.recordings.labels.coco import Mask
-from cpod_ros.recordings.labels.json_file import TOP, Entry, Many, folded, read_sections, validated
+from cpod_ros.recordings.labels.formats.coco import Mask
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.json_file import (
+    TOP,
+    Entry,
+    Many,
+    folded,
+    read_sections,
+    validated,
+)
 from cpod_ros.recordings.labels.reading import ENTRY_TOO_LARGE, MAX_ENTRY, ImageInfo, Reading
 
 # BDD100K's own evaluation neither demands nor faults a detection on these.

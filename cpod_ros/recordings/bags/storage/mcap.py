@@ -15,8 +15,8 @@ from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
 
-from cpod_ros.recordings.storage.base import ROS1, Message, NoIndex, Topic
-from cpod_ros.recordings.storage.salvage import Channel, FileBytes, Stored, take, unpack_front
+from cpod_ros.recordings.bags.storage.base import ROS1, Message, NoIndex, Topic
+from cpod_ros.recordings.bags.storage.salvage import Channel, FileBytes, Stored, take, unpack_front
 
 MAGIC = b"\x89MCAP0\r\n"
 RECORD = struct.Struct("<BQ")  # opcode and length

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import shapes
-from cpod_ros.recordings.labels.masks import around_counts
+from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.masks import around_counts
+from cpod_ros.recordings.labels.parsing.xml_file import image_size, number
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
-from cpod_ros.recordings.labels.xml_file import image_size, number
 
 CUBOID_CORNERS = [f"{corner}{face}" for face in "12" for corner in ("tl", "tr", "bl", "br")]
 NO_AREA = "shapes with no area, such as points, skeletons and tags"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import MEGABYTE, read_text
-from cpod_ros.recordings.labels.columns import Header
+from cpod_ros.recordings.labels.parsing.columns import Header
 from cpod_ros.recordings.ledger import Ledger
 
 MAX_TABLE_BYTES = 128 * MEGABYTE

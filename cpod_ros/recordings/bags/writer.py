@@ -16,12 +16,18 @@ from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import BAG_METADATA, cannot_write, scratch_folder, staged
-from cpod_ros.recordings import cdr, types
+from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bag import ATTRIBUTES_TOPIC, CAMERA_INFO_TOPIC, IMAGE_TOPIC, TRUTH_TOPIC
+from cpod_ros.recordings.bags import types
+from cpod_ros.recordings.bags.reader import (
+    ATTRIBUTES_TOPIC,
+    CAMERA_INFO_TOPIC,
+    IMAGE_TOPIC,
+    TRUTH_TOPIC,
+)
+from cpod_ros.recordings.bags.storage.sqlite import is_too_long_for_sqlite
 from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import CompressedImage, Image
-from cpod_ros.recordings.storage.sqlite import is_too_long_for_sqlite
 from cpod_ros.text import encodable
 
 SIGNATURE = "written_by_cpod"

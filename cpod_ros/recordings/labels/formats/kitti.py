@@ -3,8 +3,8 @@
 import math
 
 from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels.columns import Form
-from cpod_ros.recordings.labels.table import Row, Table
+from cpod_ros.recordings.labels.parsing.columns import Form
+from cpod_ros.recordings.labels.parsing.table import Row, Table
 
 COLUMNS = 15  # results add a score
 OBJECT, TRACKING = 0, 2  # the column of the class

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import lz4.frame
 from rosbags.rosbag1.reader import Header, Reader, ReaderError, RecordType, normalize
 
-from cpod_ros.recordings.storage.base import Message, Topic
-from cpod_ros.recordings.storage.salvage import Channel, FileBytes, Stored, take, unpack_front
+from cpod_ros.recordings.bags.storage.base import Message, Topic
+from cpod_ros.recordings.bags.storage.salvage import Channel, FileBytes, Stored, take, unpack_front
 
 MAGIC = b"#ROSBAG V2.0\n"
 UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {"bz2": bz2.open, "lz4": lz4.frame.open}

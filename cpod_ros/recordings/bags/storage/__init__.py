@@ -10,8 +10,8 @@ import yaml
 
 from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.files import BAG_METADATA, MEGABYTE, bag_parts, natural_order, read_text
-from cpod_ros.recordings.storage.base import END_OF_TIME, count_of
-from cpod_ros.recordings.storage.part import NothingWhole, Part
+from cpod_ros.recordings.bags.storage.base import END_OF_TIME, count_of
+from cpod_ros.recordings.bags.storage.part import NothingWhole, Part
 
 log = logging.getLogger(__name__)
 

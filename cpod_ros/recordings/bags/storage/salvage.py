@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
-from cpod_ros.recordings.storage.base import Message, Topic
+from cpod_ros.recordings.bags.storage.base import Message, Topic
 
 DISK_BLOCK = 4096
 

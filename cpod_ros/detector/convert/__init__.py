@@ -1,0 +1,1 @@
+"""Get a published Darknet model, and turn it into ONNX."""
