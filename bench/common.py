@@ -16,10 +16,10 @@ from cpod_ros.detector.optimize import as_int8, keep_classes
 from cpod_ros.files import cache_folder, read_names, write_atomically
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
+from cpod_ros.offline.dataset.spelling import Spelling
 from cpod_ros.offline.importing import ImportOptions, import_dataset
 from cpod_ros.offline.optimization import spread_frames
 from cpod_ros.offline.pairing import Topics
-from cpod_ros.offline.spelling import Spelling
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
 DARKNET = DATA / "models" / "darknet"

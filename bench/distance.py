@@ -8,7 +8,7 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.offline.calibrate import Camera, calibrate
 from cpod_ros.offline.collect import Inputs
-from cpod_ros.offline.monitors import distance_figures
+from cpod_ros.offline.evaluation.distance import distance_figures
 from cpod_ros.offline.pairing import Topics
 
 CAMERA = Camera(Mount(1.65), Lens(size=(1242, 375), focal=(721.5, 721.5), centre=(609.6, 172.9)))

@@ -20,7 +20,7 @@ from cpod_ros.boxes import contains
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import outcomes_of
-from cpod_ros.offline.promised import promised_figures
+from cpod_ros.offline.evaluation.promised import promised_figures
 
 CALIBRATIONS, EVALUATIONS = 5, 100
 TEST_UNITS = 10_000

@@ -13,7 +13,7 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.outcomes import outcomes_of
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
-from cpod_ros.offline.metrics import tightness
+from cpod_ros.offline.evaluation.metrics import tightness
 
 METHODS = {
     "paper": Options(score="additive", combine="bonferroni"),

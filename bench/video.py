@@ -8,7 +8,7 @@ import numpy as np
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.options import Options
 from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline.metrics import tightness
+from cpod_ros.offline.evaluation.metrics import tightness
 
 
 def main() -> None:

@@ -45,11 +45,11 @@ def command(
     """Measure margins on labelled bags that calibration did not see."""
     inputs = flags.inputs_from(locals())
     from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.escapes import write_escapes
     from cpod_ros.offline.evaluate import evaluate
-    from cpod_ros.offline.plots import check_plot_name, write_curves
-    from cpod_ros.offline.promised import gate_failures
-    from cpod_ros.offline.report import write_report
+    from cpod_ros.offline.evaluation.escapes import write_escapes
+    from cpod_ros.offline.evaluation.plots import check_plot_name, write_curves
+    from cpod_ros.offline.evaluation.promised import gate_failures
+    from cpod_ros.offline.evaluation.report import write_report
     from cpod_ros.pipeline import detector_for
 
     files = [path for path in (report, json_path) if path and not is_stream(path)]

@@ -88,7 +88,7 @@ def _luck(margins: "Margins") -> str:
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:
-    from cpod_ros.offline.promised import in_words
+    from cpod_ros.offline.evaluation.promised import in_words
 
     print(f"Promise: {summary['promise']}")
     keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]

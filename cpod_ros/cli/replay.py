@@ -30,8 +30,7 @@ def command(
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
     from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline import golden
-    from cpod_ros.offline.replay import replay
+    from cpod_ros.offline.replay import golden, replay
     from cpod_ros.pipeline import Pipeline, detector_for
 
     flags.one_source(model, detections_topic)

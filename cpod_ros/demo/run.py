@@ -22,12 +22,12 @@ from cpod_ros.drawing import draw_result
 from cpod_ros.errors import CpodError
 from cpod_ros.files import write_atomically
 from cpod_ros.monitors.live_coverage import LiveCoverage
-from cpod_ros.offline import plots
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.evaluate import evaluate
+from cpod_ros.offline.evaluation import plots
+from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.replay import NODE, replay
-from cpod_ros.offline.report import write_report
 from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr

@@ -17,11 +17,11 @@ from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.ground.fit import fit_ground
 from cpod_ros.offline.collect import Collection, Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
+from cpod_ros.offline.dataset.plausibility import check_labels
+from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
-from cpod_ros.offline.monitors import lens_of, positions_of
-from cpod_ros.offline.overlap import sketch_of
-from cpod_ros.offline.plausibility import check_labels
-from cpod_ros.offline.spelling import count_classes, names_in, spelling_of
+from cpod_ros.offline.evaluation.distance import lens_of, positions_of
+from cpod_ros.offline.pairing.overlap import sketch_of
 
 
 @dataclass(frozen=True)

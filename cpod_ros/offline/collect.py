@@ -9,13 +9,13 @@ from typing import Literal
 
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.offline.cache import Observation
 from cpod_ros.offline.detecting import Detecting
-from cpod_ros.offline.drives import Place, places_of
-from cpod_ros.offline.external_labels import ExternalLabels, NoLabelsForBag
-from cpod_ros.offline.overlap import identity_of
+from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing import Topics, read_recording
-from cpod_ros.offline.recording import Frame, Recording
+from cpod_ros.offline.pairing.drives import Place, places_of
+from cpod_ros.offline.pairing.external_labels import ExternalLabels, NoLabelsForBag
+from cpod_ros.offline.pairing.overlap import identity_of
+from cpod_ros.offline.pairing.recording import Frame, Recording
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import NoLabels
 from cpod_ros.text import printable

@@ -15,10 +15,10 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError
 from cpod_ros.monitors.drift import box_features
 from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
-from cpod_ros.offline.cache import Observation
 from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.detecting import Detecting
-from cpod_ros.offline.recording import Capture, Recording
+from cpod_ros.offline.detecting.cache import Observation
+from cpod_ros.offline.pairing.recording import Capture, Recording
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag
 

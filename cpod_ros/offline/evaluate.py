@@ -12,11 +12,11 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, MarginsError
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
-from cpod_ros.offline.metrics import ClassMetrics
-from cpod_ros.offline.overlap import count_shared
-from cpod_ros.offline.plausibility import check_labels
-from cpod_ros.offline.recording import Recording
-from cpod_ros.offline.spelling import spelling_of
+from cpod_ros.offline.dataset.plausibility import check_labels
+from cpod_ros.offline.dataset.spelling import spelling_of
+from cpod_ros.offline.evaluation.metrics import ClassMetrics
+from cpod_ros.offline.pairing.overlap import count_shared
+from cpod_ros.offline.pairing.recording import Recording
 
 log = logging.getLogger(__name__)
 

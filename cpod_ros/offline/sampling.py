@@ -12,8 +12,13 @@ from cpod_ros.boxes import Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import staged
-from cpod_ros.offline.external_labels import MANIFEST, PRELABELS, check_distinct_names, sample_name
-from cpod_ros.offline.prelabels import remember
+from cpod_ros.offline.dataset.prelabels import remember
+from cpod_ros.offline.pairing.external_labels import (
+    MANIFEST,
+    PRELABELS,
+    check_distinct_names,
+    sample_name,
+)
 from cpod_ros.picture import Picture
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag

@@ -7,8 +7,8 @@ import pytest
 from label_files import FORMATS, HEIGHT, WIDTH, rows_of, write_files, write_labels
 
 from cpod_ros.errors import RecordingError
-from cpod_ros.offline.external_labels import ExternalLabels, sample_name
 from cpod_ros.offline.pairing import Topics, read_attributes, read_recording
+from cpod_ros.offline.pairing.external_labels import ExternalLabels, sample_name
 from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.writer import FIRST_STAMP

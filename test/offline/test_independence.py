@@ -10,8 +10,8 @@ from independence import stamped
 from simulation import stills, write_evidence
 
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.offline.drives import places_of
 from cpod_ros.offline.pairing import Topics, read_recording
+from cpod_ros.offline.pairing.drives import places_of
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header

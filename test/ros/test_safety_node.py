@@ -22,7 +22,7 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, Visio
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.golden import compare, read_golden
+from cpod_ros.offline.replay.golden import compare, read_golden
 from cpod_ros.pipeline import Pipeline, detector_for
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage

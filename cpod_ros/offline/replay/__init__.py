@@ -9,7 +9,7 @@ from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.messages import box_messages, row_ids
-from cpod_ros.offline.sizes import Sizes, camera_beside_boxes
+from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.received import grow_received

@@ -10,9 +10,9 @@ from cpod_ros import drawing
 from cpod_ros.boxes import Floats, Pixels
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.escapes import escapes_of, image_name, missed_by
+from cpod_ros.offline.detecting.observe import Part, images_of
 from cpod_ros.offline.evaluate import Evaluation
-from cpod_ros.offline.observe import Part, images_of
+from cpod_ros.offline.evaluation.escapes import escapes_of, image_name, missed_by
 from cpod_ros.recordings.images import decode
 
 CROPS = 8

@@ -11,7 +11,7 @@ from cpod_ros.boxes import SIDES, Floats, heights, residuals, side_lengths
 from cpod_ros.files import write_atomically
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluate import Evaluation
-from cpod_ros.offline.metrics import ClassMetrics
+from cpod_ros.offline.evaluation.metrics import ClassMetrics
 from cpod_ros.recordings.annotation import IMAGE_NAME
 from cpod_ros.text import printable
 

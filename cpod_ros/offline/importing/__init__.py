@@ -12,8 +12,8 @@ from cpod_ros.boxes import Detections, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import refuse_overwrite
-from cpod_ros.offline.import_frames import Pictures, named_frames, numbered_frames
-from cpod_ros.offline.import_layout import layout_of
+from cpod_ros.offline.importing.frames import Pictures, named_frames, numbered_frames
+from cpod_ros.offline.importing.layout import layout_of
 from cpod_ros.progress import progress
 from cpod_ros.recordings.annotation import (
     IMAGE_NAME,

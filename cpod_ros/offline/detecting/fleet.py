@@ -14,7 +14,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import Runtime
 from cpod_ros.errors import CpodError, ModelError, RecordingError, one_line
 from cpod_ros.fingerprint import ModelFingerprint
-from cpod_ros.offline.observe import Outcome, Part, observe
+from cpod_ros.offline.detecting.observe import Outcome, Part, observe
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from itertools import product
 
 from cpod_ros.boxes import Detections, iou
 from cpod_ros.classes import canonical, is_number, numberings
-from cpod_ros.offline.recording import Frame
+from cpod_ros.offline.pairing.recording import Frame
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cpod_ros.boxes import check_received
 from cpod_ros.errors import FrameError, RecordingError
-from cpod_ros.offline.external_labels import ExternalLabels
-from cpod_ros.offline.recording import Capture, Frame, Recording
-from cpod_ros.offline.sizes import Sizes, camera_beside_boxes
-from cpod_ros.offline.video_check import VideoCheck
+from cpod_ros.offline.pairing.external_labels import ExternalLabels
+from cpod_ros.offline.pairing.recording import Capture, Frame, Recording
+from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
+from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import IMAGE_NAME, SEQUENCE, SOURCE_KIND, Annotation

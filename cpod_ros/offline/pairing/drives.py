@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.files import natural_order
-from cpod_ros.offline.recording import Recording
+from cpod_ros.offline.pairing.recording import Recording
 
 MAX_GAP_NS, MAX_GAP_FRAMES = 5 * 10**9, 3
 SAME_SCENE_CORRELATION = 0.97

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import RecordingError
-from cpod_ros.offline.cache import Cache, Observation
-from cpod_ros.offline.fleet import observe_on_fleet
-from cpod_ros.offline.observe import Outcome, Part, observe
-from cpod_ros.offline.recording import Capture, Recording
+from cpod_ros.offline.detecting.cache import Cache, Observation
+from cpod_ros.offline.detecting.fleet import observe_on_fleet
+from cpod_ros.offline.detecting.observe import Outcome, Part, observe
+from cpod_ros.offline.pairing.recording import Capture, Recording
 from cpod_ros.progress import progress
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import textwrap
 
 import numpy as np
 
-from cpod_ros.offline.recording import Frame
+from cpod_ros.offline.pairing.recording import Frame
 
 SKETCH_SIZE, MARK_LENGTH = 4000, 10
 

@@ -26,8 +26,8 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import judging_unit, outcomes_of
 from cpod_ros.conformal.verdict import judge
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.monitors import distance_figures
-from cpod_ros.offline.promised import promised_figures
+from cpod_ros.offline.evaluation.distance import distance_figures
+from cpod_ros.offline.evaluation.promised import promised_figures
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30

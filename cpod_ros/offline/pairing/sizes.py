@@ -6,7 +6,7 @@ from contextlib import suppress
 from cpod_ros.boxes import Size
 from cpod_ros.camera import image_size_of
 from cpod_ros.errors import FrameError
-from cpod_ros.offline.video_check import VideoCheck
+from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, header_of
 from cpod_ros.recordings.images import size_of

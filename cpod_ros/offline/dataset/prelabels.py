@@ -13,7 +13,7 @@ from cpod_ros.conformal.evidence import pairs_of
 from cpod_ros.errors import CalibrationError, CpodError
 from cpod_ros.files import cache_folder, write_atomically
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.external_labels import sample_name
+from cpod_ros.offline.pairing.external_labels import sample_name
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ import numpy as np
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.errors import CalibrationError
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.padding import padding_suspicion
-from cpod_ros.offline.prelabels import check_not_prelabels
+from cpod_ros.offline.dataset.padding import padding_suspicion
+from cpod_ros.offline.dataset.prelabels import check_not_prelabels
 
 log = logging.getLogger(__name__)
 

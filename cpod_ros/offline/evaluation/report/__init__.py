@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.stats import beta
 
 from cpod_ros.files import write_atomically
-from cpod_ros.offline import plots
 from cpod_ros.offline.evaluate import Evaluation
-from cpod_ros.offline.promised import in_words
-from cpod_ros.offline.report.crops import galleries
+from cpod_ros.offline.evaluation import plots
+from cpod_ros.offline.evaluation.promised import in_words
+from cpod_ros.offline.evaluation.report.crops import galleries
 
 
 def write_report(evaluation: Evaluation, path: Path) -> None:

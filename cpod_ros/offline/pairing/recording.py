@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpod_ros.boxes import Detections, Size
 from cpod_ros.errors import RecordingError
-from cpod_ros.offline.video_check import Looks
+from cpod_ros.offline.pairing.video_check import Looks
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.text import printable
 

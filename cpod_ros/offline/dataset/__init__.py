@@ -12,8 +12,8 @@ from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.evidence import Evidence, Frames, KnownBy
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.collect import Collection
-from cpod_ros.offline.recording import Frame, Recording
-from cpod_ros.offline.spelling import Spelling, count_classes
+from cpod_ros.offline.dataset.spelling import Spelling, count_classes
+from cpod_ros.offline.pairing.recording import Frame, Recording
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError
-from cpod_ros.offline.cache import Observation
+from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.images import Image, decode
 
