@@ -22,7 +22,7 @@ from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.timing import raw_messages, resident_mb
 from cpod_ros.recordings import cdr
-from cpod_ros.ros.player import spin_until
+from cpod_ros.ros.tools.player import spin_until
 
 ORDINARY = Path(__file__).with_name("ordinary_node.py")
 HD = common.RESOLUTIONS["720p"]

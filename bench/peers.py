@@ -12,8 +12,8 @@ import numpy as np
 import usual
 
 from cpod_ros.detector.detector import Detector
-from cpod_ros.pipeline import Pipeline
 from cpod_ros.recordings.images import RawImage
+from cpod_ros.step.from_images import Pipeline
 
 PAUSE_S = 0.005  # lets the last contestant's threads fall asleep
 

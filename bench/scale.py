@@ -19,7 +19,7 @@ from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 
 BOXES_PER_FRAME = 20
 

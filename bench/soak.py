@@ -20,10 +20,10 @@ from cpod_ros.demo.run import record_drive, write_model
 from cpod_ros.detector.detector import Detector
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.timing import resident_mb
-from cpod_ros.pipeline import Pipeline
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.ros.player import spin_until
+from cpod_ros.ros.tools.player import spin_until
+from cpod_ros.step.from_images import Pipeline
 
 RATE = 20
 

@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from cpod_ros.cli.main import main
 from cpod_ros.demo.run import record_drive, write_model
-from cpod_ros.ros.availability import private_network
+from cpod_ros.ros.tools.availability import private_network
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CPOD_DATA", ROOT.parent / "shared"))

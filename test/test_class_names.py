@@ -1,6 +1,6 @@
 import pytest
 
-from cpod_ros.class_names import read_class_names, read_names_by_number
+from cpod_ros.class_lists import read_class_names, read_names_by_number
 from cpod_ros.errors import CpodError
 
 

@@ -14,8 +14,8 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
 from cpod_ros.errors import CpodError
-from cpod_ros.pipeline import detector_for
-from cpod_ros.ros.availability import child_environment, why_no_ros
+from cpod_ros.ros.tools.availability import child_environment, why_no_ros
+from cpod_ros.step.from_images import detector_for
 
 RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
 # The compiled part is what fails beside another numpy, and it may take the process with it.
@@ -110,7 +110,7 @@ def _cv_bridge() -> Iterator[Finding]:
 
 
 def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Finding]:
-    from cpod_ros.ros.listener import listen
+    from cpod_ros.ros.tools.listener import listen
 
     heard = listen(topic, seconds)
     if not heard.offers:

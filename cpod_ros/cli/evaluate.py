@@ -50,7 +50,7 @@ def command(
     from cpod_ros.offline.evaluation.plots import check_plot_name, write_curves
     from cpod_ros.offline.evaluation.promised import gate_failures
     from cpod_ros.offline.evaluation.report import write_report
-    from cpod_ros.pipeline import detector_for
+    from cpod_ros.step.from_images import detector_for
 
     files = [path for path in (report, json_path) if path and not is_stream(path)]
     plot = plot or next(iter(files), Path()).parent / "miscoverage.png"

@@ -73,7 +73,7 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def model_hints(format: str | None, size: str | None, names: Path | None) -> dict[str, Any]:
     """What the user says of a model, as arguments of Detector and open_model."""
-    from cpod_ros.class_names import read_class_names
+    from cpod_ros.class_lists import read_class_names
 
     return {
         "format": format,
@@ -114,7 +114,7 @@ def inputs_from(flags: dict[str, Any]) -> "Inputs":
 
 
 def require_ros() -> None:
-    from cpod_ros.ros.availability import why_no_ros
+    from cpod_ros.ros.tools.availability import why_no_ros
 
     if cause := why_no_ros():
         raise CpodError(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from cpod_ros.class_names import read_class_names
+from cpod_ros.class_lists import read_class_names
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, RecordingError

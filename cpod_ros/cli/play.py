@@ -23,7 +23,7 @@ def command(
     from cpod_ros.recordings.bags.reader import open_bag
 
     flags.require_ros()
-    from cpod_ros.ros.player import Player, PlayOptions, ros_node
+    from cpod_ros.ros.tools.player import Player, PlayOptions, ros_node
 
     for path in bags:  # a bad bag should not wait for a subscriber
         with open_bag(path):

@@ -31,7 +31,7 @@ def command(
     """Send every frame of a bag through the node's path, without ROS."""
     from cpod_ros.conformal.margins import Margins
     from cpod_ros.offline.replay import golden, replay
-    from cpod_ros.pipeline import Pipeline, detector_for
+    from cpod_ros.step.from_images import Pipeline, detector_for
 
     flags.one_source(model, detections_topic)
     if not (output or video or expect) or (junit and not expect) or (video and not model):

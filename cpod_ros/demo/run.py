@@ -28,14 +28,14 @@ from cpod_ros.offline.evaluate import evaluate
 from cpod_ros.offline.evaluation import plots
 from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.replay import NODE, replay
-from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import IMAGE_TOPIC, TRUTH_TOPIC, open_bag
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.images import decode, media
-from cpod_ros.ros.availability import child_environment, private_network, why_no_ros
+from cpod_ros.ros.tools.availability import child_environment, private_network, why_no_ros
+from cpod_ros.step.from_images import Pipeline
 
 FRAMES_PER_DRIVE = 12
 CAMERA = f"{IMAGE_TOPIC}/compressed"
@@ -150,7 +150,7 @@ class Demo:
     def _play(self) -> None:
         from vision_msgs.msg import Detection2DArray
 
-        from cpod_ros.ros.player import Player, PlayOptions, ros_node
+        from cpod_ros.ros.tools.player import Player, PlayOptions, ros_node
 
         os.environ.update(private_network())
         with self._node_process(), ros_node("cpod_demo") as (node, executor):

@@ -18,13 +18,13 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import MEGABYTE
-from cpod_ros.messages import box_messages, row_ids
 from cpod_ros.picture import check_size
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.images import CompressedImage, decode
 from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.step.messages import box_messages, row_ids
 from cpod_ros.text import printable
 
 DISTINCT_FRAMES = 16

@@ -12,16 +12,16 @@ from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.drawing import draw_result
-from cpod_ros.messages import row_ids
 from cpod_ros.picture import Picture
-from cpod_ros.pipeline import Pipeline
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage, decode
-from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import CameraSettings
 from cpod_ros.ros.stream import Stream
-from cpod_ros.ros.subscription import Choice
+from cpod_ros.ros.transport.receiver import Delivery
+from cpod_ros.ros.transport.subscription import Choice
 from cpod_ros.ros.worker import Worker
+from cpod_ros.step.from_images import Pipeline
+from cpod_ros.step.messages import row_ids
 
 
 @dataclass

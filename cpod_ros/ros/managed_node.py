@@ -19,7 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.monitors.promise_state import ERROR, STALE
 from cpod_ros.ros import process
-from cpod_ros.ros.outputs import status_message
+from cpod_ros.ros.outputs.publishers import status_message
 from cpod_ros.ros.parameters import Parameters
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream

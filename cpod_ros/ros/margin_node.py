@@ -10,13 +10,13 @@ from cpod_ros.camera import image_size_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.received import grow_received
 from cpod_ros.recordings.cdr import read_boxes
 from cpod_ros.ros.managed_node import ManagedNode, run
-from cpod_ros.ros.receiver import Delivery
 from cpod_ros.ros.settings import BoxSettings
 from cpod_ros.ros.stream import Stream
-from cpod_ros.ros.subscription import Choice
+from cpod_ros.ros.transport.receiver import Delivery
+from cpod_ros.ros.transport.subscription import Choice
+from cpod_ros.step.from_boxes import grow_received
 
 
 class BoxStream(Stream):

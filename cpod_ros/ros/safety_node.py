@@ -5,12 +5,12 @@ from typing import Any
 
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import CpodError
-from cpod_ros.pipeline import detector_for, model_settings
 from cpod_ros.ros.camera_stream import CameraStream, Frame
 from cpod_ros.ros.managed_node import ManagedNode, run
 from cpod_ros.ros.settings import CameraSettings, ModelSettings
 from cpod_ros.ros.stream import load_margins
 from cpod_ros.ros.worker import Worker
+from cpod_ros.step.from_images import detector_for, model_settings
 
 
 class SafetyNode(ManagedNode):

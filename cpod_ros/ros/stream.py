@@ -21,14 +21,14 @@ from cpod_ros.monitors.health import Answer, Health
 from cpod_ros.monitors.live_coverage import LiveCoverage
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.recordings.cdr import Header, read_boxes
-from cpod_ros.ros import interop
-from cpod_ros.ros.obstacles import Obstacles
-from cpod_ros.ros.outputs import Outputs
-from cpod_ros.ros.receiver import Delivery
+from cpod_ros.ros.outputs import interop
+from cpod_ros.ros.outputs.obstacles import Obstacles
+from cpod_ros.ros.outputs.publishers import Outputs
+from cpod_ros.ros.outputs.status import StatusReporter
 from cpod_ros.ros.settings import StreamSettings
-from cpod_ros.ros.status import StatusReporter
-from cpod_ros.ros.subscription import Choice, FollowingSubscription
-from cpod_ros.ros.tracking import Tracking
+from cpod_ros.ros.transport.receiver import Delivery
+from cpod_ros.ros.transport.subscription import Choice, FollowingSubscription
+from cpod_ros.step.tracking import Tracking
 from cpod_ros.text import printable
 
 

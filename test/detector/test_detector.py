@@ -20,7 +20,7 @@ from cpod_ros.errors import FrameError, ModelError
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.images import decode
 from cpod_ros.recordings.images.media import compress
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 
 IMAGE = next(drive(3, 1)).image
 

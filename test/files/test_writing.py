@@ -15,7 +15,7 @@ from bag_files import contents
 from cpod_ros.errors import CpodError
 from cpod_ros.files import staged, write_atomically
 from cpod_ros.recordings.images.media import read_video
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 from cpod_ros.text import printable
 
 ODD_NAMES = {

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.settings import CameraSettings, ModelSettings, specs
+from cpod_ros.ros.tools.availability import child_environment
 
 DEFAULTS = {
     name: spec.default

@@ -13,7 +13,7 @@ from label_files import FORMATS, write_labels
 from cpod_ros.errors import CpodError
 from cpod_ros.recordings.labels import read_labels, reading
 from cpod_ros.recordings.labels.parsing import json_file
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 
 LABELS = {
     "a.jpg": [],

@@ -9,7 +9,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 
 CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
 

@@ -6,7 +6,7 @@ from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import RawImage
-from cpod_ros.ros.availability import child_environment
+from cpod_ros.ros.tools.availability import child_environment
 
 
 def test_play_counts_the_messages_that_it_cannot_send():

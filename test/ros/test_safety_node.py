@@ -23,12 +23,12 @@ from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.street import drive
 from cpod_ros.offline.replay.golden import compare, read_golden
-from cpod_ros.pipeline import Pipeline, detector_for
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage
 from cpod_ros.recordings.images.media import as_raw, compress
-from cpod_ros.ros.availability import child_environment
-from cpod_ros.ros.outputs import LATCHED
+from cpod_ros.ros.outputs.publishers import LATCHED
+from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.step.from_images import Pipeline, detector_for
 
 FRAMES = list(drive(100, 8))
 IMAGES = [as_raw(frame.image) for frame in FRAMES]

@@ -8,17 +8,17 @@ from pathlib import Path
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.drawing import draw_result
 from cpod_ros.errors import FrameError, RecordingError
-from cpod_ros.messages import box_messages, row_ids
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
-from cpod_ros.pipeline import Pipeline
 from cpod_ros.progress import progress
-from cpod_ros.received import grow_received
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
 from cpod_ros.recordings.images import Image, decode
 from cpod_ros.recordings.images.media import write_video
+from cpod_ros.step.from_boxes import grow_received
+from cpod_ros.step.from_images import Pipeline
+from cpod_ros.step.messages import box_messages, row_ids
 
 NODE = "/safety_node"
 DEFAULT_RATE = 10.0

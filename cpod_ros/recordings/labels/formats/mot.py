@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cpod_ros.class_names import read_class_names
+from cpod_ros.class_lists import read_class_names
 from cpod_ros.classes import IGNORE
 from cpod_ros.recordings.labels.parsing import columns
 from cpod_ros.recordings.labels.parsing.columns import Form, Header

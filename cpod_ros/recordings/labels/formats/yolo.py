@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpod_ros.class_names import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
+from cpod_ros.class_lists import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.parsing import shapes

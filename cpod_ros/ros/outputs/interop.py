@@ -11,7 +11,7 @@ from cpod_ros import drawing
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.margins import SafetyBoxes
 from cpod_ros.recordings.cdr import Header
-from cpod_ros.ros.outputs import Outputs, header_message
+from cpod_ros.ros.outputs.publishers import Outputs, header_message
 
 AUTOWARE_LABELS = {
     "car": "CAR", "truck": "TRUCK", "bus": "BUS", "trailer": "TRAILER",

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.ros.outputs import Outputs, status_message
+from cpod_ros.ros.outputs.publishers import Outputs, status_message
 
 HEARTBEAT_S, LEASE_S, LOG_PAUSE_S = 0.1, 1.0, 2.0
 # Only a publication renews the lease, so a process that hangs loses it as one that is killed does.

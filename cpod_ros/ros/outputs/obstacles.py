@@ -17,7 +17,7 @@ from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import CpodError, FrameError
 from cpod_ros.ground.bound import bound
 from cpod_ros.recordings.cdr import Header
-from cpod_ros.ros.outputs import Outputs, header_message
+from cpod_ros.ros.outputs.publishers import Outputs, header_message
 from cpod_ros.ros.settings import StreamSettings
 
 WALL_THICKNESS_M, WALL_HEIGHT_M = 0.1, 2.0

@@ -11,8 +11,8 @@ from std_msgs.msg import Header as HeaderMessage
 from vision_msgs.msg import Detection2DArray, LabelInfo, VisionClass, VisionInfo
 
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.messages import box_messages
 from cpod_ros.recordings.cdr import NANOSECONDS, Header, write_boxes
+from cpod_ros.step.messages import box_messages
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from cpod_ros.ros.receiver import Delivery, NotForTheExecutor, Receiver
+from cpod_ros.ros.transport.receiver import Delivery, NotForTheExecutor, Receiver
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks

@@ -11,9 +11,9 @@ from cpod_ros.boxes import Size
 from cpod_ros.errors import CpodError, FrameError, one_line
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage, decode
-from cpod_ros.ros.player import ros_node, spin_until
-from cpod_ros.ros.receiver import Delivery
-from cpod_ros.ros.subscription import FollowingSubscription, offers
+from cpod_ros.ros.tools.player import ros_node, spin_until
+from cpod_ros.ros.transport.receiver import Delivery
+from cpod_ros.ros.transport.subscription import FollowingSubscription, offers
 
 DISCOVERY_S, DECODED_FRAMES = 5.0, 5
 

@@ -1,0 +1,1 @@
+"""What `cpod play` and `cpod doctor` need of ROS."""

@@ -1,0 +1,1 @@
+"""A frame's way to safety boxes, as the nodes and `cpod replay` go it."""
