@@ -4,7 +4,7 @@ import numpy as np
 
 from cpod_ros.boxes import OUTWARD, Detections
 from cpod_ros.conformal.calibration import calibrate_evidence
-from cpod_ros.conformal.evidence import Evidence, Frames
+from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.options import Options
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.recordings.annotation import Annotation
@@ -31,7 +31,7 @@ def simulate(rng, recording, per_frame=1, spread=0.02, missed=0.0, is_video=Fals
     score = rng.uniform(0.02 if faint else 0.6, 1, len(frame))
     names = ["car"] * len(frame)
     stamps = np.arange(len(recording)) * 10**8
-    frames = Frames(recording, stamps, np.zeros((len(recording), 2), np.int64), is_video)
+    frames = FrameTable(recording, stamps, np.zeros((len(recording), 2), np.int64), is_video)
     detections = Detections.named(detected, names, score)[found]
     return Evidence(frames, detections, frame[found], Detections.named(truth, names), frame)
 

@@ -13,7 +13,7 @@ MAX_REMEMBERED_LISTS = 256
 
 
 @dataclass(frozen=True)
-class Reading:
+class Meanings:
     """For each name in one list of class names."""
 
     groups: Ints  # its place among the calibrated classes, or -1
@@ -23,7 +23,7 @@ class Reading:
     needs_check: bool
 
 
-class ClassNames:
+class ClassMeanings:
     def __init__(self, contents: MarginsFile) -> None:
         self._classes, self._renamed = list(contents.classes), contents.source.class_map
         seen = contents.source.detector_classes  # a file of version 1 has none
@@ -31,34 +31,34 @@ class ClassNames:
         self._has_numbers = any(map(is_number, self._known))
         self._knows_the_detector = bool(seen)
         self._checks = bool(seen) or contents.detector.kind == "recorded"
-        self._readings: dict[tuple[str, ...], Reading] = {}
+        self._remembered: dict[tuple[str, ...], Meanings] = {}
 
     def group_of(self, name: str) -> int:
         name = self._renamed.get(canonical(name), canonical(name))
         return self._classes.index(name) if name in self._classes else -1
 
-    def read(self, names: tuple[str, ...]) -> Reading:
-        if (reading := self._readings.get(names)) is None:
-            if len(self._readings) >= MAX_REMEMBERED_LISTS:
-                self._readings.clear()
-            reading = self._readings[names] = self._read(names)
-        return reading
+    def read(self, names: tuple[str, ...]) -> Meanings:
+        if (meanings := self._remembered.get(names)) is None:
+            if len(self._remembered) >= MAX_REMEMBERED_LISTS:
+                self._remembered.clear()
+            meanings = self._remembered[names] = self._read(names)
+        return meanings
 
     def check(self, detections: Detections) -> None:
         """Leaving out a box that was not understood would make it look like a clear road."""
-        reading = self.read(detections.names)
-        if not reading.needs_check:
+        meanings = self.read(detections.names)
+        if not meanings.needs_check:
             return
         class_id = detections.class_id[areas(detections.xyxy) > 0]
-        wrong = class_id[reading.is_unreadable[class_id]]
-        if not len(wrong) and reading.is_strange[class_id].all():
+        wrong = class_id[meanings.is_unreadable[class_id]]
+        if not len(wrong) and meanings.is_strange[class_id].all():
             wrong = class_id
         if len(wrong):
             name = detections.names[wrong[0]]
             what = f"the class '{name[:40]}', which calibration never saw" if name else "no class"
             raise FrameError(f"a box has {what}; the margins are for {', '.join(self._classes)}")
 
-    def _read(self, names: tuple[str, ...]) -> Reading:
+    def _read(self, names: tuple[str, ...]) -> Meanings:
         groups, plain = [self.group_of(name) for name in names], list(map(canonical, names))
         published = tuple(
             self._classes[group] if group >= 0 and is_number(own) else name
@@ -67,7 +67,7 @@ class ClassNames:
         unreadable = np.array([self._is_unreadable(name) for name in plain], bool)
         strange = np.array([self._is_strange(name) for name in plain], bool)
         needs_check = self._checks and bool(unreadable.any() or strange.any())
-        return Reading(np.array(groups, np.int64), published, unreadable, strange, needs_check)
+        return Meanings(np.array(groups, np.int64), published, unreadable, strange, needs_check)
 
     def _is_unreadable(self, name: str) -> bool:
         if name in self._known:

@@ -21,7 +21,7 @@ RASTER = (128, 72)
 
 
 @dataclass(frozen=True)
-class Path:
+class GrowthPath:
     """Step by step, q never falls and the score threshold never rises: boxes only gain."""
 
     q: Floats
@@ -45,7 +45,7 @@ class GrowingBoxes:
         return np.where((self.score[rows] > threshold)[..., None], grown, -1e30)
 
 
-def first_cover(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: Path) -> Floats:
+def first_cover(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: GrowthPath) -> Floats:
     """The first step at which each target lies inside the union of its frame's boxes, or inf."""
     steps = np.full(len(targets), len(path))
     appears = np.searchsorted(-path.threshold, -boxes.score, "right")
@@ -63,7 +63,7 @@ def first_cover(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: Path) -
 
 
 def _bisect_unions(
-    steps: Ints, targets: Floats, target: Ints, box: Ints, boxes: GrowingBoxes, path: Path
+    steps: Ints, targets: Floats, target: Ints, box: Ints, boxes: GrowingBoxes, path: GrowthPath
 ) -> None:
     owners, starts, counts = np.unique(target, return_index=True, return_counts=True)
     widths = 2 ** np.ceil(np.log2(counts)).astype(int)  # like widths share a batch
@@ -86,7 +86,9 @@ def _bisect_unions(
 def is_covered(targets: Floats, frame: Ints, xyxy: Floats, box_frame: Ints) -> Floats:
     """1 for each target inside the union of its frame's boxes, else 0."""
     fixed = GrowingBoxes(xyxy, xyxy * 0, np.ones(xyxy.shape), np.ones(len(xyxy)), box_frame)
-    return np.isfinite(first_cover(targets, frame, fixed, Path(np.zeros(1), np.zeros(1)))) * 1.0
+    return (
+        np.isfinite(first_cover(targets, frame, fixed, GrowthPath(np.zeros(1), np.zeros(1)))) * 1.0
+    )
 
 
 def sample_pixels(truths: Floats, frame: Ints, seed: int) -> tuple[Floats, Ints]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpod_ros.conformal.cover import Path, first_cover
+from cpod_ros.conformal.cover import GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.file.schema import Curve
@@ -42,7 +42,7 @@ def _along(data: ClassEvidence, margins: Margins, level: Level, curve: Curve) ->
             )
         return
     targets, frame = risk_targets(data, method.loss, method.seed + 1)
-    path = Path(points[::-1, 2], points[::-1, 1])  # from the highest risk to the lowest
+    path = GrowthPath(points[::-1, 2], points[::-1, 1])  # from the highest risk to the lowest
     steps = first_cover(targets, frame, growing(data, curve.score, model), path)
     for step in reversed(range(len(path))):
         yield frame_outcomes((steps <= step).astype(float), frame, level == "image", method.beta)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Bools, Floats, Ints
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.quantiles import unit_weights
 from cpod_ros.conformal.units import Unit, independent
 
@@ -53,7 +53,7 @@ class Estimate:
 
 
 def estimate(
-    outcomes: Outcomes, frames: Frames, unit: Unit, clusters: Unit | None = None
+    outcomes: Outcomes, frames: FrameTable, unit: Unit, clusters: Unit | None = None
 ) -> Estimate | None:
     """The mean of the units' shares. Its spread comes from clusters, never single boxes."""
     if not len(outcomes):

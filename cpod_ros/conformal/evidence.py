@@ -12,7 +12,9 @@ KnownBy = Literal["user", "content", "nothing"]
 
 
 @dataclass(frozen=True)
-class Frames:
+class FrameTable:
+    """Where and when each frame was taken, in a row a frame."""
+
     recording: Ints
     stamp: Ints  # nanoseconds
     size: Ints  # width, height; zeros where unknown
@@ -32,7 +34,7 @@ class Frames:
 class Evidence:
     """Both sets of boxes have the same `names`. Detections may reach below the threshold."""
 
-    frames: Frames
+    frames: FrameTable
     detections: Detections
     detection_frame: Ints
     truths: Detections

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
-from cpod_ros.conformal.class_meanings import ClassNames
+from cpod_ros.conformal.class_meanings import ClassMeanings
 from cpod_ros.conformal.file.schema import MarginsFile, Rule
 from cpod_ros.conformal.file.storage import read_margins, write_margins
 from cpod_ros.conformal.options import parse_alphas
@@ -57,7 +57,7 @@ class Margins:
         for group, (entry, rule) in enumerate(zip(entries, self.rules.values(), strict=True)):
             self._edges[group, : len(entry.band_edges)] = entry.band_edges
             self._q[group :: len(entries)][: len(rule.quantiles)] = rule.quantiles
-        self._names = ClassNames(contents)
+        self._names = ClassMeanings(contents)
 
     @classmethod
     def load(cls, path: Path | str, alpha: float | str | None = None) -> "Margins":

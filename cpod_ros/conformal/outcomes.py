@@ -5,7 +5,7 @@ import numpy as np
 from cpod_ros.boxes import SIDES, Floats, Ints, heights
 from cpod_ros.conformal.cover import is_covered
 from cpod_ros.conformal.estimates import Outcomes
-from cpod_ros.conformal.evidence import ClassEvidence, Frames
+from cpod_ros.conformal.evidence import ClassEvidence, FrameTable
 from cpod_ros.conformal.file.schema import Method
 from cpod_ros.conformal.levels.samples import image_scores, risk_targets
 from cpod_ros.conformal.margins import Margins
@@ -46,7 +46,7 @@ def frame_outcomes(covered: Floats, frame: Ints, all_or_nothing: bool, beta: flo
     return Outcomes(covered, frame).by_frame()
 
 
-def judging_unit(method: Method, frames: Frames) -> Unit:
+def judging_unit(method: Method, frames: FrameTable) -> Unit:
     """The promised unit; but in one bag of stills, each still stands for a recording."""
     if method.unit in ("block", "recording") and not frames.is_video and not frames.recording.any():
         return Unit("frame")

@@ -83,7 +83,7 @@ def unit_weights(unit: Ints, mass: Floats | None = None) -> Floats:
 
 
 @dataclass(frozen=True)
-class Scores:
+class RankedScores:
     """Sorted scores, and for each the summed weight of those after it."""
 
     values: Floats
@@ -91,7 +91,7 @@ class Scores:
     units: int
 
     @classmethod
-    def of(cls, values: Floats, unit: Ints, mass: Floats | None = None) -> "Scores":
+    def of(cls, values: Floats, unit: Ints, mass: Floats | None = None) -> "RankedScores":
         order = np.argsort(values)
         falling = unit_weights(unit, mass)[order[::-1]]
         tail = (np.cumsum(falling) - falling)[::-1]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from cpod_ros.boxes import Floats, Ints
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 
 UnitName = Literal["object", "frame", "block", "recording"]
 BLOCK_SECONDS = (20.0, 10.0, 5.0, 2.0, 1.0)
@@ -21,7 +21,7 @@ class Unit:
     def __str__(self) -> str:
         return f"{self.seconds:g} s block" if self.name == "block" else self.name
 
-    def of_frames(self, frames: Frames) -> Ints:
+    def of_frames(self, frames: FrameTable) -> Ints:
         """Each frame's unit, numbered from 0. An object never spans frames."""
         if self.name in ("object", "frame"):
             return np.arange(len(frames))
@@ -33,29 +33,29 @@ class Unit:
             keys = keys * (block.max(initial=0) + 1) + block
         return np.asarray(np.unique(keys, return_inverse=True)[1])
 
-    def of_samples(self, frames: Frames, frame: Ints) -> Ints:
+    def of_samples(self, frames: FrameTable, frame: Ints) -> Ints:
         """The unit of each sample, given its frame."""
         return np.arange(len(frame)) if self.name == "object" else self.of_frames(frames)[frame]
 
-    def count(self, frames: Frames, frame: Ints) -> int:
+    def count(self, frames: FrameTable, frame: Ints) -> int:
         return int(np.count_nonzero(np.bincount(self.of_samples(frames, frame))))
 
 
-def blocks(frames: Frames, samples: list[Ints], needed: int) -> list[Unit]:
+def blocks(frames: FrameTable, samples: list[Ints], needed: int) -> list[Unit]:
     """Block lengths, from the longest that leaves twice the least number of blocks."""
     units = [Unit("block", seconds) for seconds in BLOCK_SECONDS]
     ample = [all(unit.count(frames, frame) >= 2 * needed for frame in samples) for unit in units]
     return units[ample.index(True) if any(ample) else -1 :]
 
 
-def inseparable(frames: Frames, unit: Unit) -> Unit:
+def inseparable(frames: FrameTable, unit: Unit) -> Unit:
     """What a split must treat as a whole: video frames are never independent."""
     if frames.is_video and unit.name in ("object", "frame"):
         return Unit("block", 5.0)
     return unit
 
 
-def independent(frames: Frames, unit: Unit) -> Unit:
+def independent(frames: FrameTable, unit: Unit) -> Unit:
     """What an interval may count as a fresh draw. No part of a video says how another will go."""
     return Unit("recording") if frames.is_video else unit
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from cpod_ros.conformal.estimates import TAIL, Estimate, Outcomes, estimate
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.units import Unit
 
 Verdict = Literal["supported", "contradicted", "too little evidence"]
@@ -39,7 +39,7 @@ def units_to_support(alpha: float, is_video: bool) -> int:
 
 def judge(
     parts: dict[str, Outcomes],
-    frames: Frames,
+    frames: FrameTable,
     unit: Unit,
     alpha: float,
     luck_samples: float = math.inf,

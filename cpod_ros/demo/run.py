@@ -34,6 +34,7 @@ from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import IMAGE_TOPIC, TRUTH_TOPIC, open_bag
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.images import decode, media
+from cpod_ros.recordings.images.video_writer import write_video
 from cpod_ros.ros.tools.availability import child_environment, private_network, why_no_ros
 from cpod_ros.step.from_images import Pipeline
 
@@ -102,7 +103,7 @@ class Demo:
     def score(self) -> str:
         """Scores the messages that arrived against the labels, and films them."""
         coverage = LiveCoverage(self._margins)
-        with media.write_video(self._folder / "demo.mp4", street.FPS) as film:
+        with write_video(self._folder / "demo.mp4", street.FPS) as film:
             for image, truths, result in self._answers():
                 coverage.score(result, truths)
                 large = cv2.resize(image, None, fx=VIDEO_SCALE, fy=VIDEO_SCALE)

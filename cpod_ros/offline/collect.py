@@ -15,7 +15,7 @@ from cpod_ros.offline.pairing import Topics, read_recording
 from cpod_ros.offline.pairing.drives import Place, places_of
 from cpod_ros.offline.pairing.external_labels import ExternalLabels, NoLabelsForBag
 from cpod_ros.offline.pairing.overlap import identity_of
-from cpod_ros.offline.pairing.recording import Frame, Recording
+from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import NoLabels
 from cpod_ros.text import printable
@@ -50,7 +50,7 @@ class Collection:
     places: dict[Path, Place] = field(default_factory=dict)
 
     @property
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[LabelledFrame]:
         return [frame for recording in self.recordings for frame in recording.frames]
 
     @property
@@ -172,5 +172,5 @@ def _detect(
     return detecting.failures
 
 
-def _fill(frame: Frame, seen: Observation) -> None:
+def _fill(frame: LabelledFrame, seen: Observation) -> None:
     frame.detections, frame.appearance = seen.detections, seen.appearance

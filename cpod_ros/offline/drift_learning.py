@@ -18,7 +18,7 @@ from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
 from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.detecting.cache import Observation
-from cpod_ros.offline.pairing.recording import Capture, Recording
+from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag
 
@@ -108,7 +108,7 @@ def _as_recorded(recordings: list[Recording], margins: Margins) -> Iterator[Sigh
                     continue  # counted when the bag was first read
 
 
-def _of_a_calibrated_size(recording: Recording, margins: Margins) -> list[Capture]:
+def _of_a_calibrated_size(recording: Recording, margins: Margins) -> list[RecordedFrame]:
     for cause in recording.damaged_others:
         recording.count_failure(cause)
     frames = []

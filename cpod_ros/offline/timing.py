@@ -28,10 +28,10 @@ from cpod_ros.step.messages import box_messages, row_ids
 from cpod_ros.text import printable
 
 DISTINCT_FRAMES = 16
-Message = tuple[bytes, bool]  # serialized, and whether it is compressed
+ImageMessage = tuple[bytes, bool]  # serialized, and whether it is compressed
 
 
-def bag_messages(path: Path, topic: str | None) -> list[Message]:
+def bag_messages(path: Path, topic: str | None) -> list[ImageMessage]:
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
         try:
@@ -44,7 +44,7 @@ def bag_messages(path: Path, topic: str | None) -> list[Message]:
         return [(cdr.write_image(*each), isinstance(each[1], CompressedImage)) for each in images]
 
 
-def raw_messages(images: Iterable[Pixels], size: Size) -> list[Message]:
+def raw_messages(images: Iterable[Pixels], size: Size) -> list[ImageMessage]:
     check_size(*size)
     resized = (as_raw(np.asarray(cv2.resize(image, size), np.uint8)) for image in images)
     return [(cdr.write_image(cdr.Header(0, "camera"), image), False) for image in resized]
@@ -57,7 +57,7 @@ def resident_mb(pid: int | str = "self") -> float:
 
 
 def time_stages(
-    detector: Detector, margins: Margins | None, messages: list[Message], frames: int
+    detector: Detector, margins: Margins | None, messages: list[ImageMessage], frames: int
 ) -> dict[str, Any]:
     """`allocated_mb` is what a stage takes from Python and numpy for one frame, at its peak."""
     letterbox, times, allocated = Letterbox(detector.input), defaultdict(list), {}
@@ -92,7 +92,7 @@ def time_stages(
 
 
 def _stages(
-    detector: Detector, margins: Margins | None, letterbox: Letterbox, message: Message
+    detector: Detector, margins: Margins | None, letterbox: Letterbox, message: ImageMessage
 ) -> Iterator[str]:
     """Does a frame, and names each stage as it ends."""
     header, image = cdr.read_image(*message)

@@ -25,7 +25,7 @@ from cpod_ros.step.messages import row_ids
 
 
 @dataclass
-class Frame:
+class WaitingFrame:
     data: bytes
     is_compressed: bool
     arrival: float
@@ -43,7 +43,7 @@ class CameraStream(Stream):
         settings: CameraSettings,
         detector: Detector,
         check: Callable[[Margins], None],
-        worker: Worker[Frame],
+        worker: Worker[WaitingFrame],
     ) -> None:
         super().__init__(node, name, settings)
         self._transport, self._detector, self._check, self._worker = (
@@ -94,10 +94,10 @@ class CameraStream(Stream):
 
     def on_input(self, delivery: Delivery) -> None:
         self.health.on_input(time.monotonic(), delivery.skipped)
-        frame = Frame(delivery.data, delivery.kind is CompressedImage, delivery.arrival)
+        frame = WaitingFrame(delivery.data, delivery.kind is CompressedImage, delivery.arrival)
         self.health.dropped += self._worker.submit(self, frame)
 
-    def prepare(self, frame: Frame, buffer: int) -> None:
+    def prepare(self, frame: WaitingFrame, buffer: int) -> None:
         try:
             header, image = cdr.read_image(frame.data, frame.is_compressed)
             picture = decode(image, self._detector.input.size)
@@ -106,7 +106,7 @@ class CameraStream(Stream):
         except Exception as error:  # whatever it is, the next frame may be fine
             frame.decoded = error.with_traceback(None)
 
-    def process(self, frame: Frame, buffer: int) -> None:
+    def process(self, frame: WaitingFrame, buffer: int) -> None:
         if not isinstance(frame.decoded, tuple):
             self.refuse(frame.decoded or RuntimeError("the frame was not prepared"))
             return

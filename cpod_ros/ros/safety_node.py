@@ -5,7 +5,7 @@ from typing import Any
 
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import CpodError
-from cpod_ros.ros.camera_stream import CameraStream, Frame
+from cpod_ros.ros.camera_stream import CameraStream, WaitingFrame
 from cpod_ros.ros.managed_node import ManagedNode, run
 from cpod_ros.ros.settings import CameraSettings, ModelSettings
 from cpod_ros.ros.stream import load_margins
@@ -17,7 +17,7 @@ class SafetyNode(ManagedNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("safety_node", CameraSettings, **options)
         self.declared.declare(ModelSettings)
-        self._worker: Worker[Frame] = Worker()
+        self._worker: Worker[WaitingFrame] = Worker()
 
     def load(self) -> None:
         model = self.declared.read(ModelSettings)

@@ -6,7 +6,7 @@ from simulation import calibrated, simulate, stills
 
 from cpod_ros.boxes import CONTEXT_WIDTH, Detections
 from cpod_ros.conformal.calibration.plan import plan
-from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover
+from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.scores.network import (
@@ -115,9 +115,9 @@ def test_two_boxes_cover_together_what_neither_covers_alone():
     xyxy = np.array([[0.0, 0, 4, 10], [6, 0, 10, 10]])
     boxes = GrowingBoxes(xyxy, xyxy * 0, np.ones((2, 4)), np.array([0.9, 0.3]), np.zeros(2, int))
     target, frame, q = np.array([[0.0, 0, 10, 10]] * 2), np.array([0, 1]), np.arange(9.0)
-    assert first_cover(target, frame, boxes, Path(q, q * 0)).tolist() == [1, np.inf]
-    assert first_cover(target, frame, boxes, Path(q, q * 0 + 0.5))[0] == 6
-    assert first_cover(target, frame, boxes, Path(q, 0.65 - q / 10))[0] == 4
+    assert first_cover(target, frame, boxes, GrowthPath(q, q * 0)).tolist() == [1, np.inf]
+    assert first_cover(target, frame, boxes, GrowthPath(q, q * 0 + 0.5))[0] == 6
+    assert first_cover(target, frame, boxes, GrowthPath(q, 0.65 - q / 10))[0] == 4
 
 
 def test_the_gradients_are_those_of_the_loss(rng):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpod_ros.conformal.quantiles import (
-    Scores,
+    RankedScores,
     conformal_quantile,
     conformal_rank,
     exact,
@@ -43,4 +43,6 @@ def test_the_unit_quantile_is_the_formula_in_rationals(sizes, twentieths, seed):
     def keeps(q):
         return sum(Fraction(1, sizes[k]) for k in unit[scores > q]) + 1 <= alpha * (len(sizes) + 1)
 
-    assert Scores.of(scores, unit).quantile(alpha) == min(filter(keeps, scores), default=math.inf)
+    assert RankedScores.of(scores, unit).quantile(alpha) == min(
+        filter(keeps, scores), default=math.inf
+    )

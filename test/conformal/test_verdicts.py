@@ -10,7 +10,7 @@ from simulation import calibrated, simulate, stills, write_evidence
 
 from cpod_ros.boxes import Detections, heights
 from cpod_ros.conformal.estimates import Outcomes
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.outcomes import outcomes_of
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge
@@ -53,7 +53,7 @@ def test_each_size_band_is_judged_and_one_without_samples_is_not_supported():
 )
 def test_flawless_video_supports_a_promise_only_with_enough_recordings(recordings, verdict):
     recording = np.repeat(np.arange(recordings), 600)
-    frames = Frames(
+    frames = FrameTable(
         recording, np.arange(len(recording)) * 10**8, np.zeros((len(recording), 2)), True
     )
     flawless = Outcomes(np.ones(len(frames)), np.arange(len(frames)))

@@ -12,8 +12,8 @@ from cpod_ros.offline.pairing.external_labels import ExternalLabels, sample_name
 from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.writer import FIRST_STAMP
-from cpod_ros.recordings.images.media import write_video
 from cpod_ros.recordings.images.orientation import to_stored
+from cpod_ros.recordings.images.video_writer import write_video
 
 CAR = ("car", 10.0, 20.0, 110.0, 90.0)
 NAMED = [name for name in FORMATS if "mot" not in name]

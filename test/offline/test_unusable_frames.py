@@ -11,8 +11,8 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage, decode
-from cpod_ros.recordings.images.media import compress, image_files, read_video, write_video
-from cpod_ros.recordings.images.video_writer import QUALITY
+from cpod_ros.recordings.images.media import compress, image_files, read_video
+from cpod_ros.recordings.images.video_writer import QUALITY, write_video
 
 PIXELS = next(drive(100, 1)).image
 FRAME, NOISE = compress(PIXELS), CompressedImage("jpeg", b"noise")

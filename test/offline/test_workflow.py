@@ -21,7 +21,8 @@ from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.writer import write_bag
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.images.media import as_raw, write_video
+from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.recordings.images.video_writer import write_video
 from cpod_ros.ros.tools.availability import child_environment
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "stills")

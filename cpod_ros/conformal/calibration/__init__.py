@@ -14,7 +14,7 @@ from cpod_ros.conformal.calibration.ladder import (
 )
 from cpod_ros.conformal.calibration.one_class import ClassCalibration, sample_frames
 from cpod_ros.conformal.calibration.plan import TooFewSamples, plan
-from cpod_ros.conformal.evidence import Evidence, Frames
+from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.file.schema import MarginsFile, Method, Source
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
@@ -94,7 +94,7 @@ def _method(options: Options, unit: Unit, match_iou: float) -> Method:
     return Method.model_validate(shared | decided)
 
 
-def _check_resolutions(frames: Frames, options: Options) -> None:
+def _check_resolutions(frames: FrameTable, options: Options) -> None:
     if len(frames.resolutions) < 2:
         return
     listed = ", ".join(f"{width}x{height}" for width, height in frames.resolutions)
@@ -114,7 +114,7 @@ def _units_needed(alpha: float, options: Options) -> int:
     return units_needed(exact(alpha) / (4 if bonferroni else 1), delta)
 
 
-def _splits_to_try(frames: Frames, samples: list[Ints], options: Options) -> list[Unit]:
+def _splits_to_try(frames: FrameTable, samples: list[Ints], options: Options) -> list[Unit]:
     """By which unit to set data aside for fitting. Each α and confidence gets the same split."""
     units = units_to_try(frames, options)
     if len(units) == 1:
@@ -127,7 +127,7 @@ def _splits_to_try(frames: Frames, samples: list[Ints], options: Options) -> lis
     return units[units.index(long_enough) if long_enough in units else 1 :]
 
 
-def _strongest_unit(classes: list[ClassCalibration], frames: Frames, options: Options) -> Unit:
+def _strongest_unit(classes: list[ClassCalibration], frames: FrameTable, options: Options) -> Unit:
     units = units_to_try(frames, options)
     is_surely_video = frames.is_video and frames.known_by != "nothing"
     if options.confidence and is_surely_video and options.unit in ("frame", "object"):

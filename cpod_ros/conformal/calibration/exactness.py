@@ -6,7 +6,7 @@ import numpy as np
 
 from cpod_ros.boxes import Ints
 from cpod_ros.conformal.calibration.one_class import ClassCalibration
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.units import Unit
 
@@ -22,7 +22,7 @@ class Exactness:
 
 def exactness_of(
     classes: list[ClassCalibration],
-    frames: Frames,
+    frames: FrameTable,
     samples: list[Ints],
     unit: Unit,
     split: Unit,
@@ -51,7 +51,7 @@ def exactness_of(
 
 
 def _of_video(
-    classes: list[ClassCalibration], frames: Frames, unit: Unit, options: Options
+    classes: list[ClassCalibration], frames: FrameTable, unit: Unit, options: Options
 ) -> Exactness:
     sentences = [f"Approximate: the {unit}s of one video are not independent."]
     if frames.known_by == "nothing":

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from cpod_ros.conformal.estimates import UNSEEN_CLUSTER, weighted_estimate
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import (
@@ -32,7 +32,7 @@ USUAL_UNITS = units_needed(USUAL_ALPHA)
 MAX_UNITS_TO_ASK = 100_000
 
 
-def units_to_try(frames: Frames, options: Options) -> list[Unit]:
+def units_to_try(frames: FrameTable, options: Options) -> list[Unit]:
     """Strongest first. They do not depend on α or the confidence."""
     per_box = options.level in ("box", "coordinate")
     blocks = [Unit("block", seconds) for seconds in BLOCK_SECONDS]
@@ -51,7 +51,7 @@ def units_to_try(frames: Frames, options: Options) -> list[Unit]:
 class Rung:
     """One class's or band's scores, by one unit."""
 
-    def __init__(self, samples: Samples, frames: Frames, unit: Unit, firm_from: float) -> None:
+    def __init__(self, samples: Samples, frames: FrameTable, unit: Unit, firm_from: float) -> None:
         """With `firm_from` units or more it serves requests right up to its largest score."""
         self.unit, self._samples, self._frames, self._firm_from = unit, samples, frames, firm_from
         self._ranked = samples.ranked(frames, unit)
@@ -113,7 +113,7 @@ class Rung:
 
 
 class Ladder:
-    def __init__(self, samples: Samples, frames: Frames, options: Options) -> None:
+    def __init__(self, samples: Samples, frames: FrameTable, options: Options) -> None:
         self.samples, self._frames, self._options = samples, frames, options
         self._units = units_to_try(frames, options)
         self._rungs: dict[Unit, Rung] = {}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cpod_ros.conformal.estimates import Outcomes, estimate
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.units import Unit
 
@@ -13,7 +13,7 @@ TAIL = 0.05  # on each side: nine calibrations in ten lie within the range
 
 
 def luck_range(
-    samples: Samples, limits: Sequence[float], frames: Frames, unit: Unit
+    samples: Samples, limits: Sequence[float], frames: FrameTable, unit: Unit
 ) -> tuple[float, float] | None:
     """Where the true coverage of these margins lies. None if one recording is all there is.
 

@@ -8,7 +8,7 @@ from cpod_ros.boxes import Ints, heights
 from cpod_ros.conformal.calibration.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
 from cpod_ros.conformal.calibration.luck import luck_range
 from cpod_ros.conformal.calibration.plan import Plan, TooFewSamples, band_edges
-from cpod_ros.conformal.cover import Path
+from cpod_ros.conformal.cover import GrowthPath
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.file.schema import ClassMargins, Curve, Method, Rule
 from cpod_ros.conformal.levels import samples as levels
@@ -173,7 +173,7 @@ class ClassCalibration:
         return levels.box_samples(scores, pairs.frame, "box", "bonferroni", self._threshold)
 
     @cached_property
-    def _path(self) -> Path:
+    def _path(self) -> GrowthPath:
         fitting, options = _few(self._fitting), self._options
         boxes = levels.growing(fitting, self._score, self._model)
         return choose_path(fitting, boxes, self._threshold, options.loss, options.seed)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpod_ros.boxes import Floats, side_lengths
-from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover, image_share
+from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover, image_share
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence
 from cpod_ros.conformal.levels.samples import risk_targets
 from cpod_ros.conformal.options import Loss
@@ -26,28 +26,28 @@ STEPS_BEFORE, STEPS_AFTER = 300, 600  # beyond the first and the last waypoint
 WAYPOINT_RISKS = (0.1, 0.2, 0.35, 0.5, 0.05, 0.02)
 
 
-class Point(NamedTuple):
+class Waypoint(NamedTuple):
     steps: float  # of margin
     threshold: float
 
-    def is_before(self, other: "Point") -> bool:
+    def is_before(self, other: "Waypoint") -> bool:
         return self.steps <= other.steps and self.threshold >= other.threshold
 
 
 def choose_path(
     data: ClassEvidence, boxes: GrowingBoxes, floor: float, loss: Loss, seed: int
-) -> Path:
+) -> GrowthPath:
     """A path through the points that, for their risk, hide the least of the image."""
     lengths = side_lengths(boxes.xyxy) / boxes.scale
     step = STEP * float(np.median(lengths)) if len(lengths) else STEP
     sizes, frames = image_sizes(data.whole), np.unique(data.truth_frame)
 
-    def hidden(point: Point) -> float:
+    def hidden(point: Waypoint) -> float:
         rows, q = np.arange(len(boxes.score)), np.array(point.steps * step)
         grown = boxes.at(rows, q, np.array(point.threshold))
         return float(image_share(grown, boxes.frame, sizes)[frames].mean())
 
-    waypoints: dict[float, Point] = {}
+    waypoints: dict[float, Waypoint] = {}
     for risk, points in _points_that_reach(data, boxes, step, floor, loss, seed).items():
         for other_risk, other in waypoints.items():
             is_stricter = risk < other_risk
@@ -56,30 +56,30 @@ def choose_path(
             ]
         if points:
             waypoints[risk] = min(points, key=hidden)
-    route = [waypoints[risk] for risk in sorted(waypoints, reverse=True)] or [Point(0, floor)]
+    route = [waypoints[risk] for risk in sorted(waypoints, reverse=True)] or [Waypoint(0, floor)]
     steps, thresholds = _through(route)
-    return Path(steps * step, thresholds.round(6).clip(floor, max(THRESHOLDS[0], floor)))
+    return GrowthPath(steps * step, thresholds.round(6).clip(floor, max(THRESHOLDS[0], floor)))
 
 
 def _points_that_reach(
     data: ClassEvidence, boxes: GrowingBoxes, step: float, floor: float, loss: Loss, seed: int
-) -> dict[float, list[Point]]:
+) -> dict[float, list[Waypoint]]:
     """For each waypoint's risk, the least margin that reaches it at each threshold."""
     targets, frame = risk_targets(data, loss, seed)
     weight = unit_weights(frame) / max(len(np.unique(frame)), 1)
-    points: dict[float, list[Point]] = {risk: [] for risk in WAYPOINT_RISKS}
+    points: dict[float, list[Waypoint]] = {risk: [] for risk in WAYPOINT_RISKS}
     for threshold in [*(t for t in THRESHOLDS if t > floor), floor] if len(frame) else []:
-        trial = Path(MARGINS * step, np.full(len(MARGINS), threshold))
+        trial = GrowthPath(MARGINS * step, np.full(len(MARGINS), threshold))
         steps = first_cover(targets, frame, boxes, trial)
         order = np.argsort(steps)
         for risk, own in points.items():
             enough = steps[order][np.argmax(np.cumsum(weight[order]) >= 1 - risk)]
             if np.isfinite(enough):
-                own.append(Point(MARGINS[int(enough)], threshold))
+                own.append(Waypoint(MARGINS[int(enough)], threshold))
     return points
 
 
-def _through(route: list[Point]) -> tuple[Floats, Floats]:
+def _through(route: list[Waypoint]) -> tuple[Floats, Floats]:
     """Margins and thresholds in small steps, from well before the route to well beyond it."""
     # In falls of the threshold, so that a step changes either by at most one.
     corners = [

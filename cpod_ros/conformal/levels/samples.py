@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 
 from cpod_ros.boxes import Floats, Ints
-from cpod_ros.conformal.cover import GrowingBoxes, Path, first_cover, sample_pixels
-from cpod_ros.conformal.evidence import ClassEvidence, Frames
+from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover, sample_pixels
+from cpod_ros.conformal.evidence import ClassEvidence, FrameTable
 from cpod_ros.conformal.options import Combine, Level, Loss
-from cpod_ros.conformal.quantiles import Scores, exact, unit_weights
+from cpod_ros.conformal.quantiles import RankedScores, exact, unit_weights
 from cpod_ros.conformal.scores.network import AdaptiveModel
 from cpod_ros.conformal.scores.scales import Score, scale_of
 from cpod_ros.conformal.units import Unit
@@ -36,11 +36,11 @@ class Samples:
     threshold: float
     alpha_shares: int = 1
     # If given, the promise counts missed objects too, and a score is a step along this path.
-    path: Path | None = None
+    path: GrowthPath | None = None
 
-    def ranked(self, frames: Frames, unit: Unit) -> list[Scores]:
+    def ranked(self, frames: FrameTable, unit: Unit) -> list[RankedScores]:
         unit_of = unit.of_samples(frames, self.frame)
-        return [Scores.of(column, unit_of, self.mass) for column in self.columns.T]
+        return [RankedScores.of(column, unit_of, self.mass) for column in self.columns.T]
 
     @property
     def mass(self) -> Floats | None:
@@ -64,7 +64,11 @@ class Samples:
         return Solution(threshold, (left, top, right, bottom))
 
     def solutions(
-        self, frames: Frames, unit: Unit, alphas: Sequence[float], confidence: float | None = None
+        self,
+        frames: FrameTable,
+        unit: Unit,
+        alphas: Sequence[float],
+        confidence: float | None = None,
     ) -> list[Solution | None]:
         """The plain conformal quantiles by one unit."""
         ranked = self.ranked(frames, unit)
@@ -103,7 +107,7 @@ def image_scores(steps: Floats, frame: Ints, beta: float) -> tuple[Floats, Ints]
 def image_samples(
     data: ClassEvidence, boxes: GrowingBoxes, beta: float, threshold: float
 ) -> Samples:
-    path = Path(IMAGE_STEPS, np.full(len(IMAGE_STEPS), threshold))
+    path = GrowthPath(IMAGE_STEPS, np.full(len(IMAGE_STEPS), threshold))
     steps = first_cover(data.truths, data.truth_frame, boxes, path)
     scores, frames = image_scores(steps, data.truth_frame, beta)
     return Samples(scores[:, None], frames, threshold, path=path)
@@ -116,7 +120,7 @@ def risk_targets(data: ClassEvidence, loss: Loss, seed: int) -> tuple[Floats, In
     return data.truths, data.truth_frame
 
 
-def risk_samples(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: Path) -> Samples:
+def risk_samples(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: GrowthPath) -> Samples:
     """A frame's loss is the weight of its targets that a step has not covered yet."""
     steps = first_cover(targets, frame, boxes, path)
     return Samples(steps[:, None], frame, float(path.threshold[-1]), path=path)

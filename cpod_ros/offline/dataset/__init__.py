@@ -9,11 +9,11 @@ import numpy as np
 
 from cpod_ros.boxes import Bools, Detections, Floats, Ints, areas
 from cpod_ros.classes import IGNORE, canonical
-from cpod_ros.conformal.evidence import Evidence, Frames, KnownBy
+from cpod_ros.conformal.evidence import Evidence, FrameTable, KnownBy
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.collect import Collection
 from cpod_ros.offline.dataset.spelling import Spelling, count_classes
-from cpod_ros.offline.pairing.recording import Frame, Recording
+from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Dataset:
 
     evidence: Evidence
     collection: Collection
-    frames: list[Frame]
+    frames: list[LabelledFrame]
     bag: Ints  # each frame's place in `collection.recordings`; one drive may be several bags
     truth_slot: Ints  # each truth's place among its frame's labels
     ignored: Floats
@@ -85,7 +85,7 @@ def _repeats(labels: Detections, frame: Ints) -> Bools:
     return is_repeat
 
 
-def _describe(collection: Collection, bag: Ints) -> Frames:
+def _describe(collection: Collection, bag: Ints) -> FrameTable:
     """Frames count as video unless the user, or the look of every bag, says otherwise."""
     places = [collection.places[recording.path] for recording in collection.recordings]
     drives = {drive: number for number, drive in enumerate(dict.fromkeys(p.drive for p in places))}
@@ -100,7 +100,7 @@ def _describe(collection: Collection, bag: Ints) -> Frames:
             len(places), len(drives),
         )  # fmt: skip
     frames, shifts = collection.frames, np.array([place.shift for place in places], np.int64)
-    return Frames(
+    return FrameTable(
         recording=np.array([drives[place.drive] for place in places], np.int64)[bag],
         stamp=np.array([frame.stamp for frame in frames], np.int64) + shifts[bag],
         size=np.array([frame.size or (0, 0) for frame in frames], np.int64),

@@ -12,7 +12,7 @@ from itertools import product
 
 from cpod_ros.boxes import Detections, iou
 from cpod_ros.classes import canonical, is_number, numberings
-from cpod_ros.offline.pairing.recording import Frame
+from cpod_ros.offline.pairing.recording import LabelledFrame
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Spelling:
 
 
 def spelling_of(
-    frames: Sequence[Frame], class_map: Renaming, calibrated: Renaming | None = None
+    frames: Sequence[LabelledFrame], class_map: Renaming, calibrated: Renaming | None = None
 ) -> Spelling:
     """`calibrated` is how margins that exist read the detections."""
     labelled = names_in([frame.labels.boxes for frame in frames])
@@ -80,7 +80,7 @@ def _ways(used: set[str], class_map: Renaming) -> dict[str, Renaming]:
     return ways or {"": class_map}
 
 
-def _classes_that_meet(frames: Sequence[Frame]) -> Counter[tuple[str, str]]:
+def _classes_that_meet(frames: Sequence[LabelledFrame]) -> Counter[tuple[str, str]]:
     """How often a label of one class and a detection of another are the same box."""
     met = Counter[tuple[str, str]]()
     for frame in frames[:: len(frames) // TRIAL_FRAMES + 1]:

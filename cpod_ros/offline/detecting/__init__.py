@@ -10,13 +10,13 @@ from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.detecting.cache import Cache, Observation
 from cpod_ros.offline.detecting.fleet import observe_on_fleet
-from cpod_ros.offline.detecting.observe import Outcome, Part, observe
-from cpod_ros.offline.pairing.recording import Capture, Recording
+from cpod_ros.offline.detecting.observe import Attempt, FramesToRead, observe
+from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.progress import progress
 
 log = logging.getLogger(__name__)
 
-Results = Iterable[tuple[Part, Iterable[Outcome] | RecordingError]]
+Results = Iterable[tuple[FramesToRead, Iterable[Attempt] | RecordingError]]
 
 
 @dataclass
@@ -30,13 +30,13 @@ class Detecting:
     failures: dict[Path, RecordingError] = field(default_factory=dict)  # bags that broke midway
 
     def observations(
-        self, wanted: Sequence[tuple[Recording, Sequence[Capture]]], purpose: str = ""
+        self, wanted: Sequence[tuple[Recording, Sequence[RecordedFrame]]], purpose: str = ""
     ) -> Iterator[tuple[Recording, int, Observation]]:
         """With each frame's stamp, in any order. A frame that fails is counted in its recording."""
         detector = self.detector.variant(
             score_threshold=SCORE_FLOOR, with_context=self.detector.with_context
         )
-        waiting: dict[tuple[Path, int], tuple[Recording, Capture]] = {}
+        waiting: dict[tuple[Path, int], tuple[Recording, RecordedFrame]] = {}
         with closing(Cache(detector, self.use_cache)) as cache:
             parts = []
             for recording, frames in wanted:
@@ -48,27 +48,27 @@ class Detecting:
                         waiting[recording.path, frame.stamp] = recording, frame
                         times[frame.stamp] = frame.time
                 if times:
-                    parts.append(Part(recording.path, str(recording.image_topic), times))
+                    parts.append(FramesToRead(recording.path, str(recording.image_topic), times))
             count, total = len(waiting), sum(len(frames) for _, frames in wanted)
             log.info("%d frames to detect%s, %d from the cache", count, purpose, total - count)
-            for path, (stamp, outcome) in progress(self._run(parts, detector), "Detecting", count):
+            for path, (stamp, attempt) in progress(self._run(parts, detector), "Detecting", count):
                 recording, frame = waiting.pop((path, stamp))
-                if isinstance(outcome, str):
-                    recording.count_failure(outcome)
+                if isinstance(attempt, str):
+                    recording.count_failure(attempt)
                 else:
-                    cache.put(frame.digest, outcome)
-                    yield recording, stamp, outcome
+                    cache.put(frame.digest, attempt)
+                    yield recording, stamp, attempt
         for recording, _ in waiting.values():
             recording.count_failure("it could not be read a second time")
 
-    def _run(self, parts: list[Part], detector: Detector) -> Iterator[tuple[Path, Outcome]]:
+    def _run(self, parts: list[FramesToRead], detector: Detector) -> Iterator[tuple[Path, Attempt]]:
         results: Results = ((part, observe(part, detector)) for part in parts)
         if parts and (self.jobs > 1 or self.scheduler):
             results = observe_on_fleet(parts, detector, self.jobs, self.scheduler)
-        for part, outcomes in results:
+        for part, attempts in results:
             try:
-                if isinstance(outcomes, RecordingError):
-                    raise outcomes
-                yield from ((part.path, outcome) for outcome in outcomes)
+                if isinstance(attempts, RecordingError):
+                    raise attempts
+                yield from ((part.path, attempt) for attempt in attempts)
             except RecordingError as error:
                 self.failures[part.path] = error

@@ -14,7 +14,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import Runtime
 from cpod_ros.errors import CpodError, ModelError, RecordingError, one_line
 from cpod_ros.fingerprint import ModelFingerprint
-from cpod_ros.offline.detecting.observe import Outcome, Part, observe
+from cpod_ros.offline.detecting.observe import Attempt, FramesToRead, observe
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ _one_at_a_time = Lock()  # a worker may have several threads, but it has one mod
 
 
 def observe_on_fleet(
-    parts: list[Part], detector: Detector, jobs: int, scheduler: str | None
-) -> Iterator[tuple[Part, list[Outcome] | RecordingError]]:
+    parts: list[FramesToRead], detector: Detector, jobs: int, scheduler: str | None
+) -> Iterator[tuple[FramesToRead, list[Attempt] | RecordingError]]:
     """Each whole part's outcomes, a piece at a time, in whatever order they finish."""
     try:
         import distributed
@@ -70,19 +70,19 @@ def observe_on_fleet(
                 ) from error
 
 
-def _pieces(part: Part) -> Iterator[Part]:
+def _pieces(part: FramesToRead) -> Iterator[FramesToRead]:
     frames = iter(sorted(part.times.items(), key=lambda frame: frame[1]))
     while times := dict(islice(frames, FRAMES_PER_PART)):
-        yield Part(part.path.resolve(), part.topic, times)
+        yield FramesToRead(part.path.resolve(), part.topic, times)
 
 
 def _work(
-    part: Part,
+    part: FramesToRead,
     model: Path,
     fingerprint: ModelFingerprint,
     runtime: Runtime,
     variant: dict[str, Any],
-) -> list[Outcome]:
+) -> list[Attempt]:
     with _one_at_a_time:
         return list(observe(part, _load(model, fingerprint, runtime).variant(**variant)))
 

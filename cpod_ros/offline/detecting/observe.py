@@ -18,11 +18,11 @@ from cpod_ros.recordings.images import Image, decode
 
 T = TypeVar("T")
 R = TypeVar("R")
-Outcome = tuple[int, Observation | str]  # a frame's stamp, and what was seen or why nothing was
+Attempt = tuple[int, Observation | str]  # a frame's stamp, and what was seen or why nothing was
 
 
 @dataclass(frozen=True)
-class Part:
+class FramesToRead:
     """Some frames of one bag."""
 
     path: Path
@@ -30,7 +30,7 @@ class Part:
     times: dict[int, int]  # time of recording by header stamp
 
 
-def images_of(part: Part, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
+def images_of(part: FramesToRead, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
     start, stop = min(part.times.values()) - slack_ns, max(part.times.values()) + slack_ns + 1
     waiting = dict(part.times)  # a stamp may come twice, and only one frame is meant
     with open_bag(part.path) as bag:
@@ -42,7 +42,7 @@ def images_of(part: Part, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
                     yield header.stamp, image
 
 
-def observe(part: Part, detector: Detector) -> Iterator[Outcome]:
+def observe(part: FramesToRead, detector: Detector) -> Iterator[Attempt]:
     buffers = cycle([Letterbox(detector.input) for _ in range(2)])
 
     def prepare(item: tuple[int, Image]) -> Letterbox:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from cpod_ros.conformal.estimates import Outcomes, estimate
-from cpod_ros.conformal.evidence import Frames
+from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.conformal.units import Unit
@@ -26,7 +26,7 @@ STRETCH_SECONDS = 20.0  # of video, long enough to tell something new about its 
 
 
 def promised_figures(
-    parts: dict[str, Outcomes], frames: Frames, margins: Margins, name: str
+    parts: dict[str, Outcomes], frames: FrameTable, margins: Margins, name: str
 ) -> dict[str, Any]:
     """What --json has under `promised`."""
     method, alpha = margins.contents.method, margins.rules[name].alpha
@@ -63,7 +63,7 @@ def promised_figures(
     return figures
 
 
-def _samples_a_unit(outcomes: Outcomes, frames: Frames, unit: Unit) -> float:
+def _samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
     """As how many independent samples one unit counts. The calibration's are taken to be alike."""
     found = estimate(outcomes, frames, unit, clusters=unit)
     return found.effective_samples / unit.count(frames, outcomes.frame) if found else 1.0

@@ -9,7 +9,7 @@ from pathlib import Path
 from cpod_ros.boxes import check_received
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.offline.pairing.external_labels import ExternalLabels
-from cpod_ros.offline.pairing.recording import Capture, Frame, Recording
+from cpod_ros.offline.pairing.recording import LabelledFrame, RecordedFrame, Recording
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.progress import progress
@@ -160,12 +160,12 @@ def _pair(
     if sizes and not topics.dropped_frames:
         # Many detectors publish nothing when they find nothing.
         nothing = Annotation.empty().boxes
-        paired |= {s: Capture(s, s, sizes.at(s), detections=nothing) for s in orphans}
+        paired |= {s: RecordedFrame(s, s, sizes.at(s), detections=nothing) for s in orphans}
     else:
         recording.left_out[f"label messages that have no frame on {topic}"] += len(orphans)
     for label, c in sorted(paired.items()):
         in_pixels = labels[label].in_pixels(c.size, f"{bag.path}, frame at {c.stamp}")
-        frame = Frame(c.stamp, c.time, c.size, c.digest, c.detections, labels=in_pixels)
+        frame = LabelledFrame(c.stamp, c.time, c.size, c.digest, c.detections, labels=in_pixels)
         frame.is_silent = label in orphans
         recording.frames.append(frame)
     recording.others = [captures[stamp] for stamp in sorted(captures)]
@@ -173,10 +173,10 @@ def _pair(
 
 def _read_captures(
     bag: Bag, recording: Recording, labels: ByStamp, sizes: Sizes | None, check: VideoCheck
-) -> tuple[dict[int, Capture], list[int], list[int]]:
+) -> tuple[dict[int, RecordedFrame], list[int], list[int]]:
     """The frames by stamp; the stamps that came again; and those of damaged messages."""
     topic = recording.detections_topic or str(recording.image_topic)
-    captures: dict[int, Capture] = {}
+    captures: dict[int, RecordedFrame] = {}
     repeated, damaged = [], []
     for _, time, data in _messages(bag, topic):
         try:
@@ -186,10 +186,10 @@ def _read_captures(
                 stamp = message.header.stamp
                 # Hours of unlabelled boxes would not fit in memory.
                 boxes = None if labels.find(stamp) is None else message.boxes
-                capture = Capture(stamp, time, sizes.at(stamp), detections=boxes)
+                capture = RecordedFrame(stamp, time, sizes.at(stamp), detections=boxes)
             else:
                 header, image = bag.image(topic, data)
-                capture = Capture(header.stamp, time, size_of(image), digest_of(image))
+                capture = RecordedFrame(header.stamp, time, size_of(image), digest_of(image))
                 check.see(image)
         except FrameError as error:
             own_stamp = _stamp_if_readable(data)

@@ -12,7 +12,7 @@ from cpod_ros.text import printable
 
 
 @dataclass(slots=True)
-class Capture:
+class RecordedFrame:
     """One message of the camera, or of a recorded detector."""
 
     stamp: int
@@ -23,9 +23,7 @@ class Capture:
 
 
 @dataclass(slots=True)
-class Frame(Capture):
-    """A labelled one."""
-
+class LabelledFrame(RecordedFrame):
     labels: Annotation = field(kw_only=True)
     appearance: tuple[float, ...] = ()
     is_silent: bool = False  # the recorded detector did not answer it, so it missed all in it
@@ -36,8 +34,8 @@ class Recording:
     path: Path
     image_topic: str | None
     detections_topic: str | None = None
-    frames: list[Frame] = field(default_factory=list)  # the labelled ones, by stamp
-    others: list[Capture] = field(default_factory=list)  # the unlabelled ones, by stamp
+    frames: list[LabelledFrame] = field(default_factory=list)  # the labelled ones, by stamp
+    others: list[RecordedFrame] = field(default_factory=list)  # the unlabelled ones, by stamp
     damaged_others: list[str] = field(default_factory=list)  # what is wrong with further such
     runs_on: tuple[int, int] = (0, 0)  # nanoseconds that the bag has before and after its messages
     looks: Looks = field(default_factory=Looks)

@@ -15,7 +15,7 @@ from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
 from cpod_ros.recordings.images import Image, decode
-from cpod_ros.recordings.images.media import write_video
+from cpod_ros.recordings.images.video_writer import write_video
 from cpod_ros.step.from_boxes import grow_received
 from cpod_ros.step.from_images import Pipeline
 from cpod_ros.step.messages import box_messages, row_ids

@@ -14,7 +14,6 @@ from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import MEGABYTE, natural_order, read_bytes
 from cpod_ros.picture import check_size
 from cpod_ros.recordings.images import CompressedImage, RawImage, decode, peek
-from cpod_ros.recordings.images.video_writer import write_video as write_video
 from cpod_ros.recordings.labels import IMAGE_SUFFIXES
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from cpod_ros import drawing
 from cpod_ros.boxes import Floats, Pixels
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.detecting.observe import Part, images_of
+from cpod_ros.offline.detecting.observe import FramesToRead, images_of
 from cpod_ros.offline.evaluate import Evaluation
 from cpod_ros.offline.evaluation.escapes import escapes_of, image_name, missed_by
 from cpod_ros.recordings.images import decode
@@ -69,7 +69,7 @@ def _picture(data: Dataset, index: int) -> Pixels:
     """The frame's image, or a blank one where the bag has none."""
     recording, frame = data.recording_of(index), data.frames[index]
     if recording.image_topic:
-        part = Part(recording.path, recording.image_topic, {frame.stamp: frame.time})
+        part = FramesToRead(recording.path, recording.image_topic, {frame.stamp: frame.time})
         for _, image in images_of(part, 0 if frame.digest else SEARCH_WINDOW_NS):
             with suppress(FrameError):
                 return decode(image).bgr()

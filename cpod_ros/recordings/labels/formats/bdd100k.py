@@ -56,7 +56,7 @@ class ImageSize(Entry):
     height: int
 
 
-class Frame(Entry):
+class ImageEntry(Entry):
     name: str
     labels: Many[Object] | None = Field(
         None, validation_alias=AliasChoices("labels", "objects"), max_length=MAX_OBJECTS
@@ -88,7 +88,7 @@ def read(path: Path, reading: Reading) -> None:
 
 
 def _add(entry: Any, problem: str, reading: Reading) -> None:
-    frame, labels = validated(entry, Frame, problem), []
+    frame, labels = validated(entry, ImageEntry, problem), []
     for found in frame.labels or []:
         name, flags = canonical(found.category), found.attributes or {}
         if not found.box2d and ROAD.fullmatch(name):
