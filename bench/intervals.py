@@ -18,8 +18,8 @@ from simulation import simulate, stills
 
 from cpod_ros.boxes import contains
 from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import outcomes_of
 from cpod_ros.offline.evaluation.promised import promised_figures
 
 CALIBRATIONS, EVALUATIONS = 5, 100
@@ -28,7 +28,12 @@ TEST_UNITS = 10_000
 
 def promised_on(evidence: Evidence, margins: Margins) -> dict[str, Any]:
     published = evidence.of_class("car").above(margins.lowest_threshold)
-    return promised_figures(outcomes_of(published, margins), evidence.frames, margins, "car")
+    return promised_figures(
+        level_of(margins.contents.method).outcomes(published, margins),
+        evidence.frames,
+        margins,
+        "car",
+    )
 
 
 def share_that_hold(margins: Margins, truth: float, held_out: Iterator[Evidence]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from cpod_ros import Detector, Options
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.outcomes import outcomes_of
+from cpod_ros.conformal.levels import level_of
 
 SEEDS, SPLITS = 8, 40
 METHODS = {"default": {}, "the paper": {"score": "additive", "combine": "bonferroni"}}
@@ -24,7 +24,10 @@ def measure(evidence: Evidence, is_test: np.ndarray, detector: Detector, **optio
     held_out = evidence.subset(is_test).of_class("person").above(margins.lowest_threshold)
     luck = margins.rules["person"].luck
     assert luck
-    return [outcomes_of(held_out, margins)[""].by_frame().held.mean(), luck[0]]
+    return [
+        level_of(margins.contents.method).outcomes(held_out, margins)[""].by_frame().held.mean(),
+        luck[0],
+    ]
 
 
 def main() -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.cover import image_share
 from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.levels.risk_path import image_sizes
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
-from cpod_ros.conformal.outcomes import outcomes_of
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.offline.evaluation.metrics import tightness
 
@@ -34,7 +34,7 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
     boxes = margins.apply(data.detections).xyxy
     shares = image_share(boxes, data.detection_frame, image_sizes(held_out))
     return {
-        "risk": 1 - outcomes_of(data, margins)[""].held.mean(),
+        "risk": 1 - level_of(margins.contents.method).outcomes(data, margins)[""].held.mean(),
         "share of images with an object": shares[np.unique(data.truth_frame)].mean(),
         "share of all images": shares.mean(),
         "threshold": threshold,

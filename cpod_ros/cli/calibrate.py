@@ -5,7 +5,9 @@ from typer import Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_margins
-from cpod_ros.conformal.options import Combine, Level, Loss, Options, ScoreChoice, UnitChoice
+from cpod_ros.conformal.levels import LevelName
+from cpod_ros.conformal.options import Combine, Loss, Options, UnitChoice
+from cpod_ros.conformal.scores import ScoreChoice
 from cpod_ros.errors import CpodError
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ def command(
     alpha: Annotated[
         list[str] | None, Option(help="Risks: 0.1 (the default); 0.1,0.05; or 0.1,person=0.05.")
     ] = None,
-    level: Annotated[Level, Option(help="What the promise is about.")] = "box",
+    level: Annotated[LevelName, Option(help="What the promise is about.")] = "box",
     score: Annotated[ScoreChoice, Option(help="How margins vary from box to box.")] = "auto",
     combine: Annotated[Combine, Option(help="How four sides share α.")] = "max",
     two_sided: Annotated[bool, Option("--two-sided", help="Give an inner box too.")] = False,

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
@@ -31,12 +32,12 @@ def cell(value: Any) -> str:
 
 
 def print_margins(margins: "Margins") -> None:
-    from cpod_ros.conformal.promise import band_names
+    from cpod_ros.conformal.wording import band_names
     from cpod_ros.monitors.drift_fit import more_needed
 
     contents, method = margins.contents, margins.contents.method
     kind = "taken as video" if contents.is_video else "taken as stills"
-    combine = f", combine {method.combine}" if method.level == "box" else ""
+    combine = f", combine {method.combine}" if "combine" in level_of(method).flags else ""
     print(f"{contents.frames} frames, {kind}; level {method.level}{combine}, unit {method.unit}")
     heading = ["class", "alpha", "labelled", "matched", "samples", "units", "score", "threshold"]
     rows = [

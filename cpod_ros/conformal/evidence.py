@@ -9,6 +9,7 @@ from cpod_ros.boxes import Bools, Detections, Floats, Ints, Size, heights, match
 from cpod_ros.errors import CalibrationError
 
 KnownBy = Literal["user", "content", "nothing"]
+MAX_SEARCH_FRAMES = 1000  # for what costs geometry and only informs: a curve, a path
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Evidence:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.truths.names
+
+    def image_sizes(self) -> Floats:
+        """Each frame's size; where it was not recorded, the extent of the labels."""
+        extent = self.truths.xyxy[:, 2:].max(axis=0, initial=1.0)
+        return np.where(self.frames.size > 0, self.frames.size, extent)
 
     def subset(self, frames: Bools) -> "Evidence":
         """Only the chosen frames."""
@@ -116,6 +122,13 @@ class ClassEvidence:
     def above(self, threshold: float) -> "ClassEvidence":
         confident = self.whole.detections.score[self.detection_rows] > threshold
         return replace(self, detection_rows=self.detection_rows[confident])
+
+    def thinned(self) -> "ClassEvidence":
+        """A random sample of the frames that hold an object."""
+        chosen = np.zeros(len(self.whole.frames), bool)
+        frames = np.random.default_rng(0).permutation(np.unique(self.truth_frame))
+        chosen[frames[:MAX_SEARCH_FRAMES]] = True
+        return self.within(chosen)
 
     @property
     def detections(self) -> Detections:

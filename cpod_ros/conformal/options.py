@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal, get_args, get_type_hints
 
 from cpod_ros.classes import canonical
+from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
+from cpod_ros.conformal.scores import ScoreChoice
 from cpod_ros.errors import CalibrationError
 
-Level = Literal["coordinate", "box", "image", "risk"]
 Combine = Literal["max", "bonferroni"]
 Loss = Literal["objects", "pixels"]
-ScoreChoice = Literal["auto", "additive", "multiplicative", "adaptive"]
 UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
 MAX_BANDS = 10
 
@@ -21,7 +21,7 @@ class Options:
     """The flags of `cpod calibrate`, by the same names."""
 
     alpha: float | str = 0.1
-    level: Level = "box"
+    level: LevelName = "box"
     score: ScoreChoice = "auto"
     combine: Combine = "max"
     two_sided: bool = False
@@ -39,7 +39,11 @@ class Options:
             choices = [choice for choice in get_args(hint) if isinstance(choice, str)]
             if choices and getattr(self, name) not in choices:
                 raise CalibrationError(f"{name} must be one of {', '.join(choices)}")
-        per_box, bands = self.level in ("coordinate", "box"), self.size_bands
+        level, bands = level_of(self), self.size_bands
+        for flag in ("beta", "loss", "two_sided", "size_bands"):
+            if flag not in level.flags and getattr(self, flag) != getattr(Options, flag):
+                takers = " or ".join(sorted(n for n, kind in LEVELS.items() if flag in kind.flags))
+                raise CalibrationError(f"--{flag.replace('_', '-')} needs --level {takers}")
         if isinstance(bands, int):
             valid_bands = 1 <= bands <= MAX_BANDS
         else:
@@ -47,8 +51,6 @@ class Options:
             valid_bands &= all(0 < height < 1e6 for height in bands)
         checks = {
             "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
-            "--beta needs --level image": not self.beta or self.level == "image",
-            "--loss needs --level risk": self.loss == "objects" or self.level == "risk",
             "--min-height must be 0 or more": 0 <= self.min_height < 1e6,
             "--seed must be 0 or more": self.seed >= 0,
             "--confidence must be between 0 and 1, such as 0.95": (
@@ -58,11 +60,9 @@ class Options:
                 self.block_seconds is None or 0.01 <= self.block_seconds < 1e9
             ),
             "--block-seconds needs --unit block": not self.block_seconds or self.unit == "block",
-            "--two-sided needs --level box or coordinate": per_box or not self.two_sided,
-            "--size-bands needs --level box or coordinate": per_box or bands == 1,
             f"--size-bands takes a count up to {MAX_BANDS}, or rising heights": valid_bands,
             f"--level {self.level} is about whole frames, so --unit object does not apply": (
-                per_box or self.unit != "object"
+                level.is_per_box or self.unit != "object"
             ),
         }
         for complaint, holds in checks.items():
@@ -72,7 +72,7 @@ class Options:
     @property
     def is_the_papers(self) -> bool:
         return self.score == "additive" and (
-            self.combine == "bonferroni" or self.level == "coordinate"
+            self.combine == "bonferroni" or level_of(self).quantiles == 4
         )
 
 

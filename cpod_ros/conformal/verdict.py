@@ -6,6 +6,7 @@ from typing import Literal
 
 from cpod_ros.conformal.estimates import TAIL, Estimate, Outcomes, estimate
 from cpod_ros.conformal.evidence import FrameTable
+from cpod_ros.conformal.file.schema import Method
 from cpod_ros.conformal.units import Unit
 
 Verdict = Literal["supported", "contradicted", "too little evidence"]
@@ -22,6 +23,13 @@ class Judgement:
     part: str  # that band or side
     found: Estimate | None  # None without any sample
     interval: tuple[float, float]
+
+
+def judging_unit(method: Method, frames: FrameTable) -> Unit:
+    """The promised unit; but in one bag of stills, each still stands for a recording."""
+    if method.unit in ("block", "recording") and not frames.is_video and not frames.recording.any():
+        return Unit("frame")
+    return Unit(method.unit, method.block_seconds)
 
 
 def least_to_support(alpha: float) -> float:

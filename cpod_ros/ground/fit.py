@@ -10,8 +10,8 @@ from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
-from cpod_ros.conformal.promise import percent, random_object
 from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.conformal.wording import percent, random_object
 from cpod_ros.errors import CalibrationError
 
 

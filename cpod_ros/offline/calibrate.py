@@ -9,6 +9,7 @@ from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.file.schema import Source
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
@@ -49,7 +50,7 @@ def calibrate(
     options, inputs = options or Options(), inputs or Inputs()
     model = detector if isinstance(detector, Detector) else None
     fingerprint = detector.fingerprint if isinstance(detector, Detector) else detector
-    if options.level == "risk":  # calibration chooses the threshold
+    if level_of(options).chooses_threshold:
         floor = SCORE_FLOOR if isinstance(fingerprint, ModelFingerprint) else 0.0
         fingerprint = fingerprint.model_copy(update={"score_threshold": floor})
     names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))

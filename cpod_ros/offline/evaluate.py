@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import judging_unit
+from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, MarginsError
 from cpod_ros.offline.collect import Inputs, collect

@@ -5,13 +5,13 @@ import pytest
 from simulation import calibrated, simulate, stills
 
 from cpod_ros.boxes import CONTEXT_WIDTH, Detections
-from cpod_ros.conformal.calibration.plan import plan
+from cpod_ros.conformal.calibration.split import Split, split_frames
 from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
+from cpod_ros.conformal.scores.adaptive import AdaptiveScore
 from cpod_ros.conformal.scores.network import (
     Features,
-    Predictor,
     forward,
     shift_and_scale,
     standardize,
@@ -87,11 +87,20 @@ def test_each_class_takes_its_own_alphas_first():
 
 def test_no_recording_is_both_fitted_and_calibrated_on(rng):
     evidence = drives(rng, 60, 10)
-    chosen = plan([evidence.of_class("car")], Options(score="adaptive"), Unit("recording"), 0.5, 9)
+    chosen = split_frames(
+        [evidence.of_class("car")], Options(score="adaptive"), Unit("recording"), 0.5, 9
+    )
     fitted, kept = (
-        set(evidence.frames.recording[f]) for f in (chosen.fitting, chosen.calibration["car"])
+        set(evidence.frames.recording[f]) for f in (chosen.fitting, chosen.calibration("car"))
     )
     assert fitted and kept and not fitted & kept
+
+
+def test_a_split_that_uses_a_sample_twice_cannot_be_made():
+    fitting, held = np.array([True, True, False]), {"car": np.array([False, True, True])}
+    Split(fitting, held, np.arange(3), [], {"car": np.array([0, 2])})
+    with pytest.raises(RuntimeError, match="fitted on"):
+        Split(fitting, held, np.arange(3), [], {"car": np.array([1, 2])})
 
 
 def test_a_rare_class_keeps_its_frames_from_the_shared_network(rng):
@@ -105,10 +114,10 @@ def test_a_rare_class_keeps_its_frames_from_the_shared_network(rng):
     ]
     evidence = replace(evidence, detections=named[0], truths=named[1])
     classes = [evidence.of_class(name) for name in ("person", "car")]
-    chosen = plan(classes, Options(score="adaptive"), Unit("frame"), 0.5, 9)
-    assert chosen.calibration["person"].sum() > 2 * chosen.calibration["car"].sum()
+    chosen = split_frames(classes, Options(score="adaptive"), Unit("frame"), 0.5, 9)
+    assert chosen.calibration("person").sum() > 2 * chosen.calibration("car").sum()
     for data in classes:
-        assert not chosen.fitting[data.within(chosen.calibration[data.name]).pairs().frame].any()
+        assert not chosen.fitting[data.within(chosen.calibration(data.name)).pairs().frame].any()
 
 
 def test_two_boxes_cover_together_what_neither_covers_alone():
@@ -145,9 +154,8 @@ def test_the_folded_network_is_the_fitted_one(rng, with_context):
     inputs = (pairs.detections, pairs.detections.class_id, lengths)
     x = standardize(Features(1, (640, 480), with_context)(*inputs), model.mean, model.deviation)
     layers = [np.array(layer) for layer in (model.profile, model.hidden, model.output)]
-    assert np.allclose(
-        Predictor(model)(*inputs), shift_and_scale(forward(x, layers, with_context)[1]), atol=1e-4
-    )
+    folded = AdaptiveScore(model).shift_and_scale(*inputs) / lengths
+    assert np.allclose(folded, shift_and_scale(forward(x, layers, with_context)[1]), atol=1e-4)
 
 
 def test_intervals_hold_on_clustered_outcomes_where_a_binomial_would_not(rng):

@@ -8,14 +8,14 @@ from simulation import BIAS, calibrated, simulate, stills
 
 from cpod_ros.boxes import OUTWARD, contains, heights
 from cpod_ros.conformal import quantiles
-from cpod_ros.conformal.calibration import one_class as class_calibration
-from cpod_ros.conformal.outcomes import outcomes_of
+from cpod_ros.conformal.calibration import one_class
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.scores import scales
 
 
 @pytest.fixture(autouse=True)
 def without_curves(monkeypatch):
-    monkeypatch.setattr(class_calibration.ClassCalibration, "curves", lambda *_: {})
+    monkeypatch.setattr(one_class.ClassCalibration, "curves", lambda *_: {})
 
 
 def inside(margins, test):
@@ -200,5 +200,7 @@ def test_the_risk_level_bounds_the_loss_with_missed_objects(loss):
             lost[rows] = 1 - np.prod(shared.clip(0), axis=1) / size[rows]
         risks.append(np.mean((lost * size).reshape(-1, 3).sum(1) / size.reshape(-1, 3).sum(1)))
     assert 0.16 < np.mean(risks) <= 0.21
-    reported = outcomes_of(test.of_class("car").above(margins.lowest_threshold), margins)
+    reported = level_of(margins.contents.method).outcomes(
+        test.of_class("car").above(margins.lowest_threshold), margins
+    )
     assert 1 - reported[""].held.mean() == pytest.approx(risks[-1], abs=0.01)

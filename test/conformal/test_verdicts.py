@@ -11,7 +11,7 @@ from simulation import calibrated, simulate, stills, write_evidence
 from cpod_ros.boxes import Detections, heights
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.outcomes import outcomes_of
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge
 
@@ -19,7 +19,7 @@ RECORDED = ("--detections-topic", "/detections")
 
 
 def judged(evidence, margins):
-    parts = outcomes_of(evidence.of_class("car"), margins)
+    parts = level_of(margins.contents.method).outcomes(evidence.of_class("car"), margins)
     return judge(parts, evidence.frames, Unit("frame"), 0.1)
 
 

@@ -141,10 +141,9 @@ def test_a_bag_whose_name_is_not_text_gives_margins_that_load(cpod):
 def test_crowded_frames_that_are_too_few_are_refused_before_any_geometry(monkeypatch):
     from simulation import calibrated
 
-    from cpod_ros.conformal.levels import risk_path
-    from cpod_ros.conformal.levels import samples as levels
+    from cpod_ros.conformal.levels import risk, risk_path
 
-    for module in (levels, risk_path):
+    for module in (risk, risk_path):
         monkeypatch.setattr(module, "first_cover", None)
     with pytest.raises(Exception, match="too few samples"):
         calibrated(stills(np.random.default_rng(0), 20, per_frame=1000), level="risk")

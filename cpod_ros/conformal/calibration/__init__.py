@@ -6,20 +6,24 @@ import numpy as np
 
 from cpod_ros.boxes import Ints
 from cpod_ros.conformal.calibration.exactness import exactness_of
+from cpod_ros.conformal.calibration.fitting import TooFewSamples, choose_scores, fit_network
 from cpod_ros.conformal.calibration.ladder import (
     MISSES_DELTA,
     USUAL_UNITS,
     first_to_serve,
     units_to_try,
 )
-from cpod_ros.conformal.calibration.one_class import ClassCalibration, sample_frames
-from cpod_ros.conformal.calibration.plan import TooFewSamples, plan
+from cpod_ros.conformal.calibration.one_class import ClassCalibration
+from cpod_ros.conformal.calibration.split import split_frames
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.file.schema import MarginsFile, Method, Source
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
 from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.conformal.scores import SCORES
+from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import BLOCK_SECONDS, Unit, blocks
 from cpod_ros.errors import CalibrationError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
@@ -43,24 +47,28 @@ def calibrate_evidence(
     if lacking := [name for name, own in alphas.items() if not own]:
         raise CalibrationError(f"alpha '{options.alpha}' names no risk for {', '.join(lacking)}")
     classes = [evidence.of_class(name, options.min_height) for name in evidence.classes]
-    samples = [sample_frames(data.above(threshold), options) for data in classes]
+    samples = [level_of(options).sample_frames(data.above(threshold)) for data in classes]
     needed = max(USUAL_UNITS, *(_units_needed(min(own), options) for own in alphas.values()))
 
     *preferred, last = _splits_to_try(frames, samples, options)
-    for split in (*preferred, last):
+    for split_by in (*preferred, last):
         try:
-            chosen = plan(classes, options, split, threshold, needed)
+            split = split_frames(classes, options, split_by, threshold, needed)
+            scores = choose_scores(evidence, split, options, threshold)
+            network = fit_network(evidence, split, scores, threshold, options.two_sided)
+            scalings = {name: Scaling(score, network) for name, score in scores.items()}
             done = [
-                ClassCalibration(c, alphas[c.name], chosen, threshold, options) for c in classes
+                ClassCalibration(c, alphas[c.name], split, scalings[c.name], threshold, options)
+                for c in classes
             ]
             unit = _strongest_unit(done, frames, options)
             break
         except TooFewSamples:
-            if split is last:
+            if split_by is last:
                 raise
 
     method = _method(options, unit, evidence.match_iou)
-    exactness = exactness_of(done, frames, samples, unit, split, options)
+    exactness = exactness_of(done, frames, samples, unit, split_by, options)
     first_alphas = {name: own[0] for name, own in alphas.items()}
     entries = {c.name: c.margins(method, exactness.is_exact) for c in done}
     has_bands = any(entry.band_edges for entry in entries.values())
@@ -79,7 +87,7 @@ def calibrate_evidence(
         recordings=len(np.unique(frames.recording)),
         is_video=frames.is_video,
         classes=entries,
-        adaptive=chosen.model,
+        adaptive=network,
         curves={c.name: c.curves(unit) for c in done},
         source=source or Source(),
     )
@@ -98,8 +106,8 @@ def _check_resolutions(frames: FrameTable, options: Options) -> None:
     if len(frames.resolutions) < 2:
         return
     listed = ", ".join(f"{width}x{height}" for width, height in frames.resolutions)
-    in_pixels = options.score == "auto" and options.level == "image"
-    if in_pixels or options.score in ("additive", "adaptive"):
+    score = level_of(options).plain_score if options.score == "auto" else options.score
+    if not SCORES[score].suits_any_resolution:
         raise CalibrationError(
             f"the frames have several resolutions ({listed}); only --score multiplicative "
             "may mix them"
@@ -108,10 +116,9 @@ def _check_resolutions(frames: FrameTable, options: Options) -> None:
 
 
 def _units_needed(alpha: float, options: Options) -> int:
-    bonferroni = options.level == "box" and options.combine == "bonferroni"
-    columns = 4 if bonferroni or options.level == "coordinate" else 1
-    delta = None if options.confidence is None else (1 - exact(options.confidence)) / columns
-    return units_needed(exact(alpha) / (4 if bonferroni else 1), delta)
+    level, confidence = level_of(options), options.confidence
+    delta = None if confidence is None else (1 - exact(confidence)) / level.quantiles
+    return units_needed(exact(alpha) / level.alpha_shares, delta)
 
 
 def _splits_to_try(frames: FrameTable, samples: list[Ints], options: Options) -> list[Unit]:
@@ -142,7 +149,7 @@ def _strongest_unit(classes: list[ClassCalibration], frames: FrameTable, options
             each.check_count(units[0], needed, credit=frames.joined_bags)
         elif options.confidence and is_surely_video and options.unit == "auto":
             each.check_count(Unit("block", BLOCK_SECONDS[-1]), needed, credit=frames.joined_bags)
-        if options.level in ("image", "risk"):
+        if not level_of(options).is_per_box:
             needed = max(needed, units_needed(exact(alpha), MISSES_DELTA))
         each.check_count(units[-1], needed)
     requests = [(ladder, min(each.alphas)) for each in classes for ladder in each.ladders]

@@ -12,6 +12,7 @@ import numpy as np
 
 from cpod_ros.conformal.estimates import UNSEEN_CLUSTER, weighted_estimate
 from cpod_ros.conformal.evidence import FrameTable
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import (
@@ -34,7 +35,7 @@ MAX_UNITS_TO_ASK = 100_000
 
 def units_to_try(frames: FrameTable, options: Options) -> list[Unit]:
     """Strongest first. They do not depend on α or the confidence."""
-    per_box = options.level in ("box", "coordinate")
+    per_box = level_of(options).is_per_box
     blocks = [Unit("block", seconds) for seconds in BLOCK_SECONDS]
     if options.unit == "block" and not options.block_seconds:
         return blocks

@@ -1,36 +1,30 @@
 """Calibrate one class: its rule at each α, its curves, and the reason when there is none."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from cpod_ros.boxes import Ints, heights
+from cpod_ros.boxes import heights
+from cpod_ros.conformal.calibration.fitting import TooFewSamples, band_edges
 from cpod_ros.conformal.calibration.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
 from cpod_ros.conformal.calibration.luck import luck_range
-from cpod_ros.conformal.calibration.plan import Plan, TooFewSamples, band_edges
-from cpod_ros.conformal.cover import GrowthPath
+from cpod_ros.conformal.calibration.split import Split
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.file.schema import ClassMargins, Curve, Method, Rule
-from cpod_ros.conformal.levels import samples as levels
-from cpod_ros.conformal.levels.risk_path import choose_path
+from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
+from cpod_ros.conformal.levels.base import Sampler, Setup
 from cpod_ros.conformal.levels.samples import Samples
-from cpod_ros.conformal.options import Level, Options
-from cpod_ros.conformal.promise import band_names, promise
+from cpod_ros.conformal.options import Options
+from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.scores.scales import Score, side_scores
+from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
+from cpod_ros.conformal.wording import band_names
 from cpod_ros.errors import CalibrationError
 
 CURVE_ALPHAS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-MAX_SEARCH_FRAMES = 1000  # for what costs geometry and only informs: a curve, a path
 HEIGHTS_TO_SUGGEST = (20, 40, 60, 80, 120, 160, 240, 320)
-
-
-def sample_frames(data: ClassEvidence, options: Options) -> Ints:
-    """The frame of each thing that the promise is about."""
-    if options.level in ("image", "risk"):
-        return np.unique(data.truth_frame)
-    return data.whole.detection_frame[data.matched_rows()]
 
 
 class ClassCalibration:
@@ -38,22 +32,20 @@ class ClassCalibration:
         self,
         data: ClassEvidence,
         alphas: list[float],
-        plan: Plan,
+        split: Split,
+        scaling: Scaling,
         threshold: float,
         options: Options,
     ) -> None:
         self.name, self.alphas = data.name, alphas
-        self._options, self._model, self._threshold = options, plan.model, threshold
-        self._score = plan.scores[data.name]
-        self._frames = data.whole.frames
+        self._options, self._level, self._frames = options, level_of(options), data.whole.frames
         self._all = data.above(threshold)
-        self._fitting = self._all.within(plan.fitting)
-        self._data = self._all.within(plan.calibration[data.name])
-        self._sample_frames = sample_frames(self._data, options)
-        self.is_split = not plan.calibration[data.name].all()
-        self._edges = band_edges(self._fitting, options.size_bands)
-        self._pairs = self._data.pairs()
-        self._side_scores = side_scores(self._score, self._model, self._pairs, options.two_sided)
+        self._data = self._all.within(split.calibration(data.name))
+        self._sample_frames = self._level.sample_frames(self._data)
+        self.is_split = not split.calibration(data.name).all()
+        fitting = self._all.within(split.fitting)
+        self._edges = band_edges(fitting, options.size_bands)
+        self._setup = Setup(scaling, threshold, self._edges, fitting)
 
     def check_count(self, unit: Unit, needed: int, credit: int = 0) -> None:
         """Counting is quick, where finding the scores of a crowded frame is not."""
@@ -94,28 +86,14 @@ class ClassCalibration:
             matched=len(self._all.above(rules[0].score_threshold).matched_rows()),
             samples=len(self._sample_frames),
             units=unit.count(self._frames, self._sample_frames),
-            score=self._score,
+            score=self._setup.scaling.score,
             band_edges=self._edges,
             rules=rules,
         )
 
-    def curves(self, unit: Unit) -> dict[Level, Curve]:
-        """The paper's three levels; or the risk level alone, whose threshold is its own."""
-        options, own = self._options, self.ladders[0].samples
-        if options.level == "risk":
-            return {"risk": self._curve(self._score, own, unit)}
-        curves: dict[Level, Curve] = {}
-        for level in ("coordinate", "box"):
-            samples = levels.box_samples(
-                self._side_scores, self._pairs.frame, level, options.combine, self._threshold
-            )
-            curves[level] = self._curve(self._score, samples, unit)
-        if options.level == "image":
-            curves["image"] = self._curve(self._score, own, unit)
-        else:
-            samples = self._image_samples(_few(self._all), "additive")
-            curves["image"] = self._curve("additive", samples, unit)
-        return curves
+    def curves(self, unit: Unit) -> dict[LevelName, Curve]:
+        names = self._level.curves or [self._options.level]
+        return {name: self._curve(name, unit) for name in names}
 
     def recordings_missing(self) -> int:
         """How many more would let recordings be the unit."""
@@ -124,7 +102,7 @@ class ClassCalibration:
         missing = max(r.units_needed(min(self.alphas), confidence) - r.units for r in rungs)
         # Of new recordings, the same share would go to fitting.
         held = recording.count(self._frames, self._sample_frames)
-        whole = recording.count(self._frames, sample_frames(self._all, self._options))
+        whole = recording.count(self._frames, self._level.sample_frames(self._all))
         return int(np.ceil(missing * whole / held))
 
     def refusal(self) -> CalibrationError | None:
@@ -141,45 +119,30 @@ class ClassCalibration:
             return self._too_few(group, unit, needed, rung.units)
         return None
 
-    def _curve(self, score: Score, samples: Samples, unit: Unit) -> Curve:
+    @cached_property
+    def _samples(self) -> Sampler:
+        return self._level.sampler(self._setup)
+
+    def _curve(self, name: LevelName, unit: Unit) -> Curve:
+        level, setup = LEVELS[name](self._options), replace(self._setup, band_edges=[])
+        if name == self._options.level and not self._edges:
+            samples = self.ladders[0].samples
+        elif level.is_per_box:
+            (samples,) = level.sampler(setup)(self._data)
+        else:  # only for comparison, so it gets the plain score and few frames
+            setup = replace(setup, scaling=Scaling(level.plain_score))
+            (samples,) = level.sampler(setup)(self._all.thinned())
         found = samples.solutions(self._frames, unit, CURVE_ALPHAS, self._options.confidence)
-        solved = zip(CURVE_ALPHAS, found, strict=True)
-        return Curve(score=score, points=[(a, s.threshold, *s.q) for a, s in solved if s])
-
-    def _samples(self, data: ClassEvidence) -> list[Samples]:
-        options = self._options
-        if options.level == "image":
-            return [self._image_samples(data, self._score)]
-        if options.level == "risk":
-            targets, frame = levels.risk_targets(data, options.loss, options.seed)
-            boxes = levels.growing(data, self._score, self._model)
-            return [levels.risk_samples(targets, frame, boxes, self._path)]
-        band = np.searchsorted(self._edges, heights(self._pairs.detections.xyxy), "right")
-        return [
-            levels.box_samples(
-                self._side_scores[own], self._pairs.frame[own], options.level, options.combine,
-                self._threshold,
-            )
-            for own in (band == index for index in range(len(self._edges) + 1))
-        ]  # fmt: skip
-
-    def _image_samples(self, data: ClassEvidence, score: Score) -> Samples:
-        boxes = levels.growing(data, score, self._model)
-        return levels.image_samples(data, boxes, self._options.beta, self._threshold)
+        points = [(a, s.threshold, *s.q) for a, s in zip(CURVE_ALPHAS, found, strict=True) if s]
+        return Curve(score=setup.scaling.score, points=points)
 
     def _paper_samples(self) -> Samples:
         pairs = self._all.pairs()
-        scores = side_scores("additive", None, pairs, self._options.two_sided)
-        return levels.box_samples(scores, pairs.frame, "box", "bonferroni", self._threshold)
-
-    @cached_property
-    def _path(self) -> GrowthPath:
-        fitting, options = _few(self._fitting), self._options
-        boxes = levels.growing(fitting, self._score, self._model)
-        return choose_path(fitting, boxes, self._threshold, options.loss, options.seed)
+        scores = Scaling("additive").side_scores(pairs, self._options.two_sided)
+        return Samples(scores, pairs.frame, self._setup.threshold, alpha_shares=4)
 
     def _too_few(self, group: str, unit: Unit, needed: int, count: int) -> TooFewSamples:
-        per_box, alpha = self._options.level in ("box", "coordinate"), min(self.alphas)
+        per_box, alpha = self._level.is_per_box, min(self.alphas)
         what = f"{unit}s with {'a matched' if per_box else 'a labelled'} object"
         what = "matched objects" if unit.name == "object" else what
         spent = " beside those used for fitting" if self.is_split else ""
@@ -204,14 +167,11 @@ class ClassCalibration:
             cures.append(f"--alpha {enough}")
         data, tall = self._data, heights(self._data.truths)
         for height in (h for h in HEIGHTS_TO_SUGGEST if h > options.min_height):
-            rows = data.truth_rows[tall >= height]
-            (samples,) = self._samples(
-                ClassEvidence(data.whole, data.name, data.detection_rows, rows)
-            )
+            (samples,) = self._samples(replace(data, truth_rows=data.truth_rows[tall >= height]))
             if serves(Ladder(samples, self._frames, options), alpha):
                 cures.append(f"--min-height {height}")
                 break
-        cures += ["a lower --score-threshold"] * (options.level == "image")
+        cures += ["a lower --score-threshold"] * (not self._level.chooses_threshold)
         cures += ["more labelled data"] * (share < alpha)
         luck = ", and new data may well show more than alpha" if share < alpha else ""
         return (
@@ -219,11 +179,3 @@ class ClassCalibration:
             f"{share:.3f} cannot be covered{luck}, because the detector misses too many objects; "
             f"try {' or '.join(cures) or 'a better detector'}"
         )
-
-
-def _few(data: ClassEvidence) -> ClassEvidence:
-    """A random sample of the frames that hold an object."""
-    chosen = np.zeros(len(data.whole.frames), bool)
-    frames = np.random.default_rng(0).permutation(np.unique(data.truth_frame))
-    chosen[frames[:MAX_SEARCH_FRAMES]] = True
-    return data.within(chosen)

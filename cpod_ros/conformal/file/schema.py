@@ -7,10 +7,11 @@ from pydantic import Field, model_validator
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.levels.samples import Sides
-from cpod_ros.conformal.options import Combine, Level, Loss
+from cpod_ros.conformal.options import Combine, Loss
+from cpod_ros.conformal.scores import SCORES, ScoreName
 from cpod_ros.conformal.scores.network import AdaptiveModel
-from cpod_ros.conformal.scores.scales import Score
 from cpod_ros.conformal.units import UnitName
 from cpod_ros.fingerprint import Fingerprint
 from cpod_ros.record import Record
@@ -36,7 +37,7 @@ class Rule(Record):
 class Curve(Record):
     """Margins over a range of α, from which `evaluate` draws a miscoverage curve."""
 
-    score: Score
+    score: ScoreName
     points: list[CurvePoint]
 
 
@@ -45,7 +46,7 @@ class ClassMargins(Record):
     matched: int
     samples: int  # that the quantile saw
     units: int
-    score: Score
+    score: ScoreName
     band_edges: list[float]
     rules: list[Rule] = Field(min_length=1)  # the first is in force unless another is chosen
 
@@ -57,7 +58,7 @@ class ClassMargins(Record):
 
 
 class Method(Record):
-    level: Level
+    level: LevelName
     combine: Combine
     two_sided: bool
     unit: UnitName
@@ -101,14 +102,14 @@ class MarginsFile(Record):
     adaptive: AdaptiveModel | None
     drift: DriftModel | None = None
     ground: GroundModel | None = None
-    curves: dict[str, dict[Level, Curve]]
+    curves: dict[str, dict[LevelName, Curve]]
     source: Source
 
     @model_validator(mode="after")
     def _check_model(self) -> "MarginsFile":
         scores = {entry.score for entry in self.classes.values()}
         scores |= {curve.score for curves in self.curves.values() for curve in curves.values()}
-        if "adaptive" in scores and not (
+        if any(SCORES[score].needs_network for score in scores) and not (
             self.adaptive and self.adaptive.classes == list(self.classes)
         ):
             raise ValueError("an adaptive score needs an adaptive model of the same classes")

@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, side_lengths
+from cpod_ros.boxes import Floats, Ints, side_lengths
 from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover, image_share
-from cpod_ros.conformal.evidence import ClassEvidence, Evidence
-from cpod_ros.conformal.levels.samples import risk_targets
-from cpod_ros.conformal.options import Loss
+from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.quantiles import unit_weights
 
 THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015)
@@ -35,12 +33,12 @@ class Waypoint(NamedTuple):
 
 
 def choose_path(
-    data: ClassEvidence, boxes: GrowingBoxes, floor: float, loss: Loss, seed: int
+    data: ClassEvidence, boxes: GrowingBoxes, targets: Floats, frame: Ints, floor: float
 ) -> GrowthPath:
     """A path through the points that, for their risk, hide the least of the image."""
     lengths = side_lengths(boxes.xyxy) / boxes.scale
     step = STEP * float(np.median(lengths)) if len(lengths) else STEP
-    sizes, frames = image_sizes(data.whole), np.unique(data.truth_frame)
+    sizes, frames = data.whole.image_sizes(), np.unique(data.truth_frame)
 
     def hidden(point: Waypoint) -> float:
         rows, q = np.arange(len(boxes.score)), np.array(point.steps * step)
@@ -48,7 +46,7 @@ def choose_path(
         return float(image_share(grown, boxes.frame, sizes)[frames].mean())
 
     waypoints: dict[float, Waypoint] = {}
-    for risk, points in _points_that_reach(data, boxes, step, floor, loss, seed).items():
+    for risk, points in _points_that_reach(targets, frame, boxes, step, floor).items():
         for other_risk, other in waypoints.items():
             is_stricter = risk < other_risk
             points = [
@@ -62,10 +60,9 @@ def choose_path(
 
 
 def _points_that_reach(
-    data: ClassEvidence, boxes: GrowingBoxes, step: float, floor: float, loss: Loss, seed: int
+    targets: Floats, frame: Ints, boxes: GrowingBoxes, step: float, floor: float
 ) -> dict[float, list[Waypoint]]:
     """For each waypoint's risk, the least margin that reaches it at each threshold."""
-    targets, frame = risk_targets(data, loss, seed)
     weight = unit_weights(frame) / max(len(np.unique(frame)), 1)
     points: dict[float, list[Waypoint]] = {risk: [] for risk in WAYPOINT_RISKS}
     for threshold in [*(t for t in THRESHOLDS if t > floor), floor] if len(frame) else []:
@@ -93,9 +90,3 @@ def _through(route: list[Waypoint]) -> tuple[Floats, Floats]:
     ]
     steps, falls = np.concatenate(legs).T
     return steps, THRESHOLD_FALL**falls
-
-
-def image_sizes(evidence: Evidence) -> Floats:
-    """Each frame's size; where it was not recorded, the extent of the labels."""
-    extent = evidence.truths.xyxy[:, 2:].max(axis=0, initial=1.0)
-    return np.where(evidence.frames.size > 0, evidence.frames.size, extent)

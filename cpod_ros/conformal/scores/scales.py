@@ -1,15 +1,16 @@
-"""A side's margin is μ + qσ. The score decides μ and σ; calibration finds q."""
+"""Apply scores to many boxes at once."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, residuals, side_lengths
-from cpod_ros.conformal.evidence import Pairs
-from cpod_ros.conformal.scores.network import AdaptiveModel, Predictor
+from cpod_ros.conformal.cover import GrowingBoxes
+from cpod_ros.conformal.evidence import ClassEvidence, Pairs
+from cpod_ros.conformal.scores import SCORES, ScoreName
+from cpod_ros.conformal.scores.network import AdaptiveModel
 
-Score = Literal["additive", "multiplicative", "adaptive"]
 ROWS_PER_CHUNK = 50_000
 
 
@@ -18,13 +19,11 @@ def lengths_of(detections: Detections) -> Floats:
 
 
 class Scales:
-    """μ and σ in pixels, for boxes in groups that each have their own kind of score."""
+    """μ and σ in pixels, for boxes in groups that each have their own score."""
 
-    def __init__(self, scores: Sequence[Score], model: AdaptiveModel | None) -> None:
-        self._kinds = set(scores)
-        self._is_additive = np.array([[score == "additive"] for score in scores])
-        self._is_adaptive = np.array([[score == "adaptive"] for score in scores])
-        self._predict = Predictor(model) if model and "adaptive" in self._kinds else None
+    def __init__(self, scores: Sequence[ScoreName], network: AdaptiveModel | None) -> None:
+        self._first, *self._others = (SCORES[name](network) for name in dict.fromkeys(scores))
+        self._is_own = [np.array(scores)[:, None] == name for name in dict.fromkeys(scores)][1:]
 
     def __call__(self, detections: Detections, group: Ints) -> tuple[Floats, Floats]:
         if len(group) > ROWS_PER_CHUNK:
@@ -32,27 +31,33 @@ class Scales:
             parts = self(detections[:half], group[:half]), self(detections[half:], group[half:])
             shift, scale = (np.concatenate(part) for part in zip(*parts, strict=True))
             return shift, scale
-        scale = lengths = lengths_of(detections)
-        if "additive" in self._kinds:
-            scale = np.where(self._is_additive[group], 1.0, lengths)
-        if self._predict is None:
-            return np.zeros(scale.shape), scale
-        shift, spread = self._predict(detections, group, lengths)
-        if len(self._kinds) == 1:
-            return shift * lengths, spread * lengths
-        adaptive = self._is_adaptive[group]
-        return shift * lengths * adaptive, np.where(adaptive, spread * lengths, scale)
+        lengths = lengths_of(detections)
+        shift, scale = self._first.shift_and_scale(detections, group, lengths)
+        for score, is_own in zip(self._others, self._is_own, strict=True):
+            rows = is_own[group]
+            own_shift, own_scale = score.shift_and_scale(detections, group, lengths)
+            shift, scale = np.where(rows, own_shift, shift), np.where(rows, own_scale, scale)
+        return shift, scale
 
 
-def scale_of(
-    score: Score, model: AdaptiveModel | None, detections: Detections
-) -> tuple[Floats, Floats]:
-    """μ and σ for detections whose names are the model's classes."""
-    return Scales([score] * len(detections.names), model)(detections, detections.class_id)
+@dataclass(frozen=True)
+class Scaling:
+    """One score, for detections whose names are the calibrated classes."""
 
+    score: ScoreName
+    network: AdaptiveModel | None = None
 
-def side_scores(score: Score, model: AdaptiveModel | None, pairs: Pairs, two_sided: bool) -> Floats:
-    """The least q at which each side of each pair holds."""
-    shift, scale = scale_of(score, model, pairs.detections)
-    scores = (residuals(pairs.detections.xyxy, pairs.truth) - shift) / scale
-    return np.abs(scores) if two_sided else scores
+    def of(self, detections: Detections) -> tuple[Floats, Floats]:
+        """μ and σ."""
+        scales = Scales([self.score] * len(detections.names), self.network)
+        return scales(detections, detections.class_id)
+
+    def side_scores(self, pairs: Pairs, two_sided: bool) -> Floats:
+        """The least q at which each side of each pair holds."""
+        shift, scale = self.of(pairs.detections)
+        scores = (residuals(pairs.detections.xyxy, pairs.truth) - shift) / scale
+        return np.abs(scores) if two_sided else scores
+
+    def growing(self, data: ClassEvidence) -> GrowingBoxes:
+        found = data.detections
+        return GrowingBoxes(found.xyxy, *self.of(found), found.score, data.detection_frame)

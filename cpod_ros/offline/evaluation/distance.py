@@ -10,7 +10,7 @@ from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import judging_unit
+from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.errors import FrameError, RecordingError, one_line
 from cpod_ros.ground.bound import bound
 from cpod_ros.offline.dataset import Dataset

@@ -19,13 +19,12 @@ from cpod_ros.boxes import (
     same_key_pairs,
 )
 from cpod_ros.conformal.cover import image_share, is_covered
-from cpod_ros.conformal.curves import miscoverage_curves
 from cpod_ros.conformal.estimates import Outcomes, estimate
-from cpod_ros.conformal.levels.risk_path import image_sizes
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import judging_unit, outcomes_of
-from cpod_ros.conformal.verdict import judge
+from cpod_ros.conformal.verdict import judge, judging_unit
 from cpod_ros.offline.dataset import Dataset
+from cpod_ros.offline.evaluation.curves import miscoverage_curves
 from cpod_ros.offline.evaluation.distance import distance_figures
 from cpod_ros.offline.evaluation.promised import promised_figures
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
@@ -59,7 +58,7 @@ class ClassMetrics:
         self.published = self._all.above(self._rule.score_threshold)
         self.pairs = self.published.pairs()
         self.safety = margins.apply(self.pairs.detections).xyxy  # of each pair
-        self.outcomes = outcomes_of(self.published, margins)
+        self.outcomes = level_of(margins.contents.method).outcomes(self.published, margins)
 
     @cached_property
     def all_safety(self) -> Floats:
@@ -78,7 +77,7 @@ class ClassMetrics:
         sides = (residuals(self.safety, truth) <= 0).T
         thirds = np.array_split(np.sort(heights(detected)), 3)
         shares = image_share(
-            self.all_safety, published.detection_frame, image_sizes(published.whole)
+            self.all_safety, published.detection_frame, published.whole.image_sizes()
         )
         paper = self._rule.paper_px
         figures = {
@@ -106,7 +105,7 @@ class ClassMetrics:
             "distance": distance_figures(self._data, self._margins, self.name),
             "curves": miscoverage_curves(self._all, self._margins, self._unit),
         }
-        if self._method.level == "risk" and figures["promised"]["value"] is not None:
+        if level_of(self._method).reports_risk and figures["promised"]["value"] is not None:
             figures["risk"] = 1 - figures["promised"]["value"]
         return figures
 

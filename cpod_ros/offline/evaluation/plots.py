@@ -1,6 +1,7 @@
 """The figures of an evaluation."""
 
 import io
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import beta
 
+from cpod_ros.conformal.levels import LEVELS
 from cpod_ros.errors import CpodError
 from cpod_ros.files import write_atomically
 
-STYLES = {
-    "coordinate": ("#0072b2", "s"),
-    "box": ("#d55e00", "o"),
-    "image": ("#009e73", "^"),
-    "risk": ("#7b3294", "D"),
-}
+# Each level keeps its colour and marker from plot to plot.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7b3294", "#e69f00", "#56b4e9")
+STYLES = dict(zip(LEVELS, cycle(zip(COLOURS, "so^Dv<", strict=True))))
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 COLUMNS = 3
 

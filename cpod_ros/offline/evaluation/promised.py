@@ -5,17 +5,11 @@ from typing import Any
 
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.evidence import FrameTable
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.outcomes import judging_unit
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.verdict import judge, least_to_support, units_to_support
+from cpod_ros.conformal.verdict import judge, judging_unit, least_to_support, units_to_support
 
-MEASURES = {
-    "coordinate": "worst side's coverage",
-    "box": "coverage",
-    "image": "share of frames covered",
-    "risk": "mean share of a frame covered",
-}
 # The key `verdict` keeps the words that programs already read; `evidence` has the plain ones.
 VERDICT_WORDS = {
     "supported": "not contradicted",
@@ -38,7 +32,7 @@ def promised_figures(
     luck = math.inf if method.confidence else size
     judged = judge(parts, frames, unit, alpha, luck)
     figures = {
-        "measure": MEASURES[method.level],
+        "measure": level_of(method).measure,
         "target": 1 - alpha,
         "evidence": judged.verdict,
         "least_to_support": least_to_support(alpha),

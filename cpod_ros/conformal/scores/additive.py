@@ -1,0 +1,13 @@
+"""The same margin in pixels for every box."""
+
+import numpy as np
+
+from cpod_ros.boxes import Detections, Floats, Ints
+from cpod_ros.conformal.scores.base import Score
+
+
+class AdditiveScore(Score):
+    def shift_and_scale(
+        self, detections: Detections, group: Ints, lengths: Floats
+    ) -> tuple[Floats, Floats]:
+        return np.zeros(lengths.shape), np.ones(lengths.shape)

@@ -1,0 +1,23 @@
+"""A side's margin is μ + qσ. The score decides μ and σ; calibration finds q."""
+
+from abc import ABC, abstractmethod
+
+from cpod_ros.boxes import Detections, Floats, Ints
+from cpod_ros.conformal.scores.network import AdaptiveModel
+
+
+class Score(ABC):
+    suits_any_resolution = False
+    needs_network = False  # if so, calibration sets data aside and fits one
+
+    def __init__(self, network: AdaptiveModel | None) -> None:
+        self.network = network
+
+    @abstractmethod
+    def shift_and_scale(
+        self, detections: Detections, group: Ints, lengths: Floats
+    ) -> tuple[Floats, Floats]:
+        """μ and σ in pixels, a row a box and a column a side. σ must be above 0.
+
+        `group` is each box's class, and `lengths` its width, height, width and height.
+        """

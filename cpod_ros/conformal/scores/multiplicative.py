@@ -1,0 +1,15 @@
+"""A margin in proportion to the box's width and height."""
+
+import numpy as np
+
+from cpod_ros.boxes import Detections, Floats, Ints
+from cpod_ros.conformal.scores.base import Score
+
+
+class MultiplicativeScore(Score):
+    suits_any_resolution = True
+
+    def shift_and_scale(
+        self, detections: Detections, group: Ints, lengths: Floats
+    ) -> tuple[Floats, Floats]:
+        return np.zeros(lengths.shape), lengths
