@@ -29,12 +29,12 @@ def command(
     from cpod_ros.demo.street import drive
     from cpod_ros.detector.detector import Detector
     from cpod_ros.offline import timing
-    from cpod_ros.step.from_images import Pipeline, detector_for
+    from cpod_ros.step.from_images import ImagePipeline, detector_for
 
     loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:
         resolution = next(iter(loaded.contents.resolutions), resolution)
-        detector = Pipeline(
+        detector = ImagePipeline(
             detector_for(model, loaded, provider, device_id, threads), loaded
         ).detector
     else:

@@ -91,18 +91,13 @@ def announced(detector: "Detector") -> "Detector":
     return detector
 
 
-def one_source(model: Path | None, detections_topic: str | None) -> None:
-    if (model is None) == (detections_topic is None):
-        raise CpodError("give either --model or --detections-topic")
-
-
 def inputs_from(flags: dict[str, Any]) -> "Inputs":
     """From a command's arguments, which have the names of these flags."""
     from cpod_ros.classes import parse_class_map
     from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.pairing import Topics
 
-    one_source(flags["model"], flags["detections_topic"])
+    Topics(detections=flags["detections_topic"]).check_source(flags["model"])
     topics = ("image_topic", "truth_topic", "detections_topic", "stamp_tolerance", "dropped_frames")
     same = ("labels", "frames", "skip_bad", "cache", "jobs", "scheduler")
     return Inputs(

@@ -30,23 +30,20 @@ def command(
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
     from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.pairing import Topics
     from cpod_ros.offline.replay import golden, replay
-    from cpod_ros.step.from_images import Pipeline, detector_for
+    from cpod_ros.offline.replay.recorder import record
+    from cpod_ros.step.from_images import detector_for
 
-    flags.one_source(model, detections_topic)
+    topics = Topics(image_topic, detections=detections_topic)
+    topics.check_source(model)
     if not (output or video or expect) or (junit and not expect) or (video and not model):
         raise CpodError("give -o, --video (with --model) or --expect (which --junit needs)")
-    source: Pipeline | Margins
-    source = loaded = Margins.load(margins, alpha)
+    loaded, detector = Margins.load(margins, alpha), None
     expected = golden.read_golden(expect) if expect else None
     if model:
         detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
-        source = Pipeline(detector, loaded)
-    elif loaded.contents.detector.kind != "recorded":
-        raise CpodError(f"{margins}: made with a model, so give --model")
-    done = replay(
-        bag, source, detections_topic or image_topic, output, video, bool(expect), image_topic
-    )
+    done = record(replay(bag, detector, loaded, topics), loaded, output, video, bool(expect))
     if done.failed:
         log.warning("%s: skipped %d bad frames: %s", bag, done.failed, done.first_failure)
     print(f"{done.frames} frames, {done.boxes} safety boxes")

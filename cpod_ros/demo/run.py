@@ -27,7 +27,8 @@ from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.evaluate import evaluate
 from cpod_ros.offline.evaluation import plots
 from cpod_ros.offline.evaluation.report import write_report
-from cpod_ros.offline.replay import NODE, replay
+from cpod_ros.offline.replay import replay
+from cpod_ros.offline.replay.recorder import NODE, record
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import Annotation
@@ -36,7 +37,6 @@ from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.images import decode, media
 from cpod_ros.recordings.images.video_writer import write_video
 from cpod_ros.ros.tools.availability import child_environment, private_network, why_no_ros
-from cpod_ros.step.from_images import Pipeline
 
 FRAMES_PER_DRIVE = 12
 CAMERA = f"{IMAGE_TOPIC}/compressed"
@@ -141,9 +141,9 @@ class Demo:
         self._received[topic][message.header.stamp] = message.boxes
 
     def _replay(self) -> None:
-        pipeline, output = Pipeline(self._detector, self._margins), self._folder / "replayed"
+        output = self._folder / "replayed"
         for path in self._held_out:
-            replay(path, pipeline, output=output)
+            record(replay(path, self._detector, self._margins), self._margins, output)
             with open_bag(output) as bag:
                 for topic, _, data in bag.messages([f"{NODE}/{name}" for name in self._received]):
                     self._receive(topic.rpartition("/")[2], data)

@@ -56,7 +56,7 @@ class Letterbox:
     def __init__(self, spec: InputSpec) -> None:
         self.pixels: Pixels = np.full((spec.size[1], spec.size[0], 3), spec.grey, np.uint8)
         self.frame_size: Size = (0, 0)
-        self._spec = spec
+        self.spec = spec
 
     def fill(self, picture: Picture) -> "Letterbox":
         if picture.size != self.frame_size:
@@ -68,18 +68,18 @@ class Letterbox:
             cv2.resize(source, half.shape[1::-1], half, interpolation=cv2.INTER_AREA)
             source = half
         cv2.resize(source, window.shape[1::-1], window, interpolation=cv2.INTER_LINEAR)
-        if picture.is_rgb != self._spec.rgb:
+        if picture.is_rgb != self.spec.rgb:
             cv2.cvtColor(window, cv2.COLOR_BGR2RGB, window)
         return self
 
     def _lay_out(self, size: Size) -> None:
-        room = fitted = np.array(self._spec.size)
-        if self._spec.fit != "stretch":
+        room = fitted = np.array(self.spec.size)
+        if self.spec.fit != "stretch":
             fitted = np.maximum(np.round(np.array(size) * (room / size).min()), 1).astype(int)
-        left, top = (room - fitted) // 2 if self._spec.fit == "centre" else (0, 0)
-        self.pixels[:] = self._spec.grey
+        left, top = (room - fitted) // 2 if self.spec.fit == "centre" else (0, 0)
+        self.pixels[:] = self.spec.grey
         self.window = self.pixels[top : top + fitted[1], left : left + fitted[0]]
-        steps = range(1, reduction_for(size, self._spec.size).bit_length())
+        steps = range(1, reduction_for(size, self.spec.size).bit_length())
         self._halves = [np.empty((size[1] >> n, size[0] >> n, 3), np.uint8) for n in steps]
         # Each axis keeps the scale it really got, so rounding the size moves no box.
         self.placement = Placement(np.tile(fitted / size, 2), np.array([left, top] * 2, float))

@@ -4,7 +4,6 @@ import math
 import threading
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,27 +12,22 @@ from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.monitors.drift import IMAGE_FEATURES, DriftMonitor
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 
+TIMEOUT_S, DEADLINE_S, FROZEN_FRAMES = 1.0, 0.5, 10  # the nodes' defaults
 RECENT_FRAMES, RATE_WINDOW_S = 200, 5.0
 BLIND_CONTRAST = math.log(3 + 1)  # a deviation of 3 grey levels
 # Stamps that have never been nearer to now than this are another clock's, as in a played bag.
 OTHER_CLOCK_S = 24 * 3600.0
 
 
-@dataclass(frozen=True)
-class Answer:
-    """A frame's result, as it is about to be published."""
-
-    latency: float  # since the frame arrived
-    age: float  # since its stamp
-    detections: Detections
-    appearance: Sequence[float] = ()
-    why_no_distance: str = ""  # where distances are wanted and cannot be given
-
-
 class Health:
     """Any thread may call it. Each call is brief, so that the heartbeat never waits long."""
 
-    def __init__(self, timeout: float, deadline: float, frozen_frames: int = 0) -> None:
+    def __init__(
+        self,
+        timeout: float = TIMEOUT_S,
+        deadline: float = DEADLINE_S,
+        frozen_frames: int = FROZEN_FRAMES,
+    ) -> None:
         self._timeout, self._deadline, self._frozen_frames = timeout, deadline, frozen_frames
         self._lock = threading.Lock()
         self.received = self.published = self.dropped = self.failed = self.late = 0
@@ -69,20 +63,27 @@ class Health:
             self._faults = [Reason("refused", f"frame refused: {cause}")]
             self._waiting_since = math.inf
 
-    def on_answer(self, now: float, answer: Answer) -> None:
+    def on_answer(
+        self,
+        now: float,
+        latency: float,
+        age: float,
+        detections: Detections,
+        appearance: Sequence[float] = (),
+        why_no_distance: str = "",
+    ) -> None:
+        """`latency` counts from the frame's arrival, and `age` from its stamp."""
         with self._lock:
-            self.knows_the_age |= abs(answer.age) < OTHER_CLOCK_S
-            age = answer.age if self.knows_the_age else math.nan
-            self._faults = [*self._lateness(answer.latency, age), *self._look(answer.appearance)]
-            if answer.why_no_distance:
-                self._faults.append(
-                    Reason("no_distance", f"no distances: {answer.why_no_distance}")
-                )
+            self.knows_the_age |= abs(age) < OTHER_CLOCK_S
+            age = age if self.knows_the_age else math.nan
+            self._faults = [*self._lateness(latency, age), *self._look(appearance)]
+            if why_no_distance:
+                self._faults.append(Reason("no_distance", f"no distances: {why_no_distance}"))
             if self._drift:
-                self._drift.see(answer.detections, answer.appearance)
+                self._drift.see(detections, appearance)
             self.published += 1
             self._last_result, self._waiting_since = now, math.inf
-            self._recent.append((now, answer.latency, age))
+            self._recent.append((now, latency, age))
 
     def state(self, now: float) -> PromiseState:
         with self._lock:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import CpodError, RecordingError
+from cpod_ros.errors import RecordingError
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing import Topics, read_recording
@@ -65,8 +65,7 @@ def collect(
     bags: Sequence[Path], detector: Detector | None, inputs: Inputs, take_unlabelled: bool = False
 ) -> Collection:
     """With a model, detections reach down to the score floor, whatever its threshold."""
-    if (detector is None) == (inputs.topics.detections is None):
-        raise CpodError("give either --model or --detections-topic")
+    inputs.topics.check_source(detector)
     bags = sorted({path.resolve(): path for path in bags}.values(), key=Path.resolve)
     external = ExternalLabels(inputs.labels, bags) if inputs.labels else None
     found = Collection([], {}, external.prelabels if external else {}, inputs.frames)

@@ -19,10 +19,10 @@ from rclpy.signals import SignalHandlerOptions
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.monitors.promise_state import ERROR, STALE
 from cpod_ros.ros import process
-from cpod_ros.ros.outputs.publishers import status_message
 from cpod_ros.ros.parameters import Parameters
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream
+from cpod_ros.ros.transport.publishers import status_message
 from cpod_ros.text import printable
 
 TICK_S, DIAGNOSTICS_S = 0.1, 1.0
@@ -32,7 +32,7 @@ SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FA
 class ManagedNode(LifecycleNode):
     def __init__(self, name: str, stream_settings: type[StreamSettings], **options: Any) -> None:
         super().__init__(name, **options)
-        self.streams: dict[str, Stream] = {}
+        self.streams: dict[str, Stream[Any]] = {}
         self.failure = ""
         self.declared = Parameters(self)
         self.declared.declare(stream_settings)
@@ -56,7 +56,7 @@ class ManagedNode(LifecycleNode):
         """Call `add_stream` for each of `cameras`."""
         raise NotImplementedError
 
-    def add_stream(self, stream: Stream) -> None:
+    def add_stream(self, stream: Stream[Any]) -> None:
         self.streams[stream.name] = stream
         stream.start()
 

@@ -1,7 +1,7 @@
 """margin_node: any detector's Detection2DArray in, safety boxes out."""
 
 import time
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from vision_msgs.msg import Detection2DArray
@@ -16,13 +16,12 @@ from cpod_ros.ros.settings import BoxSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice
-from cpod_ros.step.from_boxes import grow_received
+from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
 
 
-class BoxStream(Stream):
+class BoxStream(Stream[BoxFrame]):
     settings: BoxSettings
     queue = 10
-    publishes_detections = False
     left_out = 0
 
     def inputs(self) -> list[Choice]:
@@ -31,20 +30,6 @@ class BoxStream(Stream):
     @property
     def needs_camera_info(self) -> bool:
         return True  # boxes do not say the image's size
-
-    def adoption(self, margins: Margins) -> Callable[[], None]:
-        made_for = margins.contents.detector
-        if not isinstance(made_for, RecordedFingerprint):
-            raise MarginsError(
-                f"{margins.origin}: made with a model, for safety_node; margin_node needs "
-                "margins made with --detections-topic"
-            )
-        if self.settings.detector != made_for.name:
-            raise MarginsError(
-                f"{margins.origin}: made for the detector '{made_for.name}', but parameter "
-                f"detector is '{self.settings.detector}'"
-            )
-        return lambda: None
 
     def about(self) -> dict[str, str]:
         return {
@@ -55,13 +40,10 @@ class BoxStream(Stream):
     def on_input(self, delivery: Delivery) -> None:
         self.health.on_input(time.monotonic(), delivery.skipped)
         try:
-            message, info = read_boxes(delivery.data), self.camera_info
-            self.frame_size = image_size_of(info) if info else None
-            with self.lock:
-                result = grow_received(self.margins, message.boxes, self.frame_size)
-                ids = [message.ids[row] for row in result.rows.tolist()]
-                self.left_out += len(message.boxes) - len(result)
-                self.emit(message.header, result, ids, delivery.arrival)
+            message, info = read_boxes(delivery.data), self.step.camera_info
+            frame = BoxFrame(message.header, image_size_of(info) if info else None, (), message)
+            answer = self.step(frame, delivery.arrival, self.publish)
+            self.left_out += len(message.boxes) - len(answer.boxes)
         except Exception as error:  # whatever it is, the next message may be fine
             self.refuse(error)
 
@@ -72,9 +54,23 @@ class MarginNode(ManagedNode):
 
     def load(self) -> None:
         for name in self.cameras:
-            self.add_stream(
-                BoxStream(self, name, self.declared.read(BoxSettings, name and f"{name}."))
-            )
+            settings = self.declared.read(BoxSettings, name and f"{name}.")
+            self.add_stream(BoxStream(self, name, settings, partial(_pipeline, settings.detector)))
+
+
+def _pipeline(detector: str, margins: Margins) -> BoxPipeline:
+    made_for = margins.contents.detector
+    if not isinstance(made_for, RecordedFingerprint):
+        raise MarginsError(
+            f"{margins.origin}: made with a model, for safety_node; margin_node needs "
+            "margins made with --detections-topic"
+        )
+    if detector != made_for.name:
+        raise MarginsError(
+            f"{margins.origin}: made for the detector '{made_for.name}', but parameter "
+            f"detector is '{detector}'"
+        )
+    return BoxPipeline(margins)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from cpod_ros.ros.managed_node import ManagedNode, run
 from cpod_ros.ros.settings import CameraSettings, ModelSettings
 from cpod_ros.ros.stream import load_margins
 from cpod_ros.ros.worker import Worker
-from cpod_ros.step.from_images import detector_for, model_settings
+from cpod_ros.step.from_images import ImagePipeline, detector_for, model_settings
 
 
 class SafetyNode(ManagedNode):
@@ -27,20 +27,19 @@ class SafetyNode(ManagedNode):
         if not model.model:
             raise CpodError("parameter model is not set; get one with `cpod model get yolov3-tiny`")
 
-        def check(margins: Margins) -> None:
-            insisted = {
-                name: value
-                for name in ("score_threshold", "nms_iou")
-                if (value := getattr(model, name))
-            }
-            margins.check_detector(model_settings(margins).model_copy(update=insisted))
-
         first = load_margins(cameras[self.cameras[0]])
         detector = detector_for(
             Path(model.model), first, model.provider, model.device_id, model.threads
         )
+        insisted = {"score_threshold": model.score_threshold, "nms_iou": model.nms_iou}
+
+        def pipeline_for(margins: Margins) -> ImagePipeline:
+            update = {name: value for name, value in insisted.items() if value}
+            margins.check_detector(model_settings(margins).model_copy(update=update))
+            return ImagePipeline(detector, margins)
+
         for name, settings in cameras.items():
-            self.add_stream(CameraStream(self, name, settings, detector, check, self._worker))
+            self.add_stream(CameraStream(self, name, settings, pipeline_for, self._worker))
         self._worker.start(detector.warm_up)
         self.get_logger().info(f"Running {model.model} on provider {detector.provider}")
 

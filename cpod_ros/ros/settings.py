@@ -4,6 +4,8 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
 from cpod_ros.errors import CpodError
+from cpod_ros.ground.rangefinder import ASSUMED_DEG, MAX_RANGE_M
+from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
 
 T = TypeVar("T")
 SWITCHABLE = ("margins", "alpha")
@@ -26,10 +28,10 @@ class StreamSettings:
         "auto", "Of the input. auto follows the publisher.", ("auto", "reliable", "best_effort")
     )
     timeout: float = parameter(
-        1.0, "Seconds without input or result that make it stale.", (0.01, 3600.0)
+        TIMEOUT_S, "Seconds without input or result that make it stale.", (0.01, 3600.0)
     )
     deadline: float = parameter(
-        0.5, "Seconds of age that a result may have; 0: any.", (0.0, 3600.0)
+        DEADLINE_S, "Seconds of age that a result may have; 0: any.", (0.0, 3600.0)
     )
     track: bool = parameter(False, "Give each object a stable id. Boxes stay as they are.")
     ground: bool = parameter(False, "Project safety boxes onto the ground. Needs a lens.")
@@ -42,9 +44,11 @@ class StreamSettings:
     camera_yaw: float = parameter(0.0, "Degrees; positive looks left.", (-180.0, 180.0))
     rectified: bool = parameter(False, "The image is undistorted: use P of camera_info.")
     pitch_tolerance: float = parameter(
-        2.0, "Degrees of slope and pitch to assume where none was calibrated.", (0.0, 45.0)
+        ASSUMED_DEG, "Degrees of slope and pitch to assume where none was calibrated.", (0.0, 45.0)
     )
-    max_range: float = parameter(100.0, "Metres at which a distance bound ends.", (1.0, 10000.0))
+    max_range: float = parameter(
+        MAX_RANGE_M, "Metres at which a distance bound ends.", (1.0, 10000.0)
+    )
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,9 @@ class CameraSettings(StreamSettings):
         "Image or CompressedImage. auto takes what is offered.",
         ("auto", "raw", "compressed"),
     )
-    frozen_frames: int = parameter(10, "Equal frames that make it frozen; 0: never.", (0, 10000))
+    frozen_frames: int = parameter(
+        FROZEN_FRAMES, "Equal frames that make it frozen; 0: never.", (0, 10000)
+    )
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
-"""One camera's side of a node: its margins, its inputs, and the way of a result out."""
+"""One camera's side of a node: it wires inputs, parameters and outputs to a step."""
 
-import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
@@ -14,20 +13,21 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.boxes import Size
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.errors import CpodError, FrameError, one_line
-from cpod_ros.monitors.health import Answer, Health
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.errors import CpodError, FrameError
+from cpod_ros.ground.rangefinder import Rangefinder
+from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.live_coverage import LiveCoverage
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.recordings.cdr import Header, read_boxes
-from cpod_ros.ros.outputs import interop
-from cpod_ros.ros.outputs.obstacles import Obstacles
-from cpod_ros.ros.outputs.publishers import Outputs
+from cpod_ros.recordings.cdr import read_boxes
+from cpod_ros.ros.outputs import OUTPUTS
 from cpod_ros.ros.outputs.status import StatusReporter
 from cpod_ros.ros.settings import StreamSettings
+from cpod_ros.ros.transport.pose import Pose
+from cpod_ros.ros.transport.publishers import Publishers
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice, FollowingSubscription
+from cpod_ros.step import Answer, F, Now, Pipeline, Step
 from cpod_ros.step.tracking import Tracking
 from cpod_ros.text import printable
 
@@ -38,31 +38,38 @@ def load_margins(settings: StreamSettings) -> Margins:
     return Margins.load(settings.margins, settings.alpha or None)
 
 
-class Stream(ABC):
-    """Results are made and published under `lock`, and so are switches of the margins."""
+class Stream(ABC, Generic[F]):
+    queue = 1  # how many inputs may wait
 
-    margins: Margins
-    queue = 1
-    publishes_detections = True
-
-    def __init__(self, node: Node, name: str, settings: StreamSettings) -> None:
-        self.node, self.name, self.settings = node, name, settings
-        self.lock = threading.RLock()
-        self.health = Health(
-            settings.timeout, settings.deadline, getattr(settings, "frozen_frames", 0)
-        )
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        settings: StreamSettings,
+        pipeline_for: Callable[[Margins], Pipeline[F, Any]],
+    ) -> None:
+        """`pipeline_for` raises unless the margins suit this stream."""
+        self.node, self.name, self.settings, self._pipeline_for = node, name, settings, pipeline_for
         self.is_active = False
-        self.camera_info: Any = None
-        self.frame_size: Size | None = None  # of the latest frame, even if it was refused
-        self._tracking = Tracking() if settings.track else None
-        self._obstacles = Obstacles(node, settings) if settings.ground else None
+        tracking = Tracking() if settings.track else None
+        pipeline = pipeline_for(load_margins(settings))
+        self._pose, rangefinder = Pose(node, settings) if settings.ground else None, None
+        if self._pose:
+            rangefinder = Rangefinder(
+                self._pose.mount, settings.rectified, settings.pitch_tolerance, settings.max_range
+            )
+        frozen_frames = getattr(settings, "frozen_frames", 0)
+        self.health = Health(settings.timeout, settings.deadline, frozen_frames)
+        self.step = Step(pipeline, self.health, self._now, tracking, rangefinder)
         # Nothing below can fail, so no publisher is left behind.
-        self.outputs = Outputs(node, name and f"{name}/", self.publishes_detections)
-        self._status = StatusReporter(node, name, self.outputs, self.state, self._describe)
-        if self._obstacles:
-            self._obstacles.advertise(self.outputs)
-        self._interop = interop.publishers(self.outputs)
+        self.publishers = Publishers(node, name)
+        self._status = StatusReporter(self.publishers, name, self.state, self._describe)
+        self._outputs = [output(self.publishers, settings) for output in OUTPUTS]
         self._subscriptions: list[FollowingSubscription] = []
+
+    @property
+    def margins(self) -> Margins:
+        return self.step.pipeline.margins
 
     @abstractmethod
     def inputs(self) -> list[Choice]: ...
@@ -75,16 +82,10 @@ class Stream(ABC):
         return
 
     @abstractmethod
-    def adoption(self, margins: Margins) -> Callable[[], None]:
-        """Raises unless the margins suit this stream; else returns what puts them to work."""
-
-    @abstractmethod
     def about(self) -> dict[str, str]: ...
 
     def start(self) -> None:
-        """Loads the margins, and from then on reports on the promise."""
-        margins = load_margins(self.settings)
-        self._use(margins, self.adoption(margins))
+        self._announce_margins()
         self._status.start()
 
     def prepare_switch(self, changes: dict[str, Any]) -> Callable[[], None]:
@@ -95,27 +96,29 @@ class Stream(ABC):
             self._check_fits_the_camera(margins)
         else:  # the file on disk may be another by now
             margins = Margins(self.margins.contents, settings.alpha or None, self.margins.origin)
-        adopt = self.adoption(margins)
+        pipeline = self._pipeline_for(margins)
 
         def switch() -> None:
-            with self.lock:
+            with self.step.lock:
                 self.settings = settings
-                self._use(margins, adopt)
+                self.step.switch(pipeline)
+                self._announce_margins()
                 self._status.announce(even_if_unchanged=True)
 
         return switch
 
-    def _use(self, margins: Margins, adopt: Callable[[], None]) -> None:
-        adopt()
-        self.margins, self._coverage = margins, LiveCoverage(margins)
-        self.health.watch_drift(margins.contents.drift)
-        self.outputs.publish_margins(margins)
+    def _announce_margins(self) -> None:
+        margins, self._coverage = self.margins, LiveCoverage(self.margins)
+        for output in self._outputs:
+            output.on_margins(margins)
         label = f"{self.name}: " if self.name else ""
         self.node.get_logger().info(printable(f"{label}{margins.origin}: {margins.promise}"))
 
     def _check_fits_the_camera(self, margins: Margins) -> None:
         """Until a frame shows its size, the camera is taken to be what the present margins say."""
-        sizes = [self.frame_size] if self.frame_size else self.margins.contents.resolutions
+        sizes = (
+            [self.step.frame_size] if self.step.frame_size else self.margins.contents.resolutions
+        )
         if sizes and set(sizes).isdisjoint(margins.contents.resolutions):
             margins.check_resolution(sizes[0])
 
@@ -145,15 +148,15 @@ class Stream(ABC):
     def deactivate(self) -> None:
         for subscription in self._subscriptions:
             subscription.close()
-        with self.lock:
+        with self.step.lock:
             self.is_active, self._subscriptions = False, []
             self._status.announce()
 
     def close(self) -> None:
         self._status.stop()
-        if self._obstacles:
-            self._obstacles.close()
-        self.outputs.close()
+        if self._pose:
+            self._pose.close()
+        self.publishers.close()
 
     def tick(self) -> None:
         for subscription in self._subscriptions:
@@ -161,42 +164,20 @@ class Stream(ABC):
         self._status.log_news()
         self._coverage.score_waiting()
 
-    def emit(
-        self,
-        header: Header,
-        result: SafetyBoxes,
-        ids: Sequence[str],
-        arrival: float,
-        appearance: Sequence[float] = (),
-    ) -> None:
-        """Settles the promise for this frame and says so. Only then do its boxes go out."""
-        if self._tracking:
-            ids = self._tracking.ids(header.stamp, result.detections)
-        size, view, why_no_distance = self.frame_size, None, ""
-        if self._obstacles:
-            try:
-                view = self._obstacles.view(header, self.margins, self.camera_info, size)
-            except FrameError as error:
-                why_no_distance = printable(error)
-        now, age = time.monotonic(), (self.node.get_clock().now().nanoseconds - header.stamp) / 1e9
-        answer = Answer(now - arrival, age, result.detections, appearance, why_no_distance)
-        self.health.on_answer(now, answer)
-        self._status.announce()
-
-        self.outputs.publish_boxes(header, result, ids)
-        self.outputs.publish_latency(time.monotonic() - arrival)
-        if self._obstacles and view:
-            self._obstacles.publish(header, result, ids, self.margins, view)
-        for publisher, convert in self._interop:
-            if publisher.get_subscription_count():
-                publisher.publish(convert(header, result, ids, size))
-        self._coverage.on_result(header.stamp, result)
+    def publish(self, answer: Answer) -> None:
+        """The promise's state for a frame goes out before its boxes do."""
+        if self.is_active:
+            self._status.announce()
+            for output in self._outputs:
+                output.on_answer(answer)
+            self._coverage.on_result(answer.header.stamp, answer.boxes)
 
     def refuse(self, error: Exception) -> None:
-        """No output for this frame: an empty array would read as a clear road."""
-        cause = one_line(error) if isinstance(error, FrameError) else repr(error)
-        self.health.on_failure(printable(cause))
+        self.step.refuse(error)
         self._status.announce()
+
+    def _now(self) -> Now:
+        return Now(time.monotonic(), self.node.get_clock().now().nanoseconds)
 
     def state(self) -> PromiseState:
         return self.health.state(time.monotonic()) if self.is_active else PromiseState()
@@ -212,7 +193,7 @@ class Stream(ABC):
         margins, resolution = self.margins, "checked"
         if not margins.contents.resolutions:
             resolution = "unverified: the margins do not record one"
-        elif not self.frame_size:
+        elif not self.step.frame_size:
             resolution = "unverified: no camera_info" if self.needs_camera_info else "no frame yet"
         values = {
             "promise": margins.promise,
@@ -225,8 +206,8 @@ class Stream(ABC):
             else "unverified: stamps of another clock",
             **self.about(),
         }
-        if self._obstacles:
-            values["distance_promise"] = self._obstacles.promise
+        if self.step.rangefinder:
+            values["distance_promise"] = self.step.rangefinder.promise
         return values
 
     def _on_truth(self, delivery: Delivery) -> None:
@@ -236,4 +217,4 @@ class Stream(ABC):
 
     def _on_info(self, delivery: Delivery) -> None:
         with suppress(Exception):  # the middleware's own error, for a damaged message
-            self.camera_info = deserialize_message(delivery.data, CameraInfo)
+            self.step.camera_info = deserialize_message(delivery.data, CameraInfo)

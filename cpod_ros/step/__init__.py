@@ -1,1 +1,133 @@
-"""A frame's way to safety boxes, as the nodes and `cpod replay` go it."""
+"""One step: a stamped frame in; safety boxes, distances and the promise's state out.
+
+Both nodes and `cpod replay` call it. They differ only in where frames come from and answers go.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from cpod_ros.boxes import Size
+from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.errors import FrameError, one_line
+from cpod_ros.ground.bound import GroundBounds
+from cpod_ros.ground.rangefinder import Rangefinder, View
+from cpod_ros.monitors.health import Health
+from cpod_ros.monitors.promise_state import PromiseState
+from cpod_ros.recordings.cdr import Header
+from cpod_ros.step.tracking import Tracking
+from cpod_ros.text import printable
+
+
+@dataclass(frozen=True)
+class StampedFrame:
+    header: Header
+    size: Size | None  # of the image, if it is known
+    appearance: tuple[float, ...]  # empty without an image
+
+
+F = TypeVar("F", bound=StampedFrame, contravariant=True)
+Seen = TypeVar("Seen")
+
+
+class Pipeline(Protocol[F, Seen]):
+    """Margins, and the detector that they were made for. It is swapped whole, never changed."""
+
+    @property
+    def margins(self) -> Margins: ...
+
+    def look(self, frame: F) -> Seen:
+        """The slow part. Its result serves any margins for the same detector."""
+
+    def grow(self, frame: F, seen: Seen) -> tuple[SafetyBoxes, Sequence[str]]:
+        """The safety boxes, and an id for each."""
+
+
+class Now(NamedTuple):
+    steady: float  # seconds of a clock that never jumps
+    stamp: int  # nanoseconds of the clock that stamps the frames
+
+
+@dataclass(frozen=True)
+class Answer:
+    """All that is known of one frame."""
+
+    header: Header
+    size: Size | None
+    boxes: SafetyBoxes
+    ids: Sequence[str]
+    state: PromiseState
+    arrival: float  # of the frame, on the steady clock
+    view: View | None  # None where distances are not wanted, or `state` says why there are none
+
+    @cached_property
+    def distances(self) -> GroundBounds | None:
+        """Worked out on first use, so that the boxes need not wait for them."""
+        return self.view.bounds(self.boxes) if self.view else None
+
+
+class Step(Generic[F]):
+    """One camera's. Hold `lock` to keep answers from being made or published meanwhile."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline[F, Any],
+        health: Health,
+        clock: Callable[[], Now],
+        tracking: Tracking | None = None,
+        rangefinder: Rangefinder | None = None,
+    ) -> None:
+        self.health, self.rangefinder = health, rangefinder
+        self._clock, self._tracking = clock, tracking
+        self.lock = threading.RLock()
+        self.camera_info: Any = None  # the latest sensor_msgs/CameraInfo
+        self.frame_size: Size | None = None  # of the latest frame, even if it was refused
+        self.switch(pipeline)
+
+    def switch(self, pipeline: Pipeline[F, Any]) -> None:
+        with self.lock:
+            self.pipeline = pipeline
+            self.health.watch_drift(pipeline.margins.contents.drift)
+
+    def __call__(
+        self, frame: F, arrival: float, publish: Callable[[Answer], None] = lambda _: None
+    ) -> Answer:
+        """Raises for a frame that cannot be answered; pass that on to `refuse`.
+
+        `publish` gets the answer before a switch can put other margins in force.
+        """
+        self.frame_size = frame.size
+        self._check_size(frame)
+        seen = self.pipeline.look(frame)
+        with self.lock:
+            self._check_size(frame)  # the margins may be others by now
+            answer = self._answer(frame, *self.pipeline.grow(frame, seen), arrival)
+            publish(answer)
+        return answer
+
+    def refuse(self, error: Exception) -> None:
+        """A refused frame gets no answer: an empty one would read as a clear road."""
+        cause = one_line(error) if isinstance(error, FrameError) else repr(error)
+        self.health.on_failure(printable(cause))
+
+    def _check_size(self, frame: F) -> None:
+        if frame.size:
+            self.pipeline.margins.check_resolution(frame.size)
+
+    def _answer(self, frame: F, boxes: SafetyBoxes, ids: Sequence[str], arrival: float) -> Answer:
+        header, margins, view, why_no_distance = frame.header, self.pipeline.margins, None, ""
+        if self._tracking:
+            ids = self._tracking.ids(header.stamp, boxes.detections)
+        if self.rangefinder:
+            try:
+                view = self.rangefinder.view(header.frame_id, frame.size, self.camera_info, margins)
+            except FrameError as error:
+                why_no_distance = printable(error)
+        now = self._clock()
+        latency, age = now.steady - arrival, (now.stamp - header.stamp) / 1e9
+        self.health.on_answer(
+            now.steady, latency, age, boxes.detections, frame.appearance, why_no_distance
+        )
+        return Answer(header, frame.size, boxes, ids, self.health.state(now.steady), arrival, view)

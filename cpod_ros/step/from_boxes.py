@@ -1,12 +1,25 @@
-"""Another detector's boxes on their way to safety boxes, in margin_node and `cpod replay` alike."""
+"""Another detector's boxes on their way to safety boxes."""
 
-from cpod_ros.boxes import Detections, Size, check_received
+from dataclasses import dataclass
+
+from cpod_ros.boxes import check_received
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.recordings.cdr import BoxMessage
+from cpod_ros.step import StampedFrame
 
 
-def grow_received(margins: Margins, boxes: Detections, size: Size | None) -> SafetyBoxes:
-    """`size` is that of the image that the boxes were found in, if it is known."""
-    if size:
-        margins.check_resolution(size)
-    check_received(boxes)
-    return margins.apply(boxes)
+@dataclass(frozen=True)
+class BoxFrame(StampedFrame):
+    message: BoxMessage
+
+
+@dataclass(frozen=True)
+class BoxPipeline:
+    margins: Margins
+
+    def look(self, frame: BoxFrame) -> None:
+        check_received(frame.message.boxes)
+
+    def grow(self, frame: BoxFrame, _: None) -> tuple[SafetyBoxes, list[str]]:
+        boxes = self.margins.apply(frame.message.boxes)
+        return boxes, [frame.message.ids[row] for row in boxes.rows.tolist()]

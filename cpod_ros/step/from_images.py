@@ -1,17 +1,36 @@
-"""A frame's way to safety boxes, as the node and `cpod replay` both go it."""
+"""An image's way through the network to safety boxes."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.errors import MarginsError, OtherModel
 from cpod_ros.fingerprint import ModelFingerprint
+from cpod_ros.picture import Picture
+from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import Image, decode
+from cpod_ros.step import StampedFrame
+from cpod_ros.step.messages import row_ids
+
+
+@dataclass(frozen=True)
+class ImageFrame(StampedFrame):
+    """Ready for the network, for as long as nothing else is put into its letterbox."""
+
+    picture: Picture
+    letterbox: Letterbox
+
+    @classmethod
+    def prepare(cls, header: Header, image: Image, letterbox: Letterbox) -> "ImageFrame":
+        picture = decode(image, letterbox.spec.size)
+        return cls(header, picture.size, appearance(letterbox.fill(picture)), picture, letterbox)
 
 
 def model_settings(margins: Margins) -> ModelFingerprint:
@@ -39,7 +58,7 @@ def detector_for(
     return detector
 
 
-class Pipeline:
+class ImagePipeline:
     """Exists only for a detector and margins that belong together."""
 
     def __init__(self, detector: Detector, margins: Margins) -> None:
@@ -57,11 +76,14 @@ class Pipeline:
         self._letterbox = Letterbox(detector.input)
 
     def __call__(self, image: Image) -> SafetyBoxes:
-        frame = self._letterbox.fill(decode(image, self.detector.input.size))
-        self.margins.check_resolution(frame.frame_size)
-        return self.finish(self.detector.infer(frame), frame)
+        """The boxes alone, for an image without a stamp."""
+        letterbox = self._letterbox.fill(decode(image, self.detector.input.size))
+        self.margins.check_resolution(letterbox.frame_size)
+        return self.margins.apply(self.detector.detect(letterbox))
 
-    def finish(self, candidates: NDArray[np.float32], frame: Letterbox) -> SafetyBoxes:
-        """Candidates do not depend on the margins, which may have been switched meanwhile."""
-        self.margins.check_resolution(frame.frame_size)
-        return self.margins.apply(self.detector.select(candidates, frame))
+    def look(self, frame: ImageFrame) -> NDArray[np.float32]:
+        return self.detector.infer(frame.letterbox)
+
+    def grow(self, frame: ImageFrame, seen: NDArray[np.float32]) -> tuple[SafetyBoxes, list[str]]:
+        boxes = self.margins.apply(self.detector.select(seen, frame.letterbox))
+        return boxes, row_ids(boxes)

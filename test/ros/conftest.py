@@ -16,9 +16,9 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.recordings import cdr
-from cpod_ros.ros.outputs.publishers import LATCHED
 from cpod_ros.ros.tools.availability import child_environment
 from cpod_ros.ros.tools.player import ros_node, spin_until
+from cpod_ros.ros.transport.publishers import LATCHED
 
 NAMESPACES = (f"/test_{number}" for number in count())
 PATIENCE_S = 60

@@ -74,7 +74,7 @@ def test_a_dead_camera_goes_stale_while_the_nodes_main_thread_is_stuck(peer, sta
     stuck = (
         "import os, time; from cpod_ros.ros.stream import Stream; tick = Stream.tick\n"
         "def slow(self):\n"
-        "    with self.lock:\n"
+        "    with self.step.lock:\n"
         "        while os.path.exists('stuck'): time.sleep(0.05)\n"
         "    tick(self)\n"
         "Stream.tick = slow"

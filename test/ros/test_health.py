@@ -4,7 +4,7 @@ import pytest
 
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.file.drift_model import DriftModel
-from cpod_ros.monitors.health import Answer, Health
+from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.ros.worker import Worker
 
@@ -17,7 +17,7 @@ def causes(health, now):
 
 def answered(health, now=0, latency=0.01, age=0.01):
     health.on_input(now)
-    health.on_answer(now, Answer(latency, age, NOTHING))
+    health.on_answer(now, latency, age, NOTHING)
     return causes(health, now)
 
 

@@ -26,9 +26,9 @@ from cpod_ros.offline.replay.golden import compare, read_golden
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage
 from cpod_ros.recordings.images.media import as_raw, compress
-from cpod_ros.ros.outputs.publishers import LATCHED
 from cpod_ros.ros.tools.availability import child_environment
-from cpod_ros.step.from_images import Pipeline, detector_for
+from cpod_ros.ros.transport.publishers import LATCHED
+from cpod_ros.step.from_images import ImagePipeline, detector_for
 
 FRAMES = list(drive(100, 8))
 IMAGES = [as_raw(frame.image) for frame in FRAMES]
@@ -42,7 +42,7 @@ def parsed(message):
 
 def expected(street, image, alpha=None):
     margins = Margins.load(street.margins, alpha)
-    return Pipeline(detector_for(street.model, margins), margins)(image)
+    return ImagePipeline(detector_for(street.model, margins), margins)(image)
 
 
 def is_answer(message, result):

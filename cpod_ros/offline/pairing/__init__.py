@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpod_ros.boxes import check_received
-from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.errors import CpodError, FrameError, RecordingError
 from cpod_ros.offline.pairing.external_labels import ExternalLabels
 from cpod_ros.offline.pairing.recording import LabelledFrame, RecordedFrame, Recording
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
@@ -32,6 +32,10 @@ class Topics:
     stamp_tolerance_ms: float = 0.0
     # A labelled frame that the recorded detector did not answer was dropped, not missed.
     dropped_frames: bool = False
+
+    def check_source(self, model: object) -> None:
+        if (model is None) == (self.detections is None):
+            raise CpodError("give either --model or --detections-topic")
 
 
 class ByStamp:

@@ -1,110 +1,87 @@
-"""`cpod replay`: every frame of a bag through the node's path, in order and without ROS."""
+"""Every frame of a bag through the nodes' step, in order and without ROS."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.drawing import draw_result
-from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.errors import FrameError, MarginsError, RecordingError
+from cpod_ros.ground.rangefinder import Rangefinder
+from cpod_ros.monitors.health import Health
+from cpod_ros.monitors.promise_state import PromiseState
+from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.progress import progress
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import Bag, open_bag
-from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
-from cpod_ros.recordings.images import Image, decode
-from cpod_ros.recordings.images.video_writer import write_video
-from cpod_ros.step.from_boxes import grow_received
-from cpod_ros.step.from_images import Pipeline
-from cpod_ros.step.messages import box_messages, row_ids
-
-NODE = "/safety_node"
-DEFAULT_RATE = 10.0
+from cpod_ros.recordings.images import Image
+from cpod_ros.step import Answer, Now, StampedFrame, Step
+from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
+from cpod_ros.step.from_images import ImageFrame, ImagePipeline
 
 
-@dataclass
-class Replayed:
-    """Counts, and each frame's safety boxes if they were asked for."""
-
-    frames: int = 0
-    boxes: int = 0
-    failed: int = 0
-    first_failure: str = ""
-    messages: list[BoxMessage] = field(default_factory=list)
+@dataclass(frozen=True)
+class ReplayedFrame:
+    time: int  # when it was recorded, in nanoseconds
+    state: PromiseState
+    answer: Answer | None = None  # None for a refused frame
+    image: Image | None = None
+    failure: str = ""  # why it was refused
 
 
 def replay(
-    path: Path,
-    source: Pipeline | Margins,
-    topic: str | None = None,
-    output: Path | None = None,
-    video: Path | None = None,
-    keep_messages: bool = False,
-    camera: str | None = None,
-) -> Replayed:
-    """A Pipeline takes the images on `topic`; Margins alone take the recorded boxes on it.
+    bag: Path | str, detector: Detector | None, margins: Margins, topics: Topics | None = None
+) -> Iterator[ReplayedFrame]:
+    """As a node with default parameters would answer, were it to take no time.
 
-    `camera` names the images that those boxes belong to, if the bag has several cameras.
+    Without a detector, the boxes on `topics.detections` stand in for it.
+    There are distances if the margins hold a distance bound, for the camera that they describe.
     """
-    done = Replayed()
-    margins = source.margins if isinstance(source, Pipeline) else source
-    with open_bag(path) as bag, ExitStack() as outputs:
-        is_model = isinstance(source, Pipeline)
-        topic = bag.image_topic(topic) if is_model else bag.named(str(topic), [types.BOXES])
-        writer = outputs.enter_context(write_bag(output)) if output else None
-        film = outputs.enter_context(write_video(video, _rate(bag, topic))) if video else None
-        for time, header, image, result in _results(bag, topic, camera, source, done):
-            messages = dict(box_messages(header, result, row_ids(result)))
-            if writer and not done.frames:
-                _write_info(writer, Header(time, header.frame_id), margins)
-            for name, boxes in messages.items() if writer else ():
-                writer.boxes(f"{NODE}/{name}", boxes, time)  # type: ignore[union-attr]
-            if film and image:
-                film.add(draw_result(decode(image).bgr(), result, margins.promise))
-            if keep_messages:
-                # As a subscriber reads them: a centre and a size round differently from corners.
-                done.messages.append(read_boxes(write_boxes(messages["safety_boxes"])))
-            done.frames, done.boxes = done.frames + 1, done.boxes + len(result)
-        if not done.frames:
-            raise RecordingError(f"{path}: no frame on {topic} is usable: {done.first_failure}")
-    return done
-
-
-def _results(
-    bag: Bag, topic: str, camera: str | None, source: Pipeline | Margins, done: Replayed
-) -> Iterator[tuple[int, Header, Image | None, SafetyBoxes]]:
-    if isinstance(source, Margins):
-        sizes = Sizes(bag, camera_beside_boxes(bag, camera))
-    for _, time, data in progress(bag.messages([topic]), "Replaying", bag.topics[topic].count):
-        try:
-            if isinstance(source, Pipeline):
-                header, image = bag.image(topic, data)
-                yield time, header, image, source(image)
+    topics, ground = topics or Topics(), margins.contents.ground
+    topics.check_source(detector)
+    if not detector and margins.contents.detector.kind != "recorded":
+        raise MarginsError(f"{margins.origin}: made with a model, so give --model")
+    pipeline: Any = ImagePipeline(detector, margins) if detector else BoxPipeline(margins)
+    rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
+    now, first_failure = Now(0.0, 0), ""
+    step: Step[Any] = Step(pipeline, Health(), lambda: now, rangefinder=rangefinder)
+    with open_bag(Path(bag)) as opened:
+        source = _Images(opened, topics, detector) if detector else _Boxes(opened, topics)
+        messages, count = opened.messages([source.topic]), opened.topics[source.topic].count
+        for _, time, data in progress(messages, "Replaying", count):
+            now = Now(time / 1e9, time)
+            step.health.on_input(now.steady)
+            try:
+                frame, image = source.read(data)
+                answer = step(frame, now.steady)
+            except FrameError as error:
+                step.refuse(error)
+                first_failure = first_failure or str(error)
+                yield ReplayedFrame(time, step.health.state(now.steady), failure=str(error))
             else:
-                recorded = bag.boxes(topic, data)
-                yield (
-                    time,
-                    recorded.header,
-                    None,
-                    grow_received(source, recorded.boxes, sizes.at(recorded.header.stamp)),
-                )
-        except FrameError as error:
-            done.failed, done.first_failure = done.failed + 1, done.first_failure or str(error)
+                yield ReplayedFrame(time, answer.state, answer, image)
+    if not step.health.published:
+        raise RecordingError(f"{bag}: no frame on {source.topic} is usable: {first_failure}")
 
 
-def _rate(bag: Bag, topic: str) -> float:
-    times = [time for (_, time, _), _ in zip(bag.messages([topic]), range(20), strict=False)]
-    span = (times[-1] - times[0]) / 1e9
-    return min(max((len(times) - 1) / span, 1), 120) if span > 0 else DEFAULT_RATE
+class _Images:
+    def __init__(self, bag: Bag, topics: Topics, detector: Detector) -> None:
+        self._bag, self._letterbox = bag, Letterbox(detector.input)
+        self.topic = bag.image_topic(topics.image)
+
+    def read(self, data: bytes) -> tuple[StampedFrame, Image | None]:
+        header, image = self._bag.image(self.topic, data)
+        return ImageFrame.prepare(header, image, self._letterbox), image
 
 
-def _write_info(writer: BagWriter, header: Header, margins: Margins) -> None:
-    writer.stamped(
-        f"{NODE}/vision_info", types.VISION_INFO, header, margins.promise, margins.origin, 1
-    )
-    classes = [message("vision_msgs/msg/VisionClass", *pair) for pair in enumerate(margins.classes)]
-    writer.stamped(
-        f"{NODE}/label_info", types.LABEL_INFO, header, classes, margins.lowest_threshold
-    )
+class _Boxes:
+    def __init__(self, bag: Bag, topics: Topics) -> None:
+        self._bag, self.topic = bag, bag.named(str(topics.detections), [types.BOXES])
+        self._sizes = Sizes(bag, camera_beside_boxes(bag, topics.image))
+
+    def read(self, data: bytes) -> tuple[StampedFrame, Image | None]:
+        message = self._bag.boxes(self.topic, data)
+        return BoxFrame(message.header, self._sizes.at(message.header.stamp), (), message), None

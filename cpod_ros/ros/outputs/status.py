@@ -6,11 +6,10 @@ from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.duration import Duration
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.ros.outputs.publishers import Outputs, status_message
+from cpod_ros.ros.transport.publishers import Publishers, status_message
 
 HEARTBEAT_S, LEASE_S, LOG_PAUSE_S = 0.1, 1.0, 2.0
 # Only a publication renews the lease, so a process that hangs loses it as one that is killed does.
@@ -29,14 +28,13 @@ class StatusReporter:
 
     def __init__(
         self,
-        node: Node,
+        publishers: Publishers,
         camera: str,
-        outputs: Outputs,
         state: Callable[[], PromiseState],
         about: Callable[[], dict[str, str]],
     ) -> None:
-        self._node, self._camera, self._state, self._about = node, camera, state, about
-        self._publisher = outputs.add(DiagnosticStatus, "promise", PROMISE_QOS)
+        self._node, self._camera, self._state, self._about = publishers.node, camera, state, about
+        self._publisher = publishers.add(DiagnosticStatus, "promise", PROMISE_QOS)
         # A state is read and published as one step, or an old one could overtake a new one.
         self._lock = threading.Lock()
         self._announced = self._logged = PromiseState()

@@ -1,0 +1,38 @@
+"""`~/rois`: safety boxes as Autoware's regions of interest."""
+
+from typing import Any
+
+import numpy as np
+
+from cpod_ros.drawing import rounded_outward
+from cpod_ros.ros.outputs.base import OptionalOutput, messages_of
+from cpod_ros.ros.transport.publishers import header_message
+from cpod_ros.step import Answer
+
+LABELS = {
+    "car": "CAR", "truck": "TRUCK", "bus": "BUS", "trailer": "TRAILER",
+    "motorcycle": "MOTORCYCLE", "bicycle": "BICYCLE", "person": "PEDESTRIAN",
+}  # fmt: skip
+LARGEST_SIDE = 2**31 - 1
+
+
+class Regions(OptionalOutput):
+    topic, package, message_type = "rois", "tier4_perception_msgs", "DetectedObjectsWithFeature"
+
+    def message(self, answer: Answer) -> Any:
+        """Regions are unsigned whole pixels: rounded outward, then cut at the image's border."""
+        message = self.msg.DetectedObjectsWithFeature(header=header_message(answer.header))
+        limit = np.tile(answer.size or (LARGEST_SIDE, LARGEST_SIDE), 2)
+        boxes = rounded_outward(answer.boxes.xyxy).clip(0, limit).astype(int).tolist()
+        names, scores = answer.boxes.detections.classes, answer.boxes.detections.score.tolist()
+        for (x1, y1, x2, y2), name, score in zip(boxes, names, scores, strict=True):
+            entry = self.msg.DetectedObjectWithFeature()
+            roi = entry.feature.roi
+            roi.x_offset, roi.y_offset, roi.width, roi.height = x1, y1, x2 - x1, y2 - y1
+            # Autoware has renamed the package of this type.
+            kind = messages_of(type(entry.object).__module__.split(".")[0]).ObjectClassification
+            label = getattr(kind, LABELS.get(name, "UNKNOWN"))
+            entry.object.existence_probability = score
+            entry.object.classification = [kind(label=label, probability=1.0)]
+            message.feature_objects.append(entry)
+        return message
