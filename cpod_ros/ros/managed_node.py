@@ -1,24 +1,16 @@
-"""What both nodes share: lifecycle, parameters, diagnostics, and a clean start and end."""
+"""What both nodes share: lifecycle, parameters and diagnostics."""
 
-import gc
-import logging
 import re
-import signal
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from rclpy.signals import SignalHandlerOptions
 
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.monitors.promise_state import ERROR, STALE
-from cpod_ros.ros import process
 from cpod_ros.ros.parameters import Parameters
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream
@@ -34,6 +26,7 @@ class ManagedNode(LifecycleNode):
         super().__init__(name, **options)
         self.streams: dict[str, Stream[Any]] = {}
         self.failure = ""
+        self.after_loading: Callable[[], None] = lambda: None
         self.declared = Parameters(self)
         self.declared.declare(stream_settings)
         self.autostart = self._fixed("autostart", True, "Configure and activate at the start.")
@@ -47,10 +40,12 @@ class ManagedNode(LifecycleNode):
             self.declared.declare(stream_settings, f"{camera}.")
         self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        # On a steady clock, so that a paused simulation still shows a silent camera.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(TICK_S, self._tick, clock=steady)
-        self.create_timer(DIAGNOSTICS_S, self._diagnose, clock=steady)
+        self.every(TICK_S, self._tick)
+        self.every(DIAGNOSTICS_S, self._diagnose)
+
+    def every(self, seconds: float, callback: Callable[[], object]) -> None:
+        """On a steady clock, so that a paused simulation still shows a silent camera."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def load(self) -> None:
         """Call `add_stream` for each of `cameras`."""
@@ -73,7 +68,7 @@ class ManagedNode(LifecycleNode):
         except Exception as error:  # rclpy would swallow it without a word
             return self._fail(error, undo=self.unload)
         self.failure = ""
-        process.settle()
+        self.after_loading()
         return SUCCESS
 
     def on_activate(self, state: Any) -> Any:
@@ -144,51 +139,8 @@ class ManagedNode(LifecycleNode):
         message = DiagnosticArray(status=statuses)
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
-        gc.collect()  # only what is newer than `process.settle`
 
 
 def _cause_of(error: Exception) -> str:
     is_bad_input = isinstance(error, CpodError | OSError)
     return printable(one_line(error) if is_bad_input else f"unexpected {error!r}")
-
-
-class RosLog(logging.Handler):
-    def __init__(self, node: ManagedNode) -> None:
-        super().__init__(logging.WARNING)
-        self._node = node
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._node.get_logger().warning(printable(record.getMessage()))
-
-
-def run(make_node: Callable[[], ManagedNode]) -> None:
-    """Until SIGINT or SIGTERM, then exit 0. Bad input is one line and exit 2."""
-    stopped: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: stopped.append(number))
-    process.use_dds_profiles()
-    node = None
-    try:
-        try:
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        except RuntimeError as error:  # such as a parameter file that does not parse
-            raise CpodError(one_line(error)) from error
-        node = make_node()
-        logging.getLogger("cpod_ros").addHandler(RosLog(node))
-        if node.autostart:
-            if node.trigger_configure() != SUCCESS:
-                raise CpodError(node.failure or "the node could not be configured")
-            if node.trigger_activate() != SUCCESS:
-                raise CpodError(node.failure or "the node could not be activated")
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        while not stopped:
-            executor.spin_once()  # the tick wakes it
-    except CpodError as error:
-        print(f"error: {printable(error)}", file=sys.stderr)
-        sys.exit(2)
-    finally:
-        if node:
-            node.unload()
-            node.destroy_node()
-        rclpy.try_shutdown()

@@ -11,7 +11,8 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.recordings.cdr import read_boxes
-from cpod_ros.ros.managed_node import ManagedNode, run
+from cpod_ros.ros.managed_node import ManagedNode
+from cpod_ros.ros.run import run
 from cpod_ros.ros.settings import BoxSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.receiver import Delivery

@@ -6,7 +6,8 @@ from typing import Any
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import CpodError
 from cpod_ros.ros.camera_stream import CameraStream, WaitingFrame
-from cpod_ros.ros.managed_node import ManagedNode, run
+from cpod_ros.ros.managed_node import ManagedNode
+from cpod_ros.ros.run import run
 from cpod_ros.ros.settings import CameraSettings, ModelSettings
 from cpod_ros.ros.stream import load_margins
 from cpod_ros.ros.worker import Worker
