@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels import LevelName
@@ -76,12 +77,17 @@ def command(
     scheduler: flags.Scheduler = None,
 ) -> None:
     """Make margins from labelled bags. Bags without labels teach the drift monitor."""
-    inputs = flags.inputs_from(locals())
     from cpod_ros.camera import Mount
     from cpod_ros.detector.detector import Detector
     from cpod_ros.fingerprint import RecordedFingerprint
     from cpod_ros.offline.calibrate import Camera, calibrate
+    from cpod_ros.offline.collect import Inputs
+    from cpod_ros.offline.pairing import Topics
 
+    topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
+    topics.check_source(model)
+    renamed = parse_class_map(class_map or [])
+    inputs = Inputs(topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler, drift)
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_evaluation
 from cpod_ros.files import is_stream, refuse_overwrite, write_atomically
@@ -43,15 +44,20 @@ def command(
     scheduler: flags.Scheduler = None,
 ) -> None:
     """Measure margins on labelled bags that calibration did not see."""
-    inputs = flags.inputs_from(locals())
     from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.evaluate import evaluate
     from cpod_ros.offline.evaluation.escapes import write_escapes
     from cpod_ros.offline.evaluation.plots import check_plot_name, write_curves
     from cpod_ros.offline.evaluation.promised import gate_failures
     from cpod_ros.offline.evaluation.report import write_report
+    from cpod_ros.offline.pairing import Topics
     from cpod_ros.step.from_images import detector_for
 
+    topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
+    topics.check_source(model)
+    renamed = parse_class_map(class_map or [])
+    inputs = Inputs(topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler)
     files = [path for path in (report, json_path) if path and not is_stream(path)]
     plot = plot or next(iter(files), Path()).parent / "miscoverage.png"
     escapes = escapes or (

@@ -11,7 +11,6 @@ from cpod_ros.errors import CpodError
 
 if TYPE_CHECKING:
     from cpod_ros.detector.detector import Detector
-    from cpod_ros.offline.collect import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -89,23 +88,6 @@ def parse_list(text: str) -> list[str]:
 def announced(detector: "Detector") -> "Detector":
     log.info("Running %s on provider %s", detector.path.name, detector.provider)
     return detector
-
-
-def inputs_from(flags: dict[str, Any]) -> "Inputs":
-    """From a command's arguments, which have the names of these flags."""
-    from cpod_ros.classes import parse_class_map
-    from cpod_ros.offline.collect import Inputs
-    from cpod_ros.offline.pairing import Topics
-
-    Topics(detections=flags["detections_topic"]).check_source(flags["model"])
-    topics = ("image_topic", "truth_topic", "detections_topic", "stamp_tolerance", "dropped_frames")
-    same = ("labels", "frames", "skip_bad", "cache", "jobs", "scheduler")
-    return Inputs(
-        Topics(*(flags[name] for name in topics)),
-        class_map=parse_class_map(flags["class_map"] or []),
-        drift=flags.get("drift", True),
-        **{name: flags[name] for name in same},
-    )
 
 
 def require_ros() -> None:

@@ -63,7 +63,7 @@ def calibrate(
                 f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}"
             )
 
-    collection = collect([Path(bag) for bag in bags], model, inputs, take_unlabelled=True)
+    collection = collect(bags, model, inputs, take_unlabelled=True)
     spelling = spelling_of(collection.frames, inputs.class_map)
     named = names_in([f.detections for f in collection.frames if f.detections is not None])
     detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}

@@ -1,16 +1,16 @@
-"""Labelled bags and a detector in; labelled frames with their detections out."""
+"""From bags to labelled frames with their detections: first `pair`, then `detect`."""
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
+from cpod_ros.classes import canonical
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import RecordingError
+from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.offline.detecting import Detecting
-from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing import Topics, read_recording
 from cpod_ros.offline.pairing.drives import Place, places_of
 from cpod_ros.offline.pairing.external_labels import ExternalLabels, NoLabelsForBag
@@ -30,7 +30,7 @@ class Inputs:
     """How to read the bags. The flags of `calibrate` and `evaluate`, by the same names."""
 
     topics: Topics = field(default_factory=Topics)
-    labels: Path | None = None
+    labels: Path | str | None = None
     class_map: dict[str, str] = field(default_factory=dict)
     frames: FrameKind = "auto"
     skip_bad: bool = False
@@ -39,15 +39,22 @@ class Inputs:
     scheduler: str | None = None
     drift: bool = True  # calibrate the drift monitor, for which the model sees every frame
 
+    def __post_init__(self) -> None:
+        if self.frames not in get_args(FrameKind):
+            raise CpodError(f"frames: '{self.frames}' is none of {', '.join(get_args(FrameKind))}")
+        renamed = {canonical(old): canonical(new) for old, new in self.class_map.items()}
+        object.__setattr__(self, "class_map", renamed)
 
-@dataclass
+
+@dataclass(frozen=True)
 class Collection:
-    recordings: list[Recording]
-    skipped: dict[str, str]
+    bags: list[Path]  # all that were given
+    recordings: list[Recording]  # those of them that have labels and can be used
+    unlabelled: list[Recording]  # those without any label
+    skipped: dict[str, str]  # the rest, by name, and why
+    places: dict[Path, Place]
     prelabels: dict[str, Annotation]
-    frames_are: FrameKind = "auto"  # the user's word
-    unlabelled: list[Recording] = field(default_factory=list)  # bags without any label
-    places: dict[Path, Place] = field(default_factory=dict)
+    frames_are: FrameKind  # the user's word
 
     @property
     def frames(self) -> list[LabelledFrame]:
@@ -57,81 +64,88 @@ class Collection:
     def left_out(self) -> Counter[str]:
         """What was read and not used, by the reason."""
         counts = sum((recording.left_out for recording in self.recordings), Counter[str]())
-        counts["bad frames"] = sum(recording.bad_frames for recording in self.recordings)
+        counts["bad frames"] = sum(len(recording.failures) for recording in self.recordings)
         return +counts
 
 
 def collect(
-    bags: Sequence[Path], detector: Detector | None, inputs: Inputs, take_unlabelled: bool = False
+    bags: Sequence[Path | str],
+    detector: Detector | None,
+    inputs: Inputs,
+    take_unlabelled: bool = False,
 ) -> Collection:
-    """With a model, detections reach down to the score floor, whatever its threshold."""
     inputs.topics.check_source(detector)
-    bags = sorted({path.resolve(): path for path in bags}.values(), key=Path.resolve)
-    external = ExternalLabels(inputs.labels, bags) if inputs.labels else None
-    found = Collection([], {}, external.prelabels if external else {}, inputs.frames)
+    return detect(pair(bags, inputs, take_unlabelled), detector, inputs)
 
-    def reject(path: Path, error: RecordingError) -> None:
-        if not inputs.skip_bad:
-            raise RecordingError(f"{error}{' (--skip-bad leaves it out)' * (len(bags) > 1)}")
-        log.warning("Left out %s", error)
-        found.skipped[printable(path.name)] = printable(str(error).removeprefix(f"{path}: "))
 
-    without_labels: dict[Path, RecordingError] = {}
+def pair(given: Sequence[Path | str], inputs: Inputs, take_unlabelled: bool) -> Collection:
+    """Reads each bag once, and finds each label's frame."""
+    bags = sorted({Path(bag).resolve(): Path(bag) for bag in given}.values(), key=Path.resolve)
+    external = ExternalLabels(Path(inputs.labels), bags) if inputs.labels else None
+    lacks_labels = (NoLabelsForBag, NoLabels) if take_unlabelled else NoLabelsForBag
+    labelled, unlabelled, skipped, without_labels = [], [], {}, {}
     for path in bags:
         try:
-            found.recordings.append(read_recording(path, inputs.topics, external))
+            labelled.append(read_recording(path, inputs.topics, external))
+        except lacks_labels as error:
+            without_labels[path] = error
         except RecordingError as error:
-            if isinstance(error, NoLabelsForBag) or (
-                take_unlabelled and isinstance(error, NoLabels)
-            ):
-                without_labels[path] = error
-            else:
-                reject(path, error)
-    if without_labels and not found.recordings:
+            skipped.update(_skip(path, error, inputs, bags))
+    if without_labels and not labelled:
         raise next(iter(without_labels.values()))
     for path in without_labels:
         try:
-            found.unlabelled.append(read_recording(path, inputs.topics, None, with_labels=False))
+            unlabelled.append(read_recording(path, inputs.topics, None, with_labels=False))
         except RecordingError as error:
-            reject(path, error)
-    if external and external.unused:
-        log.warning(
-            "%s: %d labelled images are in none of these bags", external.path, len(external.unused)
-        )
-    if found.unlabelled:
+            skipped.update(_skip(path, error, inputs, bags))
+    if external and (unused := len(external.unused)):
+        log.warning("%s: %d labelled images are in none of these bags", external.path, unused)
+    if unlabelled:
         use = "only the drift monitor learns from them" if take_unlabelled else "they are left out"
-        names = ", ".join(recording.name for recording in found.unlabelled[:3])
-        log.warning("%d bags have no labels (such as %s); %s", len(found.unlabelled), names, use)
-    found.places = places_of([*found.recordings, *found.unlabelled])
-    _leave_out_seen(found.recordings, detector.seen_frames if detector else frozenset())
-    copies = [recording for recording in found.recordings if not recording.frames]
-    failures = _detect(found.recordings, detector, inputs) if detector else {}
-    _report_silence(found.recordings)
-    for recording in list(found.recordings):
+        names = ", ".join(recording.name for recording in unlabelled[:3])
+        log.warning("%d bags have no labels (such as %s); %s", len(unlabelled), names, use)
+    places, prelabels = places_of([*labelled, *unlabelled]), external.prelabels if external else {}
+    return Collection(bags, labelled, unlabelled, skipped, places, prelabels, inputs.frames)
+
+
+def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Collection:
+    """Each fresh frame with its boxes. A model's reach down to the score floor."""
+    recordings = list(_fresh(paired.recordings, detector.seen_frames if detector else frozenset()))
+    copies = {recording.path for recording in recordings if not recording.frames}
+    broken: dict[Path, RecordingError] = {}
+    if detector:
+        detecting = Detecting(detector.variant(), inputs.cache, inputs.jobs, inputs.scheduler)
+        recordings, broken = _with_detections(recordings, detecting), detecting.failures
+    _report_silence(recordings)
+    usable, skipped = [], dict(paired.skipped)
+    for recording in recordings:
         _report(recording)
-        try:
-            if recording.path in failures:
-                raise failures[recording.path]
-            recording.check_usable()
-        except RecordingError as error:
-            found.recordings.remove(recording)
-            if recording in copies:
-                found.skipped[recording.name] = "none of its frames is a fresh one"
-            else:
-                reject(recording.path, error)
-    if not found.recordings:
-        raise RecordingError(f"{', '.join(map(str, bags)) or 'no bags'}: no usable frame is left")
-    return found
+        if recording.path in copies:
+            skipped[recording.name] = "none of its frames is a fresh one"
+        elif error := broken.get(recording.path) or recording.why_unusable():
+            skipped.update(_skip(recording.path, error, inputs, paired.bags))
+        else:
+            usable.append(recording)
+    if not usable:
+        names = ", ".join(map(str, paired.bags)) or "no bags"
+        raise RecordingError(f"{names}: no usable frame is left")
+    return replace(paired, recordings=usable, skipped=skipped)
+
+
+def _skip(path: Path, error: RecordingError, inputs: Inputs, bags: list[Path]) -> dict[str, str]:
+    """Raises, unless bad bags may be left out."""
+    if not inputs.skip_bad:
+        raise RecordingError(f"{error}{' (--skip-bad leaves it out)' * (len(bags) > 1)}")
+    log.warning("Left out %s", error)
+    return {printable(path.name): printable(str(error).removeprefix(f"{path}: "))}
 
 
 def _report(recording: Recording) -> None:
     path = recording.path
     for what, count in (+recording.left_out).items():
         log.warning("%s: left out %d %s", path, count, what)
-    if recording.bad_frames:
-        log.warning(
-            "%s: skipped %d bad frames: %s", path, recording.bad_frames, recording.first_failure
-        )
+    if failures := recording.failures:
+        log.warning("%s: skipped %d bad frames: %s", path, len(failures), failures[0])
 
 
 def _report_silence(recordings: list[Recording]) -> None:
@@ -144,32 +158,32 @@ def _report_silence(recordings: list[Recording]) -> None:
         )  # fmt: skip
 
 
-def _leave_out_seen(recordings: list[Recording], quantized_on: frozenset[str]) -> None:
+def _fresh(recordings: list[Recording], quantized_on: frozenset[str]) -> Iterator[Recording]:
     """Neither a copy of another bag's frame, nor one that shaped the network, is a fresh draw."""
     earlier: set[str] = set()
     for recording in recordings:
-        fresh = [frame for frame in recording.frames if frame.digest not in quantized_on]
-        recording.left_out["frames that quantized the model"] += len(recording.frames) - len(fresh)
-        identities = [identity_of(frame) for frame in fresh]
-        recording.frames = [f for f, i in zip(fresh, identities, strict=True) if i not in earlier]
-        if any(identities) and not any(map(identity_of, recording.frames)):
-            recording.frames = []  # of a copied bag, only frames without boxes would remain
-        recording.left_out["frames that another bag has too"] += len(fresh) - len(recording.frames)
+        unseen = [frame for frame in recording.frames if frame.digest not in quantized_on]
+        identities = [identity_of(frame) for frame in unseen]
+        own = [frame for frame, i in zip(unseen, identities, strict=True) if i not in earlier]
+        if any(identities) and not any(map(identity_of, own)):
+            own = []  # of a copied bag, only frames without boxes would remain
         earlier.update(filter(None, identities))
+        recording = recording.keeping(unseen, the_rest_are="frames that quantized the model")
+        yield recording.keeping(own, the_rest_are="frames that another bag has too")
 
 
-def _detect(
-    recordings: list[Recording], detector: Detector, inputs: Inputs
-) -> dict[Path, RecordingError]:
-    """Fills in each frame's detections. Returns the bags that failed on the way."""
-    detecting = Detecting(detector.variant(), inputs.cache, inputs.jobs, inputs.scheduler)
-    frames = {(r.path, frame.stamp): frame for r in recordings for frame in r.frames}
-    for recording, stamp, seen in detecting.observations([(r, r.frames) for r in recordings]):
-        _fill(frames[recording.path, stamp], seen)
+def _with_detections(recordings: list[Recording], detecting: Detecting) -> list[Recording]:
+    sightings = detecting.observations([(each, each.frames) for each in recordings])
+    by_frame = {(recording, stamp): seen for recording, stamp, seen in sightings}
+    done = []
     for recording in recordings:
-        recording.frames = [frame for frame in recording.frames if frame.detections is not None]
-    return detecting.failures
-
-
-def _fill(frame: LabelledFrame, seen: Observation) -> None:
-    frame.detections, frame.appearance = seen.detections, seen.appearance
+        frames, failures = [], []
+        for frame in recording.frames:
+            if isinstance(seen := by_frame[recording, frame.stamp], str):
+                failures.append(seen)
+            else:
+                frames.append(
+                    replace(frame, detections=seen.detections, appearance=seen.appearance)
+                )
+        done.append(recording.failing(frames, failures))
+    return done

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,13 @@ from cpod_ros.errors import FrameError
 from cpod_ros.monitors.drift import box_features
 from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
 from cpod_ros.offline.collect import Collection, Inputs
-from cpod_ros.offline.detecting import Detecting
+from cpod_ros.offline.detecting import Detecting, Sighting
 from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
-from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag
 
 log = logging.getLogger(__name__)
 
-Sighting = tuple[Recording, int, Observation]  # with the frame's stamp
 MAX_PAUSE_PERIODS = 10  # a longer gap between frames is not time spent driving
 
 
@@ -35,21 +34,19 @@ def learn_drift(
     rules = [rule for entry in margins.contents.classes.values() for rule in entry.rules]
     threshold = max(rule.score_threshold for rule in rules)
     recordings = [*collection.recordings, *collection.unlabelled]
-    failed_before = [recording.bad_frames for recording in collection.recordings]
-    sightings = (
-        _by_the_model(recordings, margins, detector, inputs)
-        if detector
-        else _as_recorded(recordings, margins)
-    )
+    failures = [cause for recording in collection.unlabelled for cause in recording.failures]
     by_drive: dict[Path, dict[int, Floats]] = defaultdict(dict)
-    for recording, stamp, seen in sightings:
+    for recording, stamp, seen in _sightings(recordings, margins, detector, inputs):
+        if isinstance(seen, str):
+            failures.append(seen)
+            continue
         place, found = collection.places[recording.path], seen.detections
-        found = found[margins.groups_of(found) >= 0]
-        boxes = box_features(found, threshold)
+        boxes = box_features(found[margins.groups_of(found) >= 0], threshold)
         by_drive[place.drive][stamp + place.shift] = np.array([*boxes, *seen.appearance])
-    if failed := sum(recording.bad_frames for recording in recordings) - sum(failed_before):
-        cause = next(r.first_failure for r in reversed(recordings) if r.first_failure)
-        log.warning("The drift monitor could not learn from %d frames: %s", failed, cause)
+    if failures:
+        log.warning(
+            "The drift monitor could not learn from %d frames: %s", len(failures), failures[0]
+        )
     # A copy of a bag adds no hours.
     drives = [_drive(by_drive[path]) for path in sorted(by_drive, key=Path.resolve)]
     drives = list({hashlib.sha256(d.features.tobytes()).digest(): d for d in drives}.values())
@@ -67,56 +64,40 @@ def _drive(by_stamp: dict[int, Floats]) -> Drive:
     return Drive(np.array([by_stamp[stamp] for stamp in stamps]), float(seconds))
 
 
-def _labelled(recording: Recording) -> Iterator[Sighting]:
-    for frame in recording.frames:
-        assert frame.detections is not None
-        if not frame.is_silent:  # the node sees nothing of such a frame
-            yield recording, frame.stamp, Observation(frame.detections, frame.appearance)
-
-
-def _by_the_model(
-    recordings: list[Recording], margins: Margins, detector: Detector, inputs: Inputs
+def _sightings(
+    recordings: list[Recording], margins: Margins, detector: Detector | None, inputs: Inputs
 ) -> Iterator[Sighting]:
+    wanted: dict[Recording, list[RecordedFrame]] = defaultdict(list)
     for recording in recordings:
-        yield from _labelled(recording)
-    wanted = [(r, _of_a_calibrated_size(r, margins)) for r in recordings if r.unlabelled]
-    if wanted:
+        for each in recording.frames:
+            if each.detections is not None and not each.is_silent:  # else the node sees nothing
+                yield recording, each.stamp, Observation(each.detections, each.appearance)
+        yield from ((recording, 0, cause) for cause in recording.damaged_others)
+        for frame in recording.others:
+            try:
+                if frame.size:
+                    margins.check_resolution(frame.size)
+                wanted[recording].append(frame)
+            except FrameError as error:
+                yield recording, frame.stamp, str(error)
+    if not detector:
+        for recording, frames in wanted.items():
+            yield from _as_recorded(recording, {frame.time for frame in frames})
+    elif wanted:
         plain = detector.variant(with_context=False)
         detecting = Detecting(plain, inputs.cache, inputs.jobs, inputs.scheduler)
-        yield from detecting.observations(wanted, " for the drift monitor (--no-drift skips it)")
-        for error in detecting.failures.values():
-            log.warning("The drift monitor learns only from a part of %s", error)
+        purpose = " for the drift monitor (--no-drift skips it)"
+        yield from detecting.observations(list(wanted.items()), purpose)
+        for failure in detecting.failures.values():
+            log.warning("The drift monitor learns only from a part of %s", failure)
 
 
-def _as_recorded(recordings: list[Recording], margins: Margins) -> Iterator[Sighting]:
-    for recording in recordings:
-        yield from _labelled(recording)
-        times = {frame.time for frame in _of_a_calibrated_size(recording, margins)}
-        if not times:
-            continue
-        with open_bag(recording.path) as bag:
-            topic = str(recording.detections_topic)
-            for _, time, data in progress(
-                bag.messages([topic]), "Learning", bag.topics[topic].count
-            ):
-                try:
-                    if time in times:
-                        message = bag.boxes(topic, data)
-                        check_received(message.boxes)
-                        yield recording, message.header.stamp, Observation(message.boxes, ())
-                except FrameError:
-                    continue  # counted when the bag was first read
-
-
-def _of_a_calibrated_size(recording: Recording, margins: Margins) -> list[RecordedFrame]:
-    for cause in recording.damaged_others:
-        recording.count_failure(cause)
-    frames = []
-    for frame in recording.others:
-        try:
-            if frame.size:
-                margins.check_resolution(frame.size)
-            frames.append(frame)
-        except FrameError as error:
-            recording.count_failure(error)
-    return frames
+def _as_recorded(recording: Recording, times: set[int]) -> Iterator[Sighting]:
+    topic = str(recording.detections_topic)
+    with open_bag(recording.path) as bag:
+        for time, data in bag.read(topic, "Learning"):
+            if time in times:
+                with suppress(FrameError):  # counted when the bag was first read
+                    message = bag.boxes(topic, data)
+                    check_received(message.boxes)
+                    yield recording, message.header.stamp, Observation(message.boxes, ())

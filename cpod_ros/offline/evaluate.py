@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +41,9 @@ def evaluate(
         margins.check_detector(detector.fingerprint)
     elif contents.detector.kind != "recorded":
         raise MarginsError(f"{margins.origin}: made with a model, so give --model")
-    collection = collect([Path(bag) for bag in bags], detector, inputs)
-    for recording in collection.recordings:
-        try:
-            for size in {frame.size for frame in recording.frames if frame.size}:
-                margins.check_resolution(size)
-        except FrameError as error:
-            raise MarginsError(f"{recording.path}: {error}") from error
-        _leave_out_refused(recording, margins)
+    collection = collect(bags, detector, inputs)
+    answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
+    collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
     data = build_dataset(collection, margins.classes, spelling, contents.method.match_iou)
     if not len(data.evidence.truths):
@@ -57,22 +52,26 @@ def evaluate(
     return evaluate_dataset(data, margins)
 
 
-def _leave_out_refused(recording: Recording, margins: Margins) -> None:
-    """The node publishes nothing for a frame with a class that it does not understand."""
-    kept, cause = [], None
+def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
+    """The node publishes nothing at another resolution, or for a class that it does not know."""
+    try:
+        for size in {frame.size for frame in recording.frames if frame.size}:
+            margins.check_resolution(size)
+    except FrameError as error:
+        raise MarginsError(f"{recording.path}: {error}") from error
+    kept, causes = [], []
     for frame in recording.frames:
         try:
             if frame.detections is not None:
                 margins.check_classes(frame.detections)
             kept.append(frame)
         except FrameError as error:
-            cause = error
-            recording.count_failure(error)
-    if refused := len(recording.frames) - len(kept):
-        if refused > sum(bool(frame.detections) for frame in kept):
-            raise MarginsError(f"{recording.path}: in {refused} frames {cause}")
-        log.warning("%s: skipped %d frames in which %s", recording.path, refused, cause)
-    recording.frames = kept
+            causes.append(str(error))
+    if len(causes) > sum(bool(frame.detections) for frame in kept):
+        raise MarginsError(f"{recording.path}: in {len(causes)} frames {causes[-1]}")
+    if causes:
+        log.warning("%s: skipped %d frames in which %s", recording.path, len(causes), causes[-1])
+    return recording.failing(kept, causes)
 
 
 def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
@@ -95,7 +94,7 @@ def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
         "skipped_bags": data.collection.skipped,
         "frames": len(data.frames),
         "unlabelled_frames": sum(recording.unlabelled for recording in recordings),
-        "bad_frames": sum(recording.bad_frames for recording in recordings),
+        "bad_frames": sum(len(recording.failures) for recording in recordings),
         "silent_frames": sum(recording.silent_frames for recording in recordings),
         "left_out": data.left_out,
         "frames_shared_with_calibration": shared,

@@ -63,7 +63,7 @@ def _describe_images(bag: Bag, topic: str) -> str:
 
 def _describe_boxes(bag: Bag, topic: str) -> str:
     counts, failures = Counter[str](), []
-    for _, _, data in bag.messages([topic]):
+    for _, data in bag.read(topic):
         try:
             counts.update(map(canonical, bag.boxes(topic, data).boxes.classes))
         except FrameError as error:

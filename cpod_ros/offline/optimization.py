@@ -20,7 +20,6 @@ from cpod_ros.offline.dataset.spelling import count_classes, spelling_of
 from cpod_ros.offline.evaluation.metrics import tightness
 from cpod_ros.offline.sampling import shares
 from cpod_ros.picture import Picture
-from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images import decode, digest_of
@@ -60,8 +59,7 @@ def _frames(
 ) -> Iterator[tuple[int, str, Picture]]:
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
-        messages = progress(bag.messages([topic]), "Quantizing", bag.topics[topic].count)
-        for number, (_, _, data) in enumerate(messages):
+        for number, (_, data) in enumerate(bag.read(topic, "Quantizing")):
             if number in chosen:
                 try:
                     image = bag.image(topic, data)[1]

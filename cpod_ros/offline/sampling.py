@@ -20,7 +20,6 @@ from cpod_ros.offline.pairing.external_labels import (
     sample_name,
 )
 from cpod_ros.picture import Picture
-from cpod_ros.progress import progress
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images import Image, decode
@@ -98,8 +97,7 @@ def _frames(
     stamps, repeats = set[int](), 0
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
-        messages = progress(bag.messages([topic]), f"Reading {path.name}", last + 1)
-        for number, (_, _, data) in enumerate(messages):
+        for number, (_, data) in enumerate(bag.read(topic, f"Reading {path.name}")):
             if number > last and (len(stamps) > 1 or not chosen):
                 break
             try:

@@ -14,7 +14,7 @@ from simulation import stills, write_evidence
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.run import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.offline import collect
+from cpod_ros.offline.detecting.cache import Cache
 from cpod_ros.offline.sampling import shares
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import open_bag
@@ -64,14 +64,14 @@ def test_an_interrupted_run_resumes_from_the_cache(street, cpod, monkeypatch, tm
         "--score-threshold",
         0.25,
     ]
-    fill, filled = collect._fill, []
+    put, kept = Cache.put, []
 
     def interrupt_the_fiftieth(*given):
-        filled.append(fill(*given))
-        if len(filled) == 50:
+        kept.append(put(*given))
+        if len(kept) == 50:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(collect, "_fill", interrupt_the_fiftieth)
+    monkeypatch.setattr(Cache, "put", interrupt_the_fiftieth)
     cpod(*command, expect=130)
     assert not Path("margins.yaml").exists()
     assert "70 frames to detect, 50 from the cache" in cpod(*command).err

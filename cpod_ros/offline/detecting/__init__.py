@@ -17,6 +17,7 @@ from cpod_ros.progress import progress
 log = logging.getLogger(__name__)
 
 Results = Iterable[tuple[FramesToRead, Iterable[Attempt] | RecordingError]]
+Sighting = tuple[Recording, int, Observation | str]  # by stamp: what was seen, or why nothing was
 
 
 @dataclass
@@ -31,8 +32,8 @@ class Detecting:
 
     def observations(
         self, wanted: Sequence[tuple[Recording, Sequence[RecordedFrame]]], purpose: str = ""
-    ) -> Iterator[tuple[Recording, int, Observation]]:
-        """With each frame's stamp, in any order. A frame that fails is counted in its recording."""
+    ) -> Iterator[Sighting]:
+        """In any order."""
         detector = self.detector.variant(
             score_threshold=SCORE_FLOOR, with_context=self.detector.with_context
         )
@@ -53,13 +54,11 @@ class Detecting:
             log.info("%d frames to detect%s, %d from the cache", count, purpose, total - count)
             for path, (stamp, attempt) in progress(self._run(parts, detector), "Detecting", count):
                 recording, frame = waiting.pop((path, stamp))
-                if isinstance(attempt, str):
-                    recording.count_failure(attempt)
-                else:
+                if not isinstance(attempt, str):
                     cache.put(frame.digest, attempt)
-                    yield recording, stamp, attempt
-        for recording, _ in waiting.values():
-            recording.count_failure("it could not be read a second time")
+                yield recording, stamp, attempt
+        for recording, frame in waiting.values():
+            yield recording, frame.stamp, "it could not be read a second time"
 
     def _run(self, parts: list[FramesToRead], detector: Detector) -> Iterator[tuple[Path, Attempt]]:
         results: Results = ((part, observe(part, detector)) for part in parts)

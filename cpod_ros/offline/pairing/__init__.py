@@ -2,17 +2,17 @@
 
 import bisect
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpod_ros.boxes import check_received
 from cpod_ros.errors import CpodError, FrameError, RecordingError
 from cpod_ros.offline.pairing.external_labels import ExternalLabels
-from cpod_ros.offline.pairing.recording import LabelledFrame, RecordedFrame, Recording
+from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.offline.pairing.video_check import VideoCheck
-from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.annotation import IMAGE_NAME, SEQUENCE, SOURCE_KIND, Annotation
 from cpod_ros.recordings.bags import types
@@ -51,30 +51,146 @@ class ByStamp:
             return near
         return None
 
+    def nearest_frames(self, frames: Iterable[int]) -> dict[int, int]:
+        """Each stamp's frame: the one nearest to it, if no other stamp is nearer to that."""
+        nearest: dict[int, int] = {}
+        for frame in sorted(frames):
+            own = self.find(frame)
+            if own is not None and abs(frame - own) < abs(nearest.get(own, math.inf) - own):
+                nearest[own] = frame
+        return nearest
+
 
 def read_recording(
     path: Path, topics: Topics, external: ExternalLabels | None, with_labels: bool = True
 ) -> Recording:
     with open_bag(path) as bag:
-        detections = topics.detections and _detections_topic(bag, topics.detections)
-        camera = (
-            camera_beside_boxes(bag, topics.image) if detections else bag.image_topic(topics.image)
-        )
-        recording, attributes = Recording(path, camera, detections), read_attributes(bag)
-        labels = _labels(bag, recording, topics, external, attributes) if with_labels else {}
-        check = _video_check(bag, camera, attributes)
-        _pair(bag, recording, labels, topics, check)
-        recording.left_out["damaged or missing bag files, wholly or in part"] += bag.damaged_files
-    recording.looks = check.looks([frame.labels.boxes for frame in recording.frames])
-    if with_labels:
-        recording.check_usable()
+        pairing = _Pairing(bag, topics)
+        recording = pairing.pair(pairing.labels(external) if with_labels else {})
+    if with_labels and (error := recording.why_unusable()):
+        raise error
     return recording
+
+
+class _Pairing:
+    """One bag while it is read, and the count of all that cannot be used."""
+
+    def __init__(self, bag: Bag, topics: Topics) -> None:
+        self.bag, self.topics = bag, topics
+        self.detections = topics.detections and _detections_topic(bag, topics.detections)
+        find_camera = camera_beside_boxes if self.detections else Bag.image_topic
+        self.camera = find_camera(bag, topics.image)
+        self.topic = self.detections or str(self.camera)  # its messages are the frames
+        self.attributes = read_attributes(bag)
+        self.check = _video_check(bag, self.camera, self.attributes)
+        self.failures: list[str] = []
+        self.damaged_others: list[str] = []
+        self.left_out = Counter[str]()
+
+    def labels(self, external: ExternalLabels | None) -> dict[int, Annotation]:
+        if external:
+            labels = external.for_bag(self.bag, self.camera or self.topic, self.attributes)
+        else:
+            labels = self._read_truths(self.bag.truth_topic(self.topics.truth, self.detections))
+        for stamp in labels.keys() & self.attributes.keys():
+            joined = self.attributes[stamp] | labels[stamp].attributes
+            labels[stamp] = replace(labels[stamp], attributes=joined)
+        return labels
+
+    def pair(self, labels: dict[int, Annotation]) -> Recording:
+        bag, topic = self.bag, self.topic
+        by_label = ByStamp(labels, self.topics.stamp_tolerance_ms)
+        sizes = Sizes(bag, self.camera, self.check) if self.detections else None
+        frames, repeated, damaged = self._read_frames(by_label, sizes)
+        first, last = min(frames, default=0), max(frames, default=0)
+        runs_on = bag.runs_on(frames[first].time, frames[last].time) if frames else (0, 0)
+        nearest = by_label.nearest_frames(frames)
+        _check_repeats(
+            bag, topic, [s for s in repeated if by_label.find(s) is not None], len(nearest)
+        )
+        self.left_out["frames that repeat a stamp"] += len(repeated)
+        # A recorded detector may simply have found nothing in any of a few labelled frames.
+        if labels and frames and not nearest and not (sizes and sizes.has_image(first)):
+            raise _never_paired(bag, topic, by_label, first)
+        paired = {label: frames.pop(stamp) for label, stamp in nearest.items()}
+        orphans = labels.keys() - paired.keys() - {by_label.find(stamp) for stamp in damaged}
+        if sizes and not self.topics.dropped_frames:
+            # Many detectors publish nothing when they find nothing.
+            nothing = Annotation.empty().boxes
+            paired |= {s: RecordedFrame(s, s, sizes.at(s), detections=nothing) for s in orphans}
+        else:
+            self.left_out[f"label messages that have no frame on {topic}"] += len(orphans)
+        labelled = [
+            frame.labelled(labels[label], bag.path, is_silent=label in orphans)
+            for label, frame in sorted(paired.items())
+        ]
+        self.left_out["damaged or missing bag files, wholly or in part"] += bag.damaged_files
+        return Recording(
+            bag.path, self.camera, self.detections, labelled, [frames[s] for s in sorted(frames)],
+            self.failures, self.damaged_others, self.left_out, runs_on,
+            self.check.looks([frame.labels.boxes for frame in labelled]),
+        )  # fmt: skip
+
+    def _read_truths(self, topic: str) -> dict[int, Annotation]:
+        bag, repeated = self.bag, []
+        if topic == self.detections:
+            raise RecordingError(
+                f"{bag.path}: {topic} cannot be both the labels and the detections"
+            )
+        labels: dict[int, Annotation] = {}
+        for _, data in bag.read(topic, f"Reading {bag.path.name}"):
+            try:
+                message = bag.boxes(topic, data)
+            except FrameError as error:
+                self.failures.append(f"on {topic}, {error}")
+                continue
+            if (stamp := message.header.stamp) in labels:
+                repeated.append(stamp)
+            else:
+                labels[stamp] = Annotation(message.boxes, message.ids, message.positions)
+        _check_repeats(bag, topic, repeated, len(labels))
+        self.left_out["label messages that repeat a stamp"] += len(repeated)
+        return labels
+
+    def _read_frames(
+        self, labels: ByStamp, sizes: Sizes | None
+    ) -> tuple[dict[int, RecordedFrame], list[int], list[int]]:
+        """The frames by stamp; the stamps that came again; and those of damaged messages."""
+        frames: dict[int, RecordedFrame] = {}
+        repeated, damaged = [], []
+        for time, data in self.bag.read(self.topic, f"Reading {self.bag.path.name}"):
+            try:
+                frame = self._frame(time, data, labels, sizes)
+            except FrameError as error:
+                stamp = _stamp_if_readable(data)
+                if stamp is not None and labels.find(stamp) is None:
+                    self.damaged_others.append(str(error))
+                else:
+                    self.failures.append(str(error))
+                    damaged += [] if stamp is None else [stamp]
+                continue
+            if frames.setdefault(frame.stamp, frame) is not frame:
+                repeated.append(frame.stamp)
+        return frames, repeated, damaged
+
+    def _frame(self, time: int, data: bytes, labels: ByStamp, sizes: Sizes | None) -> RecordedFrame:
+        if not sizes:
+            header, image = self.bag.image(self.topic, data)
+            frame = RecordedFrame(header.stamp, time, size_of(image), digest_of(image))
+            self.check.see(image)
+            return frame
+        message = self.bag.boxes(self.topic, data)
+        check_received(message.boxes)
+        stamp = message.header.stamp
+        # Hours of unlabelled boxes would not fit in memory.
+        boxes = None if labels.find(stamp) is None else message.boxes
+        return RecordedFrame(stamp, time, sizes.at(stamp), detections=boxes)
 
 
 def read_attributes(bag: Bag) -> dict[int, dict[str, str]]:
     attributes = {}
     if ATTRIBUTES_TOPIC in bag.topics_of([types.ATTRIBUTES]):
-        for _, _, data in bag.messages([ATTRIBUTES_TOPIC]):
+        for _, data in bag.read(ATTRIBUTES_TOPIC):
             try:
                 message = bag.deserialize(ATTRIBUTES_TOPIC, data)
             except FrameError as error:
@@ -99,126 +215,11 @@ def _video_check(bag: Bag, camera: str | None, attributes: dict[int, dict[str, s
     return VideoCheck(images, is_imported, is_imported and not is_sequence)
 
 
-def _labels(
-    bag: Bag,
-    recording: Recording,
-    topics: Topics,
-    external: ExternalLabels | None,
-    attributes: dict[int, dict[str, str]],
-) -> dict[int, Annotation]:
-    if external:
-        topic = recording.image_topic or str(recording.detections_topic)
-        labels = external.for_bag(bag, topic, attributes)
-    else:
-        labels = _read_truths(
-            bag, bag.truth_topic(topics.truth, recording.detections_topic), recording
-        )
-    for stamp in labels.keys() & attributes.keys():
-        joined = attributes[stamp] | labels[stamp].attributes
-        labels[stamp] = replace(labels[stamp], attributes=joined)
-    return labels
-
-
-def _read_truths(bag: Bag, topic: str, recording: Recording) -> dict[int, Annotation]:
-    if topic == recording.detections_topic:
-        raise RecordingError(f"{bag.path}: {topic} cannot be both the labels and the detections")
-    labels: dict[int, Annotation] = {}
-    repeated = []
-    for _, _, data in _messages(bag, topic):
-        try:
-            message = bag.boxes(topic, data)
-        except FrameError as error:
-            recording.count_failure(f"on {topic}, {error}")
-            continue
-        if message.header.stamp in labels:
-            repeated.append(message.header.stamp)
-        else:
-            labels[message.header.stamp] = Annotation(message.boxes, message.ids, message.positions)
-    _check_repeats(bag, topic, repeated, len(labels))
-    recording.left_out["label messages that repeat a stamp"] += len(repeated)
-    return labels
-
-
-def _pair(
-    bag: Bag, recording: Recording, labels: dict[int, Annotation], topics: Topics, check: VideoCheck
-) -> None:
-    """Each label message goes to the frame nearest to it, if no other label is nearer to that."""
-    topic = recording.detections_topic or str(recording.image_topic)
-    by_label = ByStamp(labels, topics.stamp_tolerance_ms)
-    sizes = Sizes(bag, recording.image_topic, check) if recording.detections_topic else None
-    captures, repeated, damaged = _read_captures(bag, recording, by_label, sizes, check)
-    if captures:
-        recording.runs_on = bag.runs_on(captures[min(captures)].time, captures[max(captures)].time)
-    nearest: dict[int, int] = {}  # each label's frame
-    for stamp in sorted(captures):
-        label = by_label.find(stamp)
-        if label is not None and abs(stamp - label) < abs(nearest.get(label, math.inf) - label):
-            nearest[label] = stamp
-    _check_repeats(bag, topic, [s for s in repeated if by_label.find(s) is not None], len(nearest))
-    recording.left_out["frames that repeat a stamp"] += len(repeated)
-    # A recorded detector may simply have found nothing in any of a few labelled frames.
-    if labels and captures and not nearest and not (sizes and sizes.has_image(min(captures))):
-        raise _never_paired(bag, topic, by_label, min(captures))
-    paired = {label: captures.pop(stamp) for label, stamp in nearest.items()}
-    orphans = labels.keys() - paired.keys() - {by_label.find(stamp) for stamp in damaged}
-    if sizes and not topics.dropped_frames:
-        # Many detectors publish nothing when they find nothing.
-        nothing = Annotation.empty().boxes
-        paired |= {s: RecordedFrame(s, s, sizes.at(s), detections=nothing) for s in orphans}
-    else:
-        recording.left_out[f"label messages that have no frame on {topic}"] += len(orphans)
-    for label, c in sorted(paired.items()):
-        in_pixels = labels[label].in_pixels(c.size, f"{bag.path}, frame at {c.stamp}")
-        frame = LabelledFrame(c.stamp, c.time, c.size, c.digest, c.detections, labels=in_pixels)
-        frame.is_silent = label in orphans
-        recording.frames.append(frame)
-    recording.others = [captures[stamp] for stamp in sorted(captures)]
-
-
-def _read_captures(
-    bag: Bag, recording: Recording, labels: ByStamp, sizes: Sizes | None, check: VideoCheck
-) -> tuple[dict[int, RecordedFrame], list[int], list[int]]:
-    """The frames by stamp; the stamps that came again; and those of damaged messages."""
-    topic = recording.detections_topic or str(recording.image_topic)
-    captures: dict[int, RecordedFrame] = {}
-    repeated, damaged = [], []
-    for _, time, data in _messages(bag, topic):
-        try:
-            if sizes:
-                message = bag.boxes(topic, data)
-                check_received(message.boxes)
-                stamp = message.header.stamp
-                # Hours of unlabelled boxes would not fit in memory.
-                boxes = None if labels.find(stamp) is None else message.boxes
-                capture = RecordedFrame(stamp, time, sizes.at(stamp), detections=boxes)
-            else:
-                header, image = bag.image(topic, data)
-                capture = RecordedFrame(header.stamp, time, size_of(image), digest_of(image))
-                check.see(image)
-        except FrameError as error:
-            own_stamp = _stamp_if_readable(data)
-            if own_stamp is not None and labels.find(own_stamp) is None:
-                recording.damaged_others.append(str(error))
-            else:
-                recording.count_failure(error)
-                damaged += [] if own_stamp is None else [own_stamp]
-            continue
-        if captures.setdefault(capture.stamp, capture) is not capture:
-            repeated.append(capture.stamp)
-    return captures, repeated, damaged
-
-
 def _stamp_if_readable(data: bytes) -> int | None:
     try:
         return cdr.read_header(data).stamp
     except FrameError:
         return None
-
-
-def _messages(bag: Bag, topic: str) -> Iterator[tuple[str, int, bytes]]:
-    return iter(
-        progress(bag.messages([topic]), f"Reading {bag.path.name}", bag.topics[topic].count)
-    )
 
 
 def _check_repeats(bag: Bag, topic: str, repeated: list[int], distinct: int) -> None:

@@ -160,7 +160,7 @@ def _stamps(bag: Bag, topic: str) -> list[int | None]:
     """In order. A message that cannot be read keeps its place, or later labels would shift."""
     places: list[tuple[int, bool]] = []
     is_boxes = bag.topics[topic].type == types.BOXES
-    for _, _, data in bag.messages([topic]):
+    for _, data in bag.read(topic):
         try:
             header = bag.boxes(topic, data).header if is_boxes else bag.image(topic, data)[0]
             places.append((header.stamp, False))

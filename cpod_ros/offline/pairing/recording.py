@@ -1,7 +1,8 @@
 """What is known of one bag once it has been read. Each frame is used, or counted."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cpod_ros.boxes import Detections, Size
@@ -11,7 +12,7 @@ from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.text import printable
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class RecordedFrame:
     """One message of the camera, or of a recorded detector."""
 
@@ -21,27 +22,31 @@ class RecordedFrame:
     digest: str = ""  # of its image, if a model is to see it
     detections: Detections | None = None
 
+    def labelled(self, labels: Annotation, bag: Path, is_silent: bool) -> "LabelledFrame":
+        labels = labels.in_pixels(self.size, f"{bag}, frame at {self.stamp}")
+        known = self.stamp, self.time, self.size, self.digest, self.detections
+        return LabelledFrame(*known, labels=labels, is_silent=is_silent)
 
-@dataclass(slots=True)
+
+@dataclass(frozen=True, slots=True)
 class LabelledFrame(RecordedFrame):
     labels: Annotation = field(kw_only=True)
     appearance: tuple[float, ...] = ()
     is_silent: bool = False  # the recorded detector did not answer it, so it missed all in it
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Recording:
     path: Path
     image_topic: str | None
-    detections_topic: str | None = None
-    frames: list[LabelledFrame] = field(default_factory=list)  # the labelled ones, by stamp
-    others: list[RecordedFrame] = field(default_factory=list)  # the unlabelled ones, by stamp
-    damaged_others: list[str] = field(default_factory=list)  # what is wrong with further such
-    runs_on: tuple[int, int] = (0, 0)  # nanoseconds that the bag has before and after its messages
-    looks: Looks = field(default_factory=Looks)
-    bad_frames: int = 0
-    first_failure: str = ""
-    left_out: Counter[str] = field(default_factory=Counter)  # sound frames, by what they are
+    detections_topic: str | None
+    frames: Sequence[LabelledFrame]  # the labelled ones, by stamp
+    others: Sequence[RecordedFrame]  # the unlabelled ones, by stamp
+    failures: Sequence[str]  # what is wrong with each bad frame that may have had labels
+    damaged_others: Sequence[str]  # and with each that had none
+    left_out: Counter[str]  # sound frames, by what they are
+    runs_on: tuple[int, int]  # nanoseconds that the bag has before and after its messages
+    looks: Looks
 
     @property
     def name(self) -> str:
@@ -65,11 +70,16 @@ class Recording:
         answered = (frame for frame in self.frames if not frame.is_silent)
         return sorted(frame.stamp for frame in (*answered, *self.others))
 
-    def count_failure(self, cause: object) -> None:
-        self.bad_frames += 1
-        self.first_failure = self.first_failure or str(cause)
+    def keeping(self, frames: Sequence[LabelledFrame], the_rest_are: str) -> "Recording":
+        gone = Counter({the_rest_are: len(self.frames) - len(frames)})
+        return replace(self, frames=frames, left_out=self.left_out + gone)
 
-    def check_usable(self) -> None:
-        if not self.frames:
-            cause = self.first_failure or "none is left"
-            raise RecordingError(f"{self.path}: has no usable labelled frame: {cause}")
+    def failing(self, frames: Sequence[LabelledFrame], causes: Iterable[str]) -> "Recording":
+        """With only these frames, and a cause for each of the rest."""
+        return replace(self, frames=frames, failures=[*self.failures, *causes])
+
+    def why_unusable(self) -> RecordingError | None:
+        if self.frames:
+            return None
+        cause = next(iter(self.failures), "none is left")
+        return RecordingError(f"{self.path}: has no usable labelled frame: {cause}")

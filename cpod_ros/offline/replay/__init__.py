@@ -14,7 +14,6 @@ from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
-from cpod_ros.progress import progress
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image
@@ -50,8 +49,7 @@ def replay(
     step: Step[Any] = Step(pipeline, Health(), lambda: now, rangefinder=rangefinder)
     with open_bag(Path(bag)) as opened:
         source = _Images(opened, topics, detector) if detector else _Boxes(opened, topics)
-        messages, count = opened.messages([source.topic]), opened.topics[source.topic].count
-        for _, time, data in progress(messages, "Replaying", count):
+        for time, data in opened.read(source.topic, "Replaying"):
             now = Now(time / 1e9, time)
             step.health.on_input(now.steady)
             try:

@@ -12,6 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from cpod_ros.errors import CpodError, FrameError, RecordingError, one_line
+from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.storage import open_parts
@@ -67,6 +68,12 @@ class Bag:
         with _naming(self.path):
             for part in self._parts:
                 yield from part.messages(topics, start, stop)
+
+    def read(self, topic: str, activity: str = "") -> Iterator[tuple[int, bytes]]:
+        """One topic's times and messages. With an `activity`, slow reading shows its progress."""
+        messages = self.messages([topic])
+        shown = progress(messages, activity, self.topics[topic].count) if activity else messages
+        return ((time, data) for _, time, data in shown)
 
     @property
     def damaged_files(self) -> int:
