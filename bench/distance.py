@@ -22,7 +22,7 @@ def main() -> None:
         margins = calibrate(others, detector, ["car"], Options(), inputs, camera=CAMERA)
         if found := distance_figures(common.dataset([held_out], None, ["car"]), margins, "car"):
             results.append(
-                (found["held"], found["median_ratio"], margins.contents.ground.tolerance_deg["car"])
+                (found.held, found.median_ratio, margins.contents.ground.tolerance_deg["car"])
             )
     held, ratio, tolerance = np.transpose(results)
     print(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from guarantees import (
@@ -20,13 +19,14 @@ from cpod_ros.boxes import contains
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.offline.evaluation.figures import Promised
 from cpod_ros.offline.evaluation.promised import promised_figures
 
 CALIBRATIONS, EVALUATIONS = 5, 100
 TEST_UNITS = 10_000
 
 
-def promised_on(evidence: Evidence, margins: Margins) -> dict[str, Any]:
+def promised_on(evidence: Evidence, margins: Margins) -> Promised:
     published = evidence.of_class("car").above(margins.lowest_threshold)
     return promised_figures(
         level_of(margins.contents.method).outcomes(published, margins),
@@ -37,7 +37,7 @@ def promised_on(evidence: Evidence, margins: Margins) -> dict[str, Any]:
 
 
 def share_that_hold(margins: Margins, truth: float, held_out: Iterator[Evidence]) -> float:
-    intervals = [promised_on(evidence, margins).get("interval", (0, 1)) for evidence in held_out]
+    intervals = [promised_on(evidence, margins).interval or (0, 1) for evidence in held_out]
     return float(np.mean([low <= truth <= high for low, high in intervals]))
 
 
@@ -88,7 +88,7 @@ def verdicts(evaluations: int, top_side_fails: bool) -> list[str]:
         is_sparse = evidence.truth_frame % 2 == 0
         truth[is_sparse, 1] -= 0.05 * (truth[:, 3] - truth[:, 1])[is_sparse] * top_side_fails
         evidence = replace(evidence, truths=replace(evidence.truths, xyxy=truth))
-        found.append(promised_on(evidence, margins)["verdict"])
+        found.append(promised_on(evidence, margins).verdict)
     return found
 
 

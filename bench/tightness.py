@@ -29,8 +29,8 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
     pairs = data.pairs()
     found = tightness(pairs.detections.xyxy, margins.apply(pairs.detections).xyxy, pairs.truth)
     if method.level != "risk":
-        thirds = dict(zip(("small", "middle", "large"), found["coverage_by_size"], strict=True))
-        return {"coverage": found["coverage"], "added area": found["added_area"]} | thirds
+        thirds = dict(zip(("small", "middle", "large"), found.coverage_by_size, strict=True))
+        return {"coverage": found.coverage, "added area": found.added_area} | thirds
     boxes = margins.apply(data.detections).xyxy
     shares = image_share(boxes, data.detection_frame, image_sizes(held_out))
     return {
@@ -38,7 +38,7 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
         "share of images with an object": shares[np.unique(data.truth_frame)].mean(),
         "share of all images": shares.mean(),
         "threshold": threshold,
-        "added area": found["added_area"],
+        "added area": found.added_area,
     }
 
 

@@ -25,7 +25,7 @@ def main() -> None:
                     margins = calibrate_evidence(evidence.subset(~held_out), detector, options)
                     safety = margins.apply(pairs.detections).xyxy
                     found = tightness(pairs.detections.xyxy, safety, pairs.truth)
-                    results.append((found["coverage"], found["added_area"]))
+                    results.append((found.coverage, found.added_area))
             coverage, area = np.transpose(results)
             print(
                 f"{title}, {len(results)} recordings, --unit {unit}: mean {coverage.mean():.3f}, "

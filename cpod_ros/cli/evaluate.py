@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +6,7 @@ from typer import Exit, Option
 from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_evaluation
-from cpod_ros.files import is_stream, refuse_overwrite, write_atomically
+from cpod_ros.files import is_stream, refuse_overwrite
 
 
 def command(
@@ -47,10 +46,7 @@ def command(
     from cpod_ros.conformal.margins import Margins
     from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.evaluate import evaluate
-    from cpod_ros.offline.evaluation.escapes import write_escapes
-    from cpod_ros.offline.evaluation.plots import check_plot_name, write_curves
-    from cpod_ros.offline.evaluation.promised import gate_failures
-    from cpod_ros.offline.evaluation.report import write_report
+    from cpod_ros.offline.evaluation.plots import check_plot_name
     from cpod_ros.offline.pairing import Topics
     from cpod_ros.step.from_images import detector_for
 
@@ -69,16 +65,15 @@ def command(
     loaded = Margins.load(margins, alpha)
     detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
     evaluation = evaluate(bags, detector or None, loaded, inputs)
-    summary = evaluation.summary
-    print_evaluation(summary)
+    print_evaluation(evaluation.figures)
     if json_path:
-        write_atomically(json_path, json.dumps(summary, indent=2, allow_nan=False) + "\n")
+        evaluation.write_json(json_path)
     if report:
-        write_report(evaluation, report)
+        evaluation.write_report(report)
     if escapes:
-        write_escapes(evaluation, escapes)
-    write_curves(summary, plot)
+        evaluation.write_escapes(escapes)
+    evaluation.write_plot(plot)
     print("Wrote", ", ".join(str(path) for path in (json_path, report, escapes, plot) if path))
-    if fail_under is not None and (failures := gate_failures(summary, fail_under)):
+    if fail_under is not None and (failures := evaluation.failures(fail_under)):
         print(f"FAILED: {'; '.join(failures)}")
         raise Exit(1)

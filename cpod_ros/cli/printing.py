@@ -12,6 +12,7 @@ from cpod_ros.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.evaluation.figures import Summary
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -88,21 +89,21 @@ def _luck(margins: "Margins") -> str:
     return f"{text}."
 
 
-def print_evaluation(summary: dict[str, Any]) -> None:
+def print_evaluation(summary: "Summary") -> None:
     from cpod_ros.offline.evaluation.promised import in_words
 
-    print(f"Promise: {summary['promise']}")
+    print(f"Promise: {summary.promise}")
     keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]
     keys += ["stretch", "added_area", "image_share"]
-    rows = [[name, *(own[key] for key in keys)] for name, own in summary["classes"].items()]
+    rows = [[name, *(getattr(own, key) for key in keys)] for name, own in summary.classes.items()]
     print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
-    _print_left_out(summary["left_out"])
-    for name, own in summary["classes"].items():
+    _print_left_out(summary.left_out)
+    for name, own in summary.classes.items():
         print(in_words(name, summary))
-        if runs := own["escape_runs"]:
-            print(f"  At most {runs['objects'][0]['longest_run']} escapes in a row.")
-        if distance := own["distance"]:
+        if runs := own.escape_runs:
+            print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
+        if distance := own.distance:
             print(
-                f"  The distance bound held for {distance['held_by_unit']:.3f}, "
-                f"at a median {distance['median_ratio']:.2f} of the true depth."
+                f"  The distance bound held for {distance.held_by_unit:.3f}, "
+                f"at a median {distance.median_ratio:.2f} of the true depth."
             )

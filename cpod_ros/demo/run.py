@@ -25,8 +25,7 @@ from cpod_ros.monitors.live_coverage import LiveCoverage
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.evaluate import evaluate
-from cpod_ros.offline.evaluation import plots
-from cpod_ros.offline.evaluation.report import write_report
+from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.offline.replay import replay
 from cpod_ros.offline.replay.recorder import NODE, record
 from cpod_ros.progress import progress
@@ -119,11 +118,11 @@ class Demo:
             f"their safety box; recall is {figures['recall']}"
         )
 
-    def evaluate(self) -> dict[str, Any]:
+    def evaluate(self) -> Summary:
         evaluation = evaluate(self._held_out, self._detector, self._margins, Inputs(cache=False))
-        plots.write_curves(evaluation.summary, self._folder / "miscoverage.png")
-        write_report(evaluation, self._folder / "report.html")
-        return evaluation.summary
+        evaluation.write_plot(self._folder / "miscoverage.png")
+        evaluation.write_report(self._folder / "report.html")
+        return evaluation.figures
 
     def _answers(self) -> Iterator[tuple[Any, Detections, SafetyBoxes]]:
         for path in self._held_out:

@@ -1,7 +1,14 @@
 """Bounded reads, and the one way to write: whole or not at all, and never over an input."""
 
 from cpod_ros.files.guard import guarding, refuse_overwrite
-from cpod_ros.files.paths import BAG_METADATA, bag_parts, cache_folder, is_stream, natural_order
+from cpod_ros.files.paths import (
+    BAG_METADATA,
+    bag_parts,
+    cache_folder,
+    distinct,
+    is_stream,
+    natural_order,
+)
 from cpod_ros.files.reading import MEGABYTE, read_bytes, read_names, read_text
 from cpod_ros.files.scratch import scratch_folder
 from cpod_ros.files.writing import cannot_write, staged, write_atomically
@@ -12,6 +19,7 @@ __all__ = [
     "bag_parts",
     "cache_folder",
     "cannot_write",
+    "distinct",
     "guarding",
     "is_stream",
     "natural_order",

@@ -35,14 +35,14 @@ def guarding(inputs: Iterable[Path], outputs: Iterable[Path]) -> Iterator[None]:
         _running.reset(token)
 
 
-def refuse_overwrite(output: Path | None, *inputs: Path | None) -> None:
-    """Check an output before the slow work, against `inputs` and the running command's paths.
+def refuse_overwrite(output: Path | None) -> None:
+    """Check an output before the slow work, against the running command's paths.
 
     Another Path object for the same place counts as a second output.
     """
     if output is None:
         return
-    protect_inputs(output, *filter(None, inputs))
+    protect_inputs(output)
     if (command := _running.get()) and not is_stream(output):
         for other in command.outputs:
             if other is not output and real(other) == real(output):

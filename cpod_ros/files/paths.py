@@ -50,3 +50,8 @@ def is_stream(path: Path) -> bool:
     """A device, a pipe or /dev/stdout: written into, never replaced."""
     is_special = path.exists() and not path.is_file() and not path.is_dir()
     return is_special or own_descriptor(path) is not None
+
+
+def distinct(paths: Iterable[Path | str]) -> list[Path]:
+    """Each file once, in an order that does not depend on how they were named."""
+    return sorted({Path(path).resolve(): Path(path) for path in paths}.values(), key=Path.resolve)

@@ -21,8 +21,8 @@ from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
-from cpod_ros.offline.evaluation.distance import lens_of, positions_of
 from cpod_ros.offline.pairing.overlap import sketch_of
+from cpod_ros.offline.pairing.sizes import lens_of
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Cam
         raise CalibrationError(f"the camera's size, {lens.size}, is not that of the frames")
     return fit_ground(
         data.evidence,
-        positions_of(data),
+        data.positions(),
         contents,
         options,
         camera.alpha or min(rule.alpha for rule in margins.rules.values()),

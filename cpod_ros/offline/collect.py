@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from cpod_ros.classes import canonical
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError, RecordingError
+from cpod_ros.files import distinct
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.pairing import Topics, read_recording
 from cpod_ros.offline.pairing.drives import Place, places_of
@@ -80,7 +81,7 @@ def collect(
 
 def pair(given: Sequence[Path | str], inputs: Inputs, take_unlabelled: bool) -> Collection:
     """Reads each bag once, and finds each label's frame."""
-    bags = sorted({Path(bag).resolve(): Path(bag) for bag in given}.values(), key=Path.resolve)
+    bags = distinct(given)
     external = ExternalLabels(Path(inputs.labels), bags) if inputs.labels else None
     lacks_labels = (NoLabelsForBag, NoLabels) if take_unlabelled else NoLabelsForBag
     labelled, unlabelled, skipped, without_labels = [], [], {}, {}

@@ -1,8 +1,9 @@
 """`cpod evaluate`: what held-out data say about margins."""
 
+import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,18 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, MarginsError
+from cpod_ros.files import write_atomically
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import spelling_of
+from cpod_ros.offline.evaluation import promised
+from cpod_ros.offline.evaluation.escapes import write_escapes
+from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.offline.evaluation.metrics import ClassMetrics
+from cpod_ros.offline.evaluation.plots import write_curves
+from cpod_ros.offline.evaluation.report import write_report
+from cpod_ros.offline.evaluation.report.crops import galleries
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 
@@ -23,10 +31,36 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation:
-    summary: dict[str, Any]  # what --json writes
-    data: Dataset
+    """The figures, and each thing that `cpod evaluate` makes of them."""
+
+    figures: Summary
     margins: Margins
-    classes: dict[str, ClassMetrics]
+    _data: Dataset = field(repr=False)
+    _classes: list[ClassMetrics] = field(repr=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The figures as `write_json` writes them."""
+        return self.figures.model_dump(mode="json", exclude_unset=True)
+
+    def verdict(self, name: str) -> str:
+        return promised.in_words(name, self.figures)
+
+    def failures(self, fail_under: float) -> list[str]:
+        """Why `--fail-under` would fail; nothing if it passes."""
+        return promised.gate_failures(self.figures, fail_under)
+
+    def write_json(self, path: Path | str) -> None:
+        write_atomically(Path(path), json.dumps(self.summary, indent=2, allow_nan=False) + "\n")
+
+    def write_report(self, path: Path | str) -> None:
+        write_report(self.figures, self.margins, galleries(self._data, self._classes), Path(path))
+
+    def write_escapes(self, path: Path | str) -> None:
+        write_escapes(self._data, self._classes, Path(path))
+
+    def write_plot(self, path: Path | str) -> None:
+        write_curves(self.figures, Path(path))
 
 
 def evaluate(
@@ -49,7 +83,7 @@ def evaluate(
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)
-    return evaluate_dataset(data, margins)
+    return _measure(data, margins)
 
 
 def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
@@ -74,7 +108,7 @@ def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
     return recording.failing(kept, causes)
 
 
-def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
+def _measure(data: Dataset, margins: Margins) -> Evaluation:
     contents, recordings = margins.contents, data.collection.recordings
     shared = count_shared(contents.source.frame_sketch, data.frames)
     if shared:
@@ -82,28 +116,25 @@ def evaluate_dataset(data: Dataset, margins: Margins) -> Evaluation:
             "%d of the %d frames were also used for calibration. This is NOT held-out evidence.",
             shared, len(data.frames),
         )  # fmt: skip
-    classes = {name: ClassMetrics(data, margins, name) for name in margins.classes}
-    summary: dict[str, Any] = {
-        "promise": margins.promise,
-        "exact": contents.exact,
-        "exactness": contents.exactness,
-        "not_covered": contents.not_covered,
-        "level": contents.method.level,
-        "unit": str(judging_unit(contents.method, data.evidence.frames)),
-        "bags": [recording.name for recording in recordings],
-        "skipped_bags": data.collection.skipped,
-        "frames": len(data.frames),
-        "unlabelled_frames": sum(recording.unlabelled for recording in recordings),
-        "bad_frames": sum(len(recording.failures) for recording in recordings),
-        "silent_frames": sum(recording.silent_frames for recording in recordings),
-        "left_out": data.left_out,
-        "frames_shared_with_calibration": shared,
-        "recordings": int(data.evidence.frames.recording.max()) + 1,
-        "is_video": data.evidence.frames.is_video,
-        "frames_may_be_stills": data.evidence.frames.known_by == "nothing",
-        "classes": {name: metrics.summary() for name, metrics in classes.items()},
-    }
-    for own in summary["classes"].values() if shared else ():
-        if own["promised"]["evidence"] == "supported":
-            own["promised"]["evidence"] = "too little evidence"
-    return Evaluation(summary, data, margins, classes)
+    classes = [ClassMetrics(data, margins, name) for name in margins.classes]
+    figures = Summary(
+        promise=margins.promise,
+        exact=contents.exact,
+        exactness=contents.exactness,
+        not_covered=contents.not_covered,
+        level=contents.method.level,
+        unit=str(judging_unit(contents.method, data.evidence.frames)),
+        bags=[recording.name for recording in recordings],
+        skipped_bags=data.collection.skipped,
+        frames=len(data.frames),
+        unlabelled_frames=sum(recording.unlabelled for recording in recordings),
+        bad_frames=sum(len(recording.failures) for recording in recordings),
+        silent_frames=sum(recording.silent_frames for recording in recordings),
+        left_out=data.left_out,
+        frames_shared_with_calibration=shared,
+        recordings=int(data.evidence.frames.recording.max()) + 1,
+        is_video=data.evidence.frames.is_video,
+        frames_may_be_stills=data.evidence.frames.known_by == "nothing",
+        classes={each.name: each.figures(is_held_out=not shared) for each in classes},
+    )
+    return Evaluation(figures, margins, data, classes)

@@ -97,7 +97,7 @@ def cost(
                 options = Options(score="multiplicative", unit="object")
                 margins = calibrate_evidence(evidence, detector.fingerprint, options)
                 safety = margins.apply(pairs.detections).xyxy
-                area = tightness(pairs.detections.xyxy, safety, pairs.truth)["added_area"]
+                area = tightness(pairs.detections.xyxy, safety, pairs.truth).added_area
             counts = (len(data.truth_rows), len(data.detection_rows))
             rows.append([name, title, *(len(pairs) / max(count, 1) for count in counts), area])
     return sorted(rows, key=lambda row: (row[0], row[1] == "after"))

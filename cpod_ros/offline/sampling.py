@@ -11,7 +11,7 @@ import numpy as np
 from cpod_ros.boxes import Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, RecordingError
-from cpod_ros.files import staged
+from cpod_ros.files import distinct, staged
 from cpod_ros.offline.dataset.prelabels import remember
 from cpod_ros.offline.pairing.external_labels import (
     MANIFEST,
@@ -31,8 +31,8 @@ NOTICE = "model-labelled: boxes proposed by a detector, for a person to redraw"
 
 
 def sample(
-    bags: Sequence[Path],
-    folder: Path,
+    bags: Sequence[Path | str],
+    folder: Path | str,
     count: int,
     seed: int = 0,
     topic: str | None = None,
@@ -40,9 +40,9 @@ def sample(
     skip_bad: bool = False,
 ) -> list[str]:
     """Returns the images' names. The draw never looks at a frame's content."""
+    folder, paths = Path(folder), distinct(bags)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RecordingError(f"{folder}: exists and is not empty; it may hold someone's labels")
-    paths = sorted({path.resolve(): path for path in bags}.values(), key=Path.resolve)
     check_distinct_names(paths)
     lengths = {}
     for path in paths:

@@ -11,7 +11,8 @@ from cpod_ros.cli.guards import OUTPUTS
 from cpod_ros.cli.main import app
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import CpodError
-from cpod_ros.files import guarding, read_names, refuse_overwrite, write_atomically
+from cpod_ros.files import guarding, read_names, write_atomically
+from cpod_ros.files.guard import protect_inputs
 
 DESTROY = "writing it would destroy the input"
 EVALUATE = "evaluate bag --model m.onnx --margins m.yaml"
@@ -110,7 +111,7 @@ def test_what_a_command_did_not_declare_is_guarded_too():
     with guarding([], [names]), pytest.raises(CpodError, match=DESTROY):
         read_names(names)
     with pytest.raises(CpodError, match=DESTROY):
-        refuse_overwrite(names, None, Path())
+        protect_inputs(names, Path())
     assert names.read_text() == "car"
 
 

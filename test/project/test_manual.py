@@ -3,9 +3,13 @@ import shlex
 import shutil
 from pathlib import Path
 
+import cv2
+import numpy as np
+from simulation import stills, write_evidence
 from typer.main import get_command
 
 from cpod_ros.cli.main import app
+from cpod_ros.demo.street import drive
 from cpod_ros.ros.settings import BoxSettings, CameraSettings, ModelSettings, specs
 
 
@@ -20,14 +24,14 @@ def blocks(page, language):
 def test_the_python_examples_run(root, street):
     shutil.copy(street.model, "model.onnx")
     Path("drives").symlink_to(street.bags[0].parent)
-    import cv2
-
-    from cpod_ros.demo.street import drive
-
+    Path("held_out").symlink_to(street.held_out)
+    for seed, name in enumerate(["recorded", "recorded_later"]):
+        write_evidence(Path(name), stills(np.random.default_rng(seed), 60))
     cv2.imwrite("frame.png", next(drive(100, 1)).image)
-    names = {}
-    exec("\n".join(blocks(root / "docs" / "python.md", "python")), names)
-    assert len(names["result"]) > 0
+    made = {}
+    exec("\n".join(blocks(root / "docs" / "python.md", "python")), made)
+    assert len(made["result"]) > 0 and made["car"].recall > 0.5
+    assert len(made["frames"]) == 60 and made["counts"]["images"] == 5
 
 
 def test_every_command_line_in_the_manual_parses(root):

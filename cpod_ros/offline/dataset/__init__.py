@@ -38,6 +38,16 @@ class Dataset:
         frame = self.frames[int(self.evidence.truth_frame[truth_row])]
         return frame.labels.ids[int(self.truth_slot[truth_row])]
 
+    def positions(self) -> Floats:
+        """Each truth's nearest ground point in the camera's optical frame; zeros where unknown."""
+        labels = [frame.labels for frame in self.frames]
+        parts = [
+            np.zeros((len(a.boxes), 3)) if a.positions is None else a.positions for a in labels
+        ]
+        starts = np.cumsum([0, *map(len, parts)])
+        rows = starts[self.evidence.truth_frame] + self.truth_slot
+        return np.asarray(np.nan_to_num(np.concatenate(parts)[rows]))
+
     @property
     def description(self) -> str:
         first, *more = self.collection.recordings

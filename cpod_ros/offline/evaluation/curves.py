@@ -8,11 +8,10 @@ from cpod_ros.conformal.levels import LEVELS, LevelName
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
+from cpod_ros.offline.evaluation.figures import Curve
 
 
-def miscoverage_curves(
-    data: ClassEvidence, margins: Margins, unit: Unit
-) -> dict[LevelName, dict[str, list[float]]]:
+def miscoverage_curves(data: ClassEvidence, margins: Margins, unit: Unit) -> dict[LevelName, Curve]:
     """For each level, the nominal risks that have a finite margin, and those observed."""
     contents, curves = margins.contents, {}
     for name, curve in contents.curves.get(data.name, {}).items():
@@ -24,5 +23,5 @@ def miscoverage_curves(
             outcomes = level.outcomes_along(data.above(thresholds.min()), scaling, thresholds, q)
             found = (estimate(each, data.whole.frames, unit) for each in outcomes)
             observed = {a: 1 - held.value for a, held in zip(alphas, found, strict=True) if held}
-        curves[name] = {"nominal": list(observed), "observed": list(observed.values())}
+        curves[name] = Curve(nominal=list(observed), observed=list(observed.values()))
     return curves

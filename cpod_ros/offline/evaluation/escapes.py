@@ -10,7 +10,6 @@ import numpy as np
 from cpod_ros.boxes import SIDES, Floats, heights, residuals, side_lengths
 from cpod_ros.files import write_atomically
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.evaluate import Evaluation
 from cpod_ros.offline.evaluation.metrics import ClassMetrics
 from cpod_ros.recordings.annotation import IMAGE_NAME
 from cpod_ros.text import printable
@@ -61,9 +60,9 @@ def image_name(data: Dataset, frame: int) -> str:
     return data.frames[frame].labels.attributes.get(IMAGE_NAME, "")
 
 
-def write_escapes(evaluation: Evaluation, path: Path) -> None:
-    data, out = evaluation.data, io.StringIO()
-    escapes = [escape for metrics in evaluation.classes.values() for escape in escapes_of(metrics)]
+def write_escapes(data: Dataset, classes: list[ClassMetrics], path: Path) -> None:
+    out = io.StringIO()
+    escapes = [escape for metrics in classes for escape in escapes_of(metrics)]
     table = csv.writer(out)
     boxes = [f"{kind}_{corner}" for kind in ("label", "detected", "safety") for corner in CORNERS]
     heading = ["rank", "class", "recording", "stamp", "image", "label_id", "side"]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from cpod_ros.conformal.verdict import judge, judging_unit
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.curves import miscoverage_curves
 from cpod_ros.offline.evaluation.distance import distance_figures
+from cpod_ros.offline.evaluation.figures import ClassFigures, EscapeRuns, Group, Tightness, Track
 from cpod_ros.offline.evaluation.promised import promised_figures
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
@@ -36,16 +38,16 @@ def mean(values: Any) -> float | None:
     return float(np.mean(values)) if len(values) else None
 
 
-def tightness(detected: Floats, safety: Floats, truth: Floats) -> dict[str, Any]:
+def tightness(detected: Floats, safety: Floats, truth: Floats) -> Tightness:
     growth = areas(safety) / np.maximum(areas(detected), 1e-9)
     inside = contains(safety, truth)
     thirds = np.array_split(np.argsort(heights(detected), kind="stable"), 3)
-    return {
-        "coverage": mean(inside),
-        "stretch": mean(np.sqrt(growth)),
-        "added_area": mean(growth - 1),
-        "coverage_by_size": [mean(inside[third]) for third in thirds],
-    }
+    return Tightness(
+        coverage=mean(inside),
+        stretch=mean(np.sqrt(growth)),
+        added_area=mean(growth - 1),
+        coverage_by_size=[mean(inside[third]) for third in thirds],
+    )
 
 
 class ClassMetrics:
@@ -70,7 +72,7 @@ class ClassMetrics:
         data = self.published
         return is_covered(data.truths, data.truth_frame, self.all_safety, data.detection_frame)
 
-    def summary(self) -> dict[str, Any]:
+    def figures(self, is_held_out: bool) -> ClassFigures:
         detected, truth, published = self.pairs.detections.xyxy, self.pairs.truth, self.published
         inside = Outcomes(contains(self.safety, truth).astype(float), self.pairs.frame)
         by_unit = estimate(inside, self._frames, self._unit)
@@ -79,35 +81,37 @@ class ClassMetrics:
         shares = image_share(
             self.all_safety, published.detection_frame, published.whole.image_sizes()
         )
-        paper = self._rule.paper_px
-        figures = {
-            "alpha": self._rule.alpha,
-            "score_threshold": self._rule.score_threshold,
-            "truths": len(published.truth_rows),
-            "detections": len(published.detection_rows),
-            "matched": len(self.pairs),
-            "recall": len(self.pairs) / len(published.truth_rows)
-            if len(published.truth_rows)
-            else None,
-            "precision": self._precision(),
-            **tightness(detected, self.safety, truth),
-            "size_limits_px": [float(third[-1]) for third in thirds[:2] if len(third)],
-            "coverage_by_unit": by_unit.value if by_unit else None,
-            "coverage_by_side": dict(zip(SIDES, map(mean, sides), strict=True)),
-            "raw_coverage": mean(contains(detected, truth)),
-            "objects_covered": mean(self.covered),
-            "image_share": mean(shares[np.unique(published.truth_frame)]),
-            "promised": promised_figures(self.outcomes, self._frames, self._margins, self.name),
-            "paper": tightness(detected, grow(detected, np.array(paper)), truth) if paper else None,
-            "by_recording": self._by_recording(),
-            "by_attribute": self._by_attribute(),
-            "escape_runs": self._escape_runs(),
-            "distance": distance_figures(self._data, self._margins, self.name),
-            "curves": miscoverage_curves(self._all, self._margins, self._unit),
-        }
-        if level_of(self._method).reports_risk and figures["promised"]["value"] is not None:
-            figures["risk"] = 1 - figures["promised"]["value"]
-        return figures
+        paper, truths = self._rule.paper_px, len(published.truth_rows)
+        promised = promised_figures(
+            self.outcomes, self._frames, self._margins, self.name, is_held_out
+        )
+        risk: dict[str, Any] = {}
+        if level_of(self._method).reports_risk and promised.value is not None:
+            risk["risk"] = 1 - promised.value
+        return ClassFigures(
+            alpha=self._rule.alpha,
+            score_threshold=self._rule.score_threshold,
+            truths=truths,
+            detections=len(published.detection_rows),
+            matched=len(self.pairs),
+            recall=len(self.pairs) / truths if truths else None,
+            precision=self._precision(),
+            **dict(tightness(detected, self.safety, truth)),
+            size_limits_px=[float(third[-1]) for third in thirds[:2] if len(third)],
+            coverage_by_unit=by_unit.value if by_unit else None,
+            coverage_by_side=dict(zip(SIDES, map(mean, sides), strict=True)),
+            raw_coverage=mean(contains(detected, truth)),
+            objects_covered=mean(self.covered),
+            image_share=mean(shares[np.unique(published.truth_frame)]),
+            promised=promised,
+            paper=tightness(detected, grow(detected, np.array(paper)), truth) if paper else None,
+            by_recording=self._by_recording(),
+            by_attribute=self._by_attribute(),
+            escape_runs=self._escape_runs(),
+            distance=distance_figures(self._data, self._margins, self.name),
+            curves=miscoverage_curves(self._all, self._margins, self._unit),
+            **risk,
+        )
 
     def _precision(self) -> float | None:
         """A box that matches nothing is false, unless it lies mostly in an ignore region."""
@@ -118,26 +122,27 @@ class ClassMetrics:
             excused[box[overlap(xyxy[box], data.ignored[region]) > areas(xyxy[box]) / 2]] = True
         return mean(matched[matched | ~excused])
 
-    def _group(self, frames: Ints) -> dict[str, Any]:
-        parts = {name: part[np.isin(part.frame, frames)] for name, part in self.outcomes.items()}
-        parts = {name: part for name, part in parts.items() if len(part)}
+    def _group(self, frames: Ints, **name: str) -> Group:
+        parts = {key: part[np.isin(part.frame, frames)] for key, part in self.outcomes.items()}
+        parts = {key: part for key, part in parts.items() if len(part)}
         judged = judge(parts, self._frames, self._unit, self._rule.alpha)
         found, truths = judged.found, int(np.isin(self.published.truth_frame, frames).sum())
-        return {
-            "truths": truths,
-            "recall": int(np.isin(self.pairs.frame, frames).sum()) / truths if truths else None,
-            "samples": len(parts.get(judged.part, ())),
-            "value": found.value if found else None,
-            "interval": judged.interval if found and found.clusters > 1 else None,
-        }
+        return Group(
+            **name,
+            truths=truths,
+            recall=int(np.isin(self.pairs.frame, frames).sum()) / truths if truths else None,
+            samples=len(parts.get(judged.part, ())),
+            value=found.value if found else None,
+            interval=judged.interval if found and found.clusters > 1 else None,
+        )
 
-    def _by_recording(self) -> list[dict[str, Any]]:
+    def _by_recording(self) -> list[Group]:
         return [
-            {"name": recording.name} | self._group(np.flatnonzero(self._data.bag == index))
+            self._group(np.flatnonzero(self._data.bag == index), name=recording.name)
             for index, recording in enumerate(self._data.collection.recordings)
         ]
 
-    def _by_attribute(self) -> dict[str, dict[str, Any]]:
+    def _by_attribute(self) -> dict[str, dict[str, Group]]:
         frames: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for index, frame in enumerate(self._data.frames):
             for key, value in frame.labels.attributes.items():
@@ -149,31 +154,35 @@ class ClassMetrics:
             and len(values) <= MAX_ATTRIBUTE_VALUES
         }
 
-    def _escape_runs(self) -> dict[str, Any] | None:
+    def _escape_runs(self) -> EscapeRuns | None:
         """For each tracked object, its longest run of escapes among the frames that detect it."""
         if not self._frames.is_video:
             return None
-        escaped = ~contains(self.safety, self.pairs.truth)
-        tracks: dict[tuple[int, str], list[int]] = {}  # detected, escapes, this run, longest run
+        escaped, recordings = (
+            ~contains(self.safety, self.pairs.truth),
+            self._data.collection.recordings,
+        )
+        by_track: dict[tuple[int, str], list[bool]] = defaultdict(list)
         for row in np.argsort(self.pairs.frame, kind="stable").tolist():
-            track = self._data.track_of(self.pairs.truth_row[row])
-            if track not in ("", "-1"):
-                key = int(self._data.bag[self.pairs.frame[row]]), track
-                seen, escapes, run, longest = tracks.get(key, [0] * 4)
-                run = (run + 1) * int(escaped[row])
-                tracks[key] = [seen + 1, escapes + bool(run), run, max(longest, run)]
-        if not tracks:
-            return None
-        runs = np.array([track[3] for track in tracks.values()])
-        names = [recording.name for recording in self._data.collection.recordings]
-        return {
-            "tracks": len(tracks),
-            "share_with_run_of": {str(n): mean(runs >= n) for n in (1, 2, 3, 5, 10)},
-            "objects": [
-                {"recording": names[recording], "id": track, "frames": seen}
-                | {"escapes": escapes, "longest_run": longest}
-                for (recording, track), (seen, escapes, _, longest) in sorted(
-                    tracks.items(), key=lambda item: -item[1][3]
+            if (track := self._data.track_of(self.pairs.truth_row[row])) not in ("", "-1"):
+                by_track[int(self._data.bag[self.pairs.frame[row]]), track].append(
+                    bool(escaped[row])
                 )
-            ],
-        }
+        tracks = [
+            Track(
+                recording=recordings[bag].name,
+                id=track,
+                frames=len(escapes),
+                escapes=sum(escapes),
+                longest_run=max(sum(run) for _, run in groupby(escapes)),
+            )
+            for (bag, track), escapes in by_track.items()
+        ]
+        runs = np.array([track.longest_run for track in tracks])
+        shares = {str(length): mean(runs >= length) for length in (1, 2, 3, 5, 10)}
+        tracks.sort(key=lambda track: -track.longest_run)
+        return (
+            EscapeRuns(tracks=len(tracks), share_with_run_of=shares, objects=tracks)
+            if tracks
+            else None
+        )

@@ -9,6 +9,7 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit, least_to_support, units_to_support
+from cpod_ros.offline.evaluation.figures import Promised, Summary, TheseRecordings
 
 # The key `verdict` keeps the words that programs already read; `evidence` has the plain ones.
 VERDICT_WORDS = {
@@ -20,9 +21,12 @@ STRETCH_SECONDS = 20.0  # of video, long enough to tell something new about its 
 
 
 def promised_figures(
-    parts: dict[str, Outcomes], frames: FrameTable, margins: Margins, name: str
-) -> dict[str, Any]:
-    """What --json has under `promised`."""
+    parts: dict[str, Outcomes],
+    frames: FrameTable,
+    margins: Margins,
+    name: str,
+    is_held_out: bool = True,
+) -> Promised:
     method, alpha = margins.contents.method, margins.rules[name].alpha
     unit = judging_unit(method, frames)
     entry = margins.contents.classes[name]
@@ -31,30 +35,33 @@ def promised_figures(
     # Unless made with --confidence, the promise allows any one calibration its luck.
     luck = math.inf if method.confidence else size
     judged = judge(parts, frames, unit, alpha, luck)
-    figures = {
+    is_flattered = judged.verdict == "supported" and not is_held_out
+    figures: dict[str, Any] = {
         "measure": level_of(method).measure,
         "target": 1 - alpha,
-        "evidence": judged.verdict,
+        "evidence": "too little evidence" if is_flattered else judged.verdict,
         "least_to_support": least_to_support(alpha),
         "units_to_support": units_to_support(alpha, frames.is_video),
     }
     if judged.found is None:
-        return figures | {"value": None, "verdict": "no samples"}
-    lost = max(alpha * (units + 1) - 1, 0) / units
-    figures |= {
-        "value": judged.found.value,
-        "interval": judged.interval,
-        "worst_part": judged.part,
-        "samples": len(parts[judged.part]),
-        "independent_units": judged.found.clusters,
-        "verdict": VERDICT_WORDS[judged.verdict],
-        "calibration_luck": [size * (1 - lost), size * lost + 1],
-    }
+        return Promised(**figures, value=None, verdict="no samples")
     if frames.is_video:
         stretch = Unit("block", max(STRETCH_SECONDS, unit.seconds or 0))
         within = judge(parts, frames, unit, alpha, luck, clusters=stretch)
-        figures["these_recordings"] = {"evidence": within.verdict, "interval": within.interval}
-    return figures
+        figures["these_recordings"] = TheseRecordings(
+            evidence=within.verdict, interval=within.interval
+        )
+    lost = max(alpha * (units + 1) - 1, 0) / units
+    return Promised(
+        **figures,
+        value=judged.found.value,
+        interval=judged.interval,
+        worst_part=judged.part,
+        samples=len(parts[judged.part]),
+        independent_units=judged.found.clusters,
+        verdict=VERDICT_WORDS[judged.verdict],
+        calibration_luck=(size * (1 - lost), size * lost + 1),
+    )
 
 
 def _samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
@@ -63,51 +70,50 @@ def _samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float
     return found.effective_samples / unit.count(frames, outcomes.frame) if found else 1.0
 
 
-def in_words(name: str, summary: dict[str, Any]) -> str:
+def in_words(name: str, summary: Summary) -> str:
     """A class's verdict, the figures behind it and, if they are too few, what would help."""
-    promised = summary["classes"][name]["promised"]
-    if promised["value"] is None:
+    promised = summary.classes[name].promised
+    if promised.value is None or promised.interval is None:
         return f"{name}: too little evidence. These data hold nothing that the promise is about."
-    low, high = promised["interval"]
-    part = f" ({promised['worst_part']})" if promised["worst_part"] else ""
+    low, high = promised.interval
+    part = f" ({promised.worst_part})" if promised.worst_part else ""
     text = (
-        f"{name}: {promised['evidence']}. The {promised['measure']}{part} by {summary['unit']} is "
-        f"{promised['value']:.3f} (95% interval {low:.3f} to {high:.3f}), and "
-        f"{promised['target']:.3f} is promised."
+        f"{name}: {promised.evidence}. The {promised.measure}{part} by {summary.unit} is "
+        f"{promised.value:.3f} (95% interval {low:.3f} to {high:.3f}), and "
+        f"{promised.target:.3f} is promised."
     )
-    if summary["frames_shared_with_calibration"]:
+    if summary.frames_shared_with_calibration:
         return f"{text} Frames that calibration used cannot support it."
-    if promised["evidence"] == "supported" and high < promised["target"]:
+    if promised.evidence == "supported" and high < promised.target:
         return f"{text} That is less, but within one calibration's luck; see --confidence."
-    if promised["evidence"] != "too little evidence":
+    if promised.evidence != "too little evidence":
         return text
-    have, kind = promised["independent_units"], "recording" if summary["is_video"] else "still"
-    wanted = max(promised["units_to_support"], math.ceil(1.5 * have))
+    have, kind = promised.independent_units, "recording" if summary.is_video else "still"
+    wanted = max(promised.units_to_support, math.ceil(1.5 * have))
     text += (
-        f" {have} {kind}{'s' * (have != 1)} cannot rule out {promised['least_to_support']:.3f}; "
+        f" {have} {kind}{'s' * (have != 1)} cannot rule out {promised.least_to_support:.3f}; "
         f"label about {wanted}."
     )
-    if summary["frames_may_be_stills"]:
+    if summary.frames_may_be_stills:
         text += " If each frame is from another ride or place, give --frames stills."
     if _is_ample_as_it_is(promised):
         text += " For these recordings themselves it is supported, which --fail-under accepts."
     return text
 
 
-def gate_failures(summary: dict[str, Any], fail_under: float) -> list[str]:
-    """Why `--fail-under` fails; nothing if it passes."""
-    if summary["frames_shared_with_calibration"]:
+def gate_failures(summary: Summary, fail_under: float) -> list[str]:
+    if summary.frames_shared_with_calibration:
         return ["the data are not held out"]
     failures = []
-    for name, own in summary["classes"].items():
-        promised = own["promised"]
-        if promised["value"] is not None and promised["value"] < fail_under:
+    for name, own in summary.classes.items():
+        promised = own.promised
+        if promised.value is not None and promised.value < fail_under:
             failures.append(f"{name} under {fail_under}")
-        elif promised["evidence"] == "too little evidence" and not _is_ample_as_it_is(promised):
+        elif promised.evidence == "too little evidence" and not _is_ample_as_it_is(promised):
             failures.append(f"too little evidence for {name}")
     return failures
 
 
-def _is_ample_as_it_is(promised: dict[str, Any]) -> bool:
+def _is_ample_as_it_is(promised: Promised) -> bool:
     """A few long recordings say little of others, but they do serve as a regression test."""
-    return bool(promised.get("these_recordings", {}).get("evidence") == "supported")
+    return bool(promised.these_recordings and promised.these_recordings.evidence == "supported")

@@ -11,7 +11,7 @@ import numpy as np
 from cpod_ros.boxes import Detections, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
-from cpod_ros.files import refuse_overwrite
+from cpod_ros.files.guard import protect_inputs
 from cpod_ros.offline.importing.frames import Pictures, named_frames, numbered_frames
 from cpod_ros.offline.importing.layout import layout_of
 from cpod_ros.progress import progress
@@ -50,9 +50,14 @@ class ImportOptions:
     image_size: Size | None = None
 
 
-def import_dataset(source: Path, output: Path, options: ImportOptions) -> Counter[str]:
+def import_dataset(
+    source: Path | str, output: Path | str, options: ImportOptions | None = None
+) -> Counter[str]:
     """Returns how many frames, images and boxes of each class were written; warns of the rest."""
-    refuse_overwrite(output, source, options.labels, options.images, *options.detections)
+    source, output, options = Path(source), Path(output), options or ImportOptions()
+    protect_inputs(
+        output, source, *filter(None, (options.labels, options.images)), *options.detections
+    )
     layout, ledger = layout_of(source), Ledger(source)
     place_of_pictures = (options.images or layout.pictures) if options.with_images else None
     label_path = options.labels or layout.labels

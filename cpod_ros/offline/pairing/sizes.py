@@ -1,14 +1,18 @@
-"""The size of the image that recorded boxes were measured on."""
+"""What a bag says of the camera: the size of its images, and its lens."""
 
 import bisect
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from cpod_ros.boxes import Size
-from cpod_ros.camera import image_size_of
-from cpod_ros.errors import FrameError
+from cpod_ros.camera import Lens, image_size_of
+from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, header_of
+from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, header_of, open_bag
 from cpod_ros.recordings.images import size_of
 
 
@@ -42,3 +46,24 @@ class Sizes:
 
     def at(self, stamp: int) -> Size | None:
         return self._sizes[max(bisect.bisect(self._stamps, stamp) - 1, 0)]
+
+
+def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:
+    """The one camera that all the bags describe."""
+    lenses = set()
+    for path in bags:
+        with open_bag(path) as bag:
+            topics = bag.topics_of([types.CAMERA_INFO])
+            if len(topics) != 1:
+                raise RecordingError(f"{path}: has {len(topics)} CameraInfo topics; give --camera")
+            try:
+                info = bag.deserialize(topics[0], next(bag.messages(topics))[2])
+                lenses.add(Lens.from_camera_info(info, rectified))
+            except ValidationError as error:
+                cause = error.errors()[0]["msg"]
+                raise RecordingError(f"{path}: {cause}; give --camera") from error
+            except FrameError as error:
+                raise RecordingError(f"{path}: {error}") from error
+        if len(lenses) > 1:
+            raise RecordingError(f"{path}: its CameraInfo differs from the other bags'")
+    return lenses.pop()

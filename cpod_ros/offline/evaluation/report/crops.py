@@ -11,8 +11,8 @@ from cpod_ros.boxes import Floats, Pixels
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.detecting.observe import FramesToRead, images_of
-from cpod_ros.offline.evaluate import Evaluation
 from cpod_ros.offline.evaluation.escapes import escapes_of, image_name, missed_by
+from cpod_ros.offline.evaluation.metrics import ClassMetrics
 from cpod_ros.recordings.images import decode
 
 CROPS = 8
@@ -27,9 +27,12 @@ class Crop:
     place: str
 
 
-def galleries(evaluation: Evaluation) -> dict[str, dict[str, list[Crop]]]:
-    data, found = evaluation.data, {}
-    for name, metrics in evaluation.classes.items():
+Galleries = dict[str, dict[str, list[Crop]]]  # by class, then "escapes" or "missed"
+
+
+def galleries(data: Dataset, classes: list[ClassMetrics]) -> Galleries:
+    found = {}
+    for metrics in classes:
         escapes: list[Crop] = []
         seen = set()
         for escape in escapes_of(metrics):
@@ -47,7 +50,7 @@ def galleries(evaluation: Evaluation) -> dict[str, dict[str, list[Crop]]]:
             _crop(data, frame, {drawing.TRUTH: truth}, f"{truth[3] - truth[1]:.0f} px tall")
             for frame, truth in missed_by(metrics, CROPS)
         ]
-        found[name] = {"escapes": escapes, "missed": missed}
+        found[metrics.name] = {"escapes": escapes, "missed": missed}
     return found
 
 

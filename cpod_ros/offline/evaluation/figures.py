@@ -1,0 +1,133 @@
+"""Every figure of an evaluation. The JSON, the table and the report are all drawn from these.
+
+A field's name is its key in the JSON. docs/evaluation.md defines each.
+"""
+
+from pydantic import BaseModel, ConfigDict
+
+from cpod_ros.conformal.verdict import Verdict
+
+Interval = tuple[float, float]  # 95%
+Share = float | None  # None where there is nothing to count
+
+
+class Figures(BaseModel):
+    """A field that is left at its default is left out of the JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class TheseRecordings(Figures):
+    evidence: Verdict
+    interval: Interval
+
+
+class Promised(Figures):
+    """What the level promises, as measured."""
+
+    measure: str
+    target: float
+    evidence: Verdict
+    least_to_support: float
+    units_to_support: int
+    value: Share
+    interval: Interval | None = None
+    worst_part: str = ""
+    samples: int = 0
+    independent_units: int = 0
+    verdict: str  # `evidence`, in the words that older programs read
+    calibration_luck: tuple[float, float] | None = None  # a Beta law's parameters
+    these_recordings: TheseRecordings | None = None
+
+
+class Tightness(Figures):
+    coverage: Share
+    stretch: float | None
+    added_area: float | None
+    coverage_by_size: list[Share]
+
+
+class Group(Figures):
+    """The promised measure on some of the frames."""
+
+    name: str = ""  # of a recording
+    truths: int
+    recall: Share
+    samples: int
+    value: Share
+    interval: Interval | None
+
+
+class Track(Figures):
+    recording: str
+    id: str
+    frames: int
+    escapes: int
+    longest_run: int
+
+
+class EscapeRuns(Figures):
+    tracks: int
+    share_with_run_of: dict[str, Share]
+    objects: list[Track]  # the longest run first
+
+
+class Distance(Figures):
+    samples: int
+    held: float
+    held_by_unit: float
+    median_ratio: float
+
+
+class Curve(Figures):
+    nominal: list[float]
+    observed: list[float]
+
+
+class ClassFigures(Figures):
+    alpha: float
+    score_threshold: float
+    truths: int
+    detections: int
+    matched: int
+    recall: Share
+    precision: Share
+    coverage: Share
+    stretch: float | None
+    added_area: float | None
+    coverage_by_size: list[Share]
+    size_limits_px: list[float]
+    coverage_by_unit: Share
+    coverage_by_side: dict[str, Share]
+    raw_coverage: Share
+    objects_covered: Share
+    image_share: Share
+    promised: Promised
+    paper: Tightness | None
+    by_recording: list[Group]
+    by_attribute: dict[str, dict[str, Group]]
+    escape_runs: EscapeRuns | None
+    distance: Distance | None
+    curves: dict[str, Curve]  # by level
+    risk: Share = None
+
+
+class Summary(Figures):
+    promise: str
+    exact: bool
+    exactness: str
+    not_covered: list[str]
+    level: str
+    unit: str
+    bags: list[str]
+    skipped_bags: dict[str, str]
+    frames: int
+    unlabelled_frames: int
+    bad_frames: int
+    silent_frames: int
+    left_out: dict[str, int]
+    frames_shared_with_calibration: int
+    recordings: int
+    is_video: bool
+    frames_may_be_stills: bool
+    classes: dict[str, ClassFigures]
