@@ -33,9 +33,7 @@ Provider = Annotated[
 ]
 Format = Annotated[
     str | None,
-    _detector(
-        "If the file does not show it: model-zoo, ultralytics, yolox, rt-detr or detr.", "--format"
-    ),
+    _detector("The model's family, if the file does not show it; such as yolox.", "--format"),
 ]
 InputSize = Annotated[str | None, _detector("The network's input, if it is not fixed.", "--size")]
 Names = Annotated[Path | None, _detector("Class names, one a line, if the file has none.")]

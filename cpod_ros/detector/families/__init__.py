@@ -1,13 +1,14 @@
 """Model families. Each is one module with the functions of `contract.Family`."""
 
-from cpod_ros.detector.families import darknet, detr, model_zoo, rtdetr, ultralytics, yolox
+from pkgutil import resolve_name
+
 from cpod_ros.detector.families.contract import Family
 
 FAMILIES: dict[str, Family] = {
-    "darknet": darknet,
-    "model-zoo": model_zoo,
-    "ultralytics": ultralytics,
-    "yolox": yolox,
-    "rt-detr": rtdetr,
-    "detr": detr,
+    "darknet": resolve_name(f"{__name__}.darknet"),
+    "model-zoo": resolve_name(f"{__name__}.model_zoo"),
+    "ultralytics": resolve_name(f"{__name__}.ultralytics"),
+    "yolox": resolve_name(f"{__name__}.yolox"),
+    "rt-detr": resolve_name(f"{__name__}.rtdetr"),
+    "detr": resolve_name(f"{__name__}.detr"),
 }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cpod_ros.errors import RecordingError
-from cpod_ros.recordings.labels import documents, folders, tables
+from cpod_ros.recordings.labels import files, folders
 from cpod_ros.recordings.labels.names import IMAGE_SUFFIXES, key_of, refuse_marked_copies
 from cpod_ros.recordings.labels.reading import LabelSet, Reading
 
@@ -21,16 +21,7 @@ def read_labels(path: Path) -> LabelSet:
         folders.read(path, reading)
     elif not path.is_file():
         raise RecordingError(f"{path}: not a file")
-    elif path.suffix.lower() == ".json":
-        if not (read := documents.json_reader(path)):
-            raise RecordingError(
-                f"{path}: has no labels in COCO, BDD100K or Label Studio (JSON) format"
-            )
-        read(path, reading)
-    elif path.suffix.lower() == ".xml":
-        if not documents.read_xml(path, reading):
-            raise RecordingError(f"{path}: neither Pascal VOC nor CVAT")
     else:
-        tables.read(path, reading)
+        files.read(path, reading)
     refuse_marked_copies(path, reading.named)
     return reading.finish()

@@ -1,13 +1,16 @@
 """What every reader fills: frames, kept within a memory budget, and a ledger of all else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import MEGABYTE
 from cpod_ros.recordings.annotation import Annotation, Label
+from cpod_ros.recordings.cdr import MAX_BOXES
 from cpod_ros.recordings.labels.names import ROBOFLOW_SUFFIX, SUFFIXES, copies_error, key_of
 from cpod_ros.recordings.ledger import Ledger
 
@@ -45,6 +48,7 @@ class Reading:
         self.named: dict[str, Annotation] = {}
         self.numbered: dict[int, Annotation] = {}
         self.first_number = 0
+        self.by_folder: dict[Path, Any] = {}  # what a format has found out about each
         self._memory = 0
 
     def add(self, name: str, labels: Sequence[Label], info: ImageInfo | None = None) -> None:
@@ -54,6 +58,13 @@ class Reading:
                 raise copies_error(self.path, name, f"another {key}")
             raise RecordingError(f"{self.path}: labels two images by the name {key}")
         self.named[key] = self._annotation(name, labels, info or ImageInfo())
+
+    def add_file(self, file: Path, labels: Iterable[Label], info: ImageInfo | None = None) -> None:
+        """A file that has its image's name."""
+        boxes = list(islice(labels, MAX_BOXES + 1))
+        if len(boxes) > MAX_BOXES:
+            raise RecordingError(f"{file}: has too many boxes; the limit is {MAX_BOXES:,}")
+        self.add(file.name, boxes, info)
 
     def add_numbered(
         self, frame: int, labels: Sequence[Label], info: ImageInfo | None = None

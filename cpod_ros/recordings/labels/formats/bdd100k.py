@@ -9,6 +9,7 @@ from pydantic import AliasChoices, Field
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import JsonFormat
 from cpod_ros.recordings.labels.formats.coco import Mask
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.json_file import (
@@ -127,3 +128,13 @@ def _around(outline: Outline) -> shapes.Box:
             boxes.append((*points[at], *points[at]))
             at += 1
     return shapes.around_boxes(boxes)
+
+
+def fits(key: str, first: Any) -> bool:
+    keys = first.keys() if isinstance(first, dict) else set[str]()
+    if key in (TOP, "frames"):
+        return bool(keys & {"name", "objects"})
+    return key in ("labels", "objects") and (first is None or "category" in keys)
+
+
+FORMAT = JsonFormat("BDD100K", fits, read, per_image=True)

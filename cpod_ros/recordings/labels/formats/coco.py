@@ -7,6 +7,7 @@ from typing import Any
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import JsonFormat
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.json_file import (
     Entry,
@@ -147,3 +148,6 @@ def _around_segmentation(outline: Any, place: str) -> shapes.Box | None:
         raise RecordingError(f"{place}: a polygon has an odd number of coordinates")
     values = [value for polygon in polygons for value in polygon]
     return shapes.around(values[::2], values[1::2]) if values else None
+
+
+FORMAT = JsonFormat("COCO", lambda key, _: key in ("images", "annotations"), read)

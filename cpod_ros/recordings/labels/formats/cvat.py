@@ -9,9 +9,10 @@ from xml.etree.ElementTree import Element
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import FileFormat
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.masks import around_counts
-from cpod_ros.recordings.labels.parsing.xml_file import image_size, number
+from cpod_ros.recordings.labels.parsing.xml_file import image_size, number, read_elements
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 
 CUBOID_CORNERS = [f"{corner}{face}" for face in "12" for corner in ("tl", "tr", "bl", "br")]
@@ -39,7 +40,10 @@ class Video:
         )
 
 
-def read(entries: Iterator[Element], path: Path, reading: Reading) -> None:
+def read(path: Path, reading: Reading) -> bool:
+    entries = read_elements(path)
+    if next(entries).tag != "annotations":
+        return False
     video = Video()
     tracked: dict[int, list[Label]] = defaultdict(list)
     for entry in entries:
@@ -57,6 +61,7 @@ def read(entries: Iterator[Element], path: Path, reading: Reading) -> None:
             reading.ledger.leave_out("entries that are no image or track", f"<{entry.tag}>")
     if tracked:
         _add_video(tracked, video, path, reading)
+    return True
 
 
 def _add_image(image: Element, path: Path, reading: Reading) -> None:
@@ -141,3 +146,6 @@ def _around_mask(mask: Element, place: str) -> shapes.Box | None:
         return left, top, left + width, top + height  # CVAT crops a mask to its object anyway
     box = around_counts(counts, width)
     return box and (left + box[0], top + box[1], left + box[2], top + box[3])
+
+
+FORMAT = FileFormat("CVAT", ".xml", read, per_image=True)

@@ -3,8 +3,12 @@
 import math
 
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import TableFormat
+from cpod_ros.recordings.labels.formats.yolo import MAX_SHARE
+from cpod_ros.recordings.labels.parsing.box_table import read_numbered
 from cpod_ros.recordings.labels.parsing.columns import Form
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.reading import Reading
 
 COLUMNS = 15  # results add a score
 OBJECT, TRACKING = 0, 2  # the column of the class
@@ -25,3 +29,28 @@ def read_label(row: Row, start: int, track: str = "") -> Label:
         return found
     nearest = z - (abs(math.sin(heading)) * length + abs(math.cos(heading)) * width) / 2
     return found._replace(position=(x, y, max(nearest, 0)))
+
+
+def read_objects(table: Table, reading: Reading) -> bool:
+    """A YOLO polygon may be just as wide, but has neither a class's name nor pixels."""
+    row = table.first
+    if not row or not has_layout(table, OBJECT) or len(row.cells) > COLUMNS + 1:
+        return False
+    if row.is_number(0) and row.number(6) <= MAX_SHARE:
+        return False
+    reading.add_file(table.path, (read_label(row, OBJECT) for row in table.rows()))
+    return True
+
+
+def read_tracks(table: Table, reading: Reading) -> bool:
+    def label_of(row: Row) -> Label:
+        table.check_width(row)
+        return read_label(row, TRACKING, str(row.integer(1)))
+
+    if is_ours := bool(table.first and table.first.is_number(0) and has_layout(table, TRACKING)):
+        read_numbered(table, 0, label_of, reading)
+    return is_ours
+
+
+OBJECTS = TableFormat("KITTI", read_objects, per_image=True)
+TRACKS = TableFormat("KITTI tracking", read_tracks)

@@ -11,9 +11,11 @@ from pydantic import Field
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import JsonFormat
 from cpod_ros.recordings.labels.names import IMAGE_SUFFIXES
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.json_file import (
+    TOP,
     Entry,
     Many,
     folded,
@@ -149,3 +151,10 @@ def _pixel_box(value: dict[str, Any], width: int, height: int, place: str) -> sh
         upright = x, y, x + box.width * across, y + box.height * down
         return shapes.around_rotated(upright, box.rotation, pivot=(x, y))
     return None
+
+
+def fits(key: str, first: Any) -> bool:
+    return key == TOP and isinstance(first, dict) and "data" in first
+
+
+FORMAT = JsonFormat("Label Studio", fits, read)

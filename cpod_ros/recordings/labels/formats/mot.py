@@ -4,9 +4,13 @@ from pathlib import Path
 
 from cpod_ros.class_lists import read_class_names
 from cpod_ros.classes import IGNORE
+from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import TableFormat
 from cpod_ros.recordings.labels.parsing import columns
+from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, read_numbered
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.reading import Reading
 from cpod_ros.recordings.ledger import Ledger
 
 START = ["frame", "id", "left", "top", "width", "height"]
@@ -56,3 +60,44 @@ class ClassNumbers:
         if name is None and not is_flagged:
             self._ledger.note("classes that no labels.txt names are ignore regions", row.place)
         return name or IGNORE
+
+
+def read(table: Table, reading: Reading) -> bool:
+    if not (table.first and table.first.is_number(1) and (header := header_for(table))):
+        return False
+    layout, classes = BoxColumns(header, table), ClassNumbers(table.path, True, reading.ledger)
+
+    def label_of(row: Row) -> Label | None:
+        if table.header and layout.is_blank(row):
+            return None
+        table.check_width(row)
+        return sequence_label(row, layout, classes)
+
+    unknown = [name for name in layout.header.names[6:8] if name not in columns.KNOWN]
+    reading.ledger.leave_out("columns of unknown meaning", ", ".join(unknown), len(unknown))
+    reading.first_number = first_number(table, 0)
+    read_numbered(table, 0, label_of, reading)
+    return True
+
+
+def first_number(table: Table, column: int) -> int:
+    """As in MOT, unless a table with a header shows that it counts from 0."""
+    return 0 if table.header and any(row.number(column) == 0 for row in table.rows()) else 1
+
+
+def sequence_label(row: Row, layout: BoxColumns, classes: ClassNumbers) -> Label:
+    box, score, track = layout.box(row), layout.score, layout.track
+    is_flagged = layout.is_ignored(row) or bool(
+        score is not None and row.optional(score) and row.number(score) == 0
+    )
+    if layout.kind is None or row.is_number(layout.kind):
+        name = classes.name(row, layout.kind, is_flagged)
+    else:
+        name = layout.class_of(row)
+    track_id = row.optional(track)
+    if track is not None and row.is_number(track):
+        track_id = str(row.integer(track))
+    return Label(IGNORE if is_flagged else name, box, track_id)
+
+
+FORMAT = TableFormat("MOT", read)

@@ -1,19 +1,22 @@
 """Pascal VOC: an XML file an image. A difficult object is an ignore region."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import FileFormat
 from cpod_ros.recordings.labels.parsing import shapes
-from cpod_ros.recordings.labels.parsing.xml_file import image_size, number
+from cpod_ros.recordings.labels.parsing.xml_file import image_size, number, read_elements
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 
 
-def read(entries: Iterator[Element], path: Path, reading: Reading) -> None:
+def read(path: Path, reading: Reading) -> bool:
+    entries = read_elements(path)
+    if next(entries).tag != "annotation":
+        return False
     labels, size = [], None
     for entry in entries:
         if entry.tag == "size":
@@ -29,6 +32,7 @@ def read(entries: Iterator[Element], path: Path, reading: Reading) -> None:
                 reading.ledger.leave_out("objects with no box or polygon", path.name)
     # Files get renamed in pairs; the name inside is the one left behind.
     reading.add(path.name, labels, ImageInfo(size))
+    return True
 
 
 def _is_set(entry: Element, flag: str) -> bool:
@@ -69,3 +73,6 @@ def _degrees(entry: Element, path: Path) -> float:
         if (attribute.findtext("name") or "").strip().lower() == "rotation":
             return number(attribute.findtext("value"), path)
     return 0.0
+
+
+FORMAT = FileFormat("Pascal VOC", ".xml", read, per_image=True)

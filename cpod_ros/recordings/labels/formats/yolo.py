@@ -1,15 +1,16 @@
 """YOLO's rows: a class number, then a box, a box with keypoints, or a polygon."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from cpod_ros.class_lists import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.formats.base import TableFormat
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.columns import Form
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 from cpod_ros.recordings.ledger import Ledger
 
 NAME_FILES = (
@@ -39,12 +40,17 @@ class Description:
         return cls(names, bool(yaml and read_yaml_entry(yaml, "kpt_shape")))
 
 
-def read_rows(table: Table, description: Description, ledger: Ledger) -> Iterator[Label]:
-    header = table.header
+def read(table: Table, reading: Reading) -> bool:
+    header, own, top = table.header, table.path.parent, reading.path
+    if own not in reading.by_folder:
+        around = [own, top, top / "labels", *top.resolve().parents[:2]]
+        reading.by_folder[own] = Description.find(around)
     is_usual = header and header.box == (1, 2, 3, 4) and header.form in (Form.CENTRED, Form.UNCLEAR)
     if header and header.box and not is_usual:
         raise RecordingError(f"{table.path}: its header names other columns than YOLO's or KITTI's")
-    return (_label(row, description, ledger) for row in table.rows())
+    labels = (_label(row, reading.by_folder[own], reading.ledger) for row in table.rows())
+    reading.add_file(table.path, labels, ImageInfo(is_relative=True))
+    return True
 
 
 def _label(row: Row, description: Description, ledger: Ledger) -> Label:
@@ -104,3 +110,6 @@ def _around_polygon(row: Row) -> shapes.Box:
         raise row.error(f"has {len(row.cells)} columns; a polygon has an x and a y for each corner")
     values = _shares(row, 2 * corners)
     return shapes.around(values[::2], values[1::2])
+
+
+FORMAT = TableFormat("YOLO", read, per_image=True)
