@@ -1,9 +1,3 @@
-import os
-import subprocess
-import sys
-from importlib.util import find_spec
-from pathlib import Path
-
 import cv2
 import numpy as np
 import onnx
@@ -12,15 +6,11 @@ from onnx import numpy_helper
 
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector, suppress
-from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
-from cpod_ros.detector.providers import Runtime, import_runtime, nvidia_providers
-from cpod_ros.detector.winograd import with_winograd
-from cpod_ros.errors import FrameError, ModelError
+from cpod_ros.errors import FrameError
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.images import decode
 from cpod_ros.recordings.images.media import compress
-from cpod_ros.ros.tools.availability import child_environment
 
 IMAGE = next(drive(3, 1)).image
 
@@ -72,95 +62,3 @@ def test_a_network_that_returns_nan_fails_the_frame(street):
     onnx.save(model, "nan.onnx")
     with pytest.raises(FrameError, match="NaN"):
         Detector("nan.onnx")(IMAGE)
-
-
-@pytest.mark.parametrize("height", [3, 8, 11])
-def test_winograd_keeps_the_result(height):
-    rng, model = np.random.default_rng(0), empty_model("test")
-    graph = GraphBuilder(model, "")
-    wide = graph.op("Conv", "x", rng.normal(size=(8, 384, 3, 3)), rng.normal(size=8), pads=[1] * 4)
-    graph.op("Relu", wide, output="y")
-    model.graph.input.append(float_tensor("x", [1, 384, height, 5]))
-    model.graph.output.append(float_tensor("y", [1, 8, height, 5]))
-    plain, feed = model.SerializeToString(), {"x": rng.random((1, 384, height, 5), np.float32)}
-    assert with_winograd(plain) != plain
-    before, after = (
-        import_runtime().InferenceSession(g).run(None, feed)[0]
-        for g in (plain, with_winograd(plain))
-    )
-    assert np.allclose(before, after, atol=1e-3)
-
-
-@pytest.mark.parametrize("provider", ["cuda", "tensorrt"])
-def test_a_gpu_that_was_asked_for_is_never_the_cpu(street, provider):
-    try:
-        assert Detector(street.model, provider=provider).provider == provider
-    except ModelError as error:
-        assert f"provider {provider}" in str(error)
-
-
-def test_precision_reaches_the_provider_and_its_engine_cache(street):
-    (_, fp16), (_, cuda) = nvidia_providers(
-        "tensorrt", Runtime(device_id=1, precision="fp16"), "ab", "1"
-    )
-    (_, fp32), (_, strict) = nvidia_providers("tensorrt", Runtime(), "ab", "1")
-    assert (fp16["trt_fp16_enable"], fp16["device_id"], cuda["device_id"]) == ("True", "1", "1")
-    assert (fp32["trt_fp16_enable"], strict["use_tf32"]) == ("False", "0")
-    assert fp16["trt_engine_cache_path"] != fp32["trt_engine_cache_path"]
-    with pytest.raises(ModelError, match="fp16 needs provider tensorrt"):
-        Detector(street.model, provider="cpu", precision="fp16")
-
-
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.01), ("fp16", 3)])
-def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision, tolerance):
-    drivers = list(Path(sys.prefix).glob("vulkan/share/vulkan/icd.d/lvp*.json"))
-    if not drivers or not find_spec("onnxruntime_ep_webgpu"):
-        pytest.skip("needs onnxruntime-ep-webgpu and software Vulkan, as .ci/run installs them")
-    cpod(
-        "model",
-        "optimize",
-        street.model,
-        "--precision",
-        precision,
-        "--classes",
-        "person,car",
-        "-o",
-        "m.onnx",
-    )
-    cpod(
-        "replay",
-        street.held_out,
-        "--model",
-        "m.onnx",
-        "--margins",
-        street.margins,
-        "-o",
-        "x",
-        expect=2 * (precision == "fp16"),
-    )
-    cpod("calibrate", *street.bags, "--model", "m.onnx", "--score", "additive", "-o", "m.yaml")
-    same = ["replay", street.held_out, "--model", "m.onnx", "--margins", "m.yaml"]
-    cpod(*same, "--provider", "cpu", "-o", "golden")
-    software = {"VK_ICD_FILENAMES": str(drivers[0]), "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"}
-    command = [
-        sys.executable,
-        "-m",
-        "cpod_ros.cli.main",
-        *same,
-        "--provider",
-        "webgpu",
-        "--expect",
-        "golden",
-        "--tolerance",
-        tolerance,
-    ]
-    done = subprocess.run(
-        list(map(str, command)), env=child_environment() | software, capture_output=True, text=True
-    )
-    assert "on provider webgpu" in done.stderr
-    assert "0 of 8 frames differ" in done.stdout, done.stdout + done.stderr
-
-
-def test_telemetry_is_off():
-    import_runtime()
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

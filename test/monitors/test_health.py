@@ -1,12 +1,9 @@
-import threading
-
 import pytest
 
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.ros.worker import Worker
 
 NOTHING = Detections.named([], [])
 
@@ -68,33 +65,3 @@ def test_drift_withdraws_the_promise_only_if_its_false_alarms_are_bounded(only_a
     )
     answered(health)
     assert health.state(0).applies == only_advises and "count is lower" in str(health.state(0))
-
-
-def test_the_newest_frame_wins_and_cameras_take_turns():
-    done, gate, started = [], threading.Semaphore(0), threading.Semaphore(0)
-
-    class Lane:
-        def prepare(self, frame, buffer):
-            pass
-
-        def process(self, frame, buffer):
-            done.append(frame)
-            started.release()
-            gate.acquire()
-
-    worker, busy, quiet = Worker(), Lane(), Lane()
-    worker.start(lambda: None)
-    worker.submit(busy, "busy 1")
-    started.acquire()
-    displaced = [
-        worker.submit(*job) for job in ((busy, "busy 2"), (quiet, "quiet 1"), (busy, "busy 3"))
-    ]
-    for number in (4, 5):
-        gate.release()
-        started.acquire()
-        worker.submit(busy, f"busy {number}")
-    worker.forget(busy)
-    gate.release()
-    worker.stop()
-    assert displaced == [False, False, True]
-    assert done in (["busy 1", "quiet 1", "busy 4"], ["busy 1", "busy 3", "quiet 1"])

@@ -1,0 +1,47 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from cpod_ros.camera import Lens, Mount
+from cpod_ros.ground.bound import bound
+
+PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
+
+
+def bounds(box, lens, mount, calibrated=math.nan, assumed=0.0):
+    xyxy = np.array([box], float)
+    return bound(xyxy, xyxy, lens, mount, np.array([calibrated]), assumed, 100)
+
+
+@pytest.mark.parametrize(
+    ("model", "terms"),
+    [
+        ("plumb_bob", ()),
+        ("plumb_bob", (-0.25, 0.06, 0.001, 0, 0)),
+        ("equidistant", (0.02, 0, 0, 0)),
+    ],
+)
+@pytest.mark.parametrize("mount", [Mount(1.5), Mount(2.0, pitch=12, roll=3)])
+def test_a_point_on_the_ground_is_found_again(model, terms, mount):
+    lens = Lens(**PINHOLE, distortion_model=model, distortion=terms)
+    optical = np.linalg.solve(mount.levelled(np.eye(3)).T, [9.0, 4.0, -mount.height])
+    matrix, project = np.array([[700.0, 0, 640], [0, 700, 360], [0, 0, 1]]), cv2.projectPoints
+    project = cv2.fisheye.projectPoints if model == "equidistant" else project
+    pixel = project(
+        optical.reshape(1, 1, 3), np.zeros(3), np.zeros(3), matrix, np.array(terms or [0.0] * 4)
+    )[0]
+    found = bounds(np.tile(pixel.ravel(), 2), lens, mount)
+    assert found.distance[0] == pytest.approx(9, abs=0.01)
+    assert found.bearings[0] == pytest.approx(math.atan2(4, 9), abs=1e-3)
+
+
+def test_horizon_border_and_tolerances():
+    lens, mount, box = Lens(**PINHOLE), Mount(1.4), [600, 300, 700, 430]
+    assert bounds(box, lens, mount).distance[0] == pytest.approx(14)
+    assert bounds([600, 200, 700, 350], lens, mount).distance[0] == pytest.approx(100)
+    assert bounds([600, 300, 700, 725], lens, mount).distance[0] == pytest.approx(0)
+    nearer = 1.4 / math.tan(math.atan(0.1) + math.radians(1))
+    assert bounds(box, lens, mount, assumed=1).distance[0] == pytest.approx(nearer)
+    assert bounds(box, lens, mount, calibrated=1, assumed=5).distance[0] == pytest.approx(nearer)
