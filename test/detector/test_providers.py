@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -7,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cpod_ros.detector import providers
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor
 from cpod_ros.detector.providers import Runtime, import_runtime, nvidia_providers
@@ -34,10 +34,19 @@ def test_winograd_keeps_the_result(height):
 
 @pytest.mark.parametrize("provider", ["cuda", "tensorrt"])
 def test_a_gpu_that_was_asked_for_is_never_the_cpu(street, provider):
-    try:
-        assert Detector(street.model, provider=provider).provider == provider
-    except ModelError as error:
-        assert f"provider {provider}" in str(error)
+    """No machine has a GPU of this number, so with any runtime the only right end is an error."""
+    with pytest.raises(ModelError, match=f"provider {provider}"):
+        Detector(street.model, provider=provider, device_id=200)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize("provider", ["cuda", "tensorrt"])
+def test_a_runtime_that_quietly_takes_the_cpu_instead_is_caught(street, provider, monkeypatch):
+    """Past the check of its libraries, a runtime without the provider only warns."""
+    monkeypatch.setattr(providers, "_load_nvidia_libraries", lambda *_: None)
+    monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "0")  # so that it is unset again afterwards
+    with pytest.raises(ModelError, match=f"provider {provider} (did not start|cannot run it)"):
+        Detector(street.model, provider=provider, device_id=200)
 
 
 def test_precision_reaches_the_provider_and_its_engine_cache(street):
@@ -102,6 +111,17 @@ def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision,
     assert "0 of 8 frames differ" in done.stdout, done.stdout + done.stderr
 
 
-def test_telemetry_is_off():
-    import_runtime()
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+def test_telemetry_is_off_before_the_runtime_loads(street):
+    program = f"""
+import os, sys
+def spy(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(spy)
+from cpod_ros import Detector, calibrate, evaluate, replay
+import cpod_ros.detector.optimize
+Detector({str(street.model)!r})
+"""
+    environment = {k: v for k, v in child_environment().items() if k != "ORT_DISABLE_TELEMETRY"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == ["1"]

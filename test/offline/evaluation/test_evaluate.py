@@ -1,10 +1,15 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from simulated_bags import RECORDED, simulated_bag
+from simulation import stills, write_evidence
 
+from cpod_ros.boxes import OUTWARD, contains
+from cpod_ros.offline.replay.golden import read_golden
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.writer import write_bag
@@ -41,6 +46,34 @@ def test_the_verdict_and_the_gate(cpod):
     assert cv2.imread("miscoverage.png").std() > 0
 
 
+def recounted(level, frames):
+    """The promised measure, from each frame's labelled and replayed boxes, none of which meet."""
+    if level == "image":
+        return np.mean([contains(safety, truth).all() for truth, safety in frames])
+    if level == "risk":
+        return np.mean([contains(safety, truth).mean() for truth, safety in frames])
+    sides = [(safety - truth) * OUTWARD >= 0 for truth, safety in frames]
+    if level == "coordinate":
+        return np.mean([held.mean(axis=0) for held in sides], axis=0).min()
+    return np.mean([held.all(axis=1).mean() for held in sides])
+
+
+@pytest.mark.parametrize("level", ["box", "coordinate", "image", "risk"])
+def test_the_measure_of_each_level_is_what_a_count_of_the_replayed_boxes_gives(cpod, level):
+    options = "--level", level, "--alpha", 0.3, "--score", "multiplicative"
+    cpod("calibrate", simulated_bag("old", 300), *RECORDED, *options)
+    new = stills(np.random.default_rng(1), 200, per_frame=2)
+    chosen = [write_evidence(Path("new"), new), "--margins", "margins.yaml"]
+    cpod("evaluate", *chosen, *RECORDED, "--json", "e.json", "--report", "r.html")
+    cpod("replay", *chosen, *RECORDED[:2], "-o", "out")
+    frames = [
+        (new.truths.xyxy[new.truth_frame == index], message.boxes.xyxy)
+        for index, message in enumerate(read_golden(Path("out")))
+    ]
+    measured = json.loads(Path("e.json").read_text())["classes"]["car"]["promised"]["value"]
+    assert measured == pytest.approx(recounted(level, frames)) and 0.6 < measured < 0.8
+
+
 @pytest.mark.parametrize(
     "flags",
     [
@@ -50,24 +83,14 @@ def test_the_verdict_and_the_gate(cpod):
         ["--two-sided", "--size-bands", 2],
     ],
 )
-def test_every_level_runs_through_evaluate_and_replay(street, cpod, flags):
-    cpod(
-        "calibrate",
-        *street.bags,
-        "--model",
-        street.model,
-        "--alpha",
-        0.4,
-        "--score-threshold",
-        0.1,
-        "--min-height",
-        30,
-        *flags,
-    )
-    chosen = [street.held_out, "--model", street.model, "--margins", "margins.yaml"]
+def test_with_a_model_evaluate_and_replay_see_the_same_boxes(street, cpod, flags):
+    model, easy = ["--model", street.model], ["--alpha", 0.4, "--score-threshold", 0.1]
+    cpod("calibrate", *street.bags, *model, *easy, "--min-height", 30, *flags)
+    chosen = [street.held_out, *model, "--margins", "margins.yaml"]
     cpod("evaluate", *chosen, "--json", "e.json", "--report", "r.html")
-    assert 0 < json.loads(Path("e.json").read_text())["classes"]["car"]["promised"]["value"] <= 1
     cpod("replay", *chosen, "-o", "out")
+    replayed = Counter(name for each in read_golden(Path("out")) for name in each.boxes.classes)
+    classes = json.loads(Path("e.json").read_text())["classes"]
+    assert replayed == {name: own["detections"] for name, own in classes.items()}
     with open_bag(Path("out")) as bag:
-        assert bag.topics["/safety_node/safety_boxes"].count == 8
         assert ("/safety_node/inner_boxes" in bag.topics) == ("--two-sided" in flags)

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -113,8 +114,9 @@ def test_useless_stamps_are_named(street, cpod, stamp, message):
         "b",
         change=lambda t, time, d: [(t, time, d[:4] + bytes([stamp]) + bytes(7) + d[12:])],
     )
-    with pytest.raises(AssertionError, match=message):
-        cpod("calibrate", "b", "--model", street.model)
+    refusal = cpod("calibrate", "b", "--model", street.model, expect=2).err.splitlines()[-1]
+    assert re.match(f"error: b: .*{message}.*cannot be paired", refusal)
+    assert not Path("margins.yaml").exists()
 
 
 def test_two_cameras_are_listed_with_the_flag(street, cpod):

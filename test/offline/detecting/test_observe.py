@@ -1,0 +1,29 @@
+"""Offline, the next frame is decoded while the network reads the present one."""
+
+import time
+
+import numpy as np
+
+from cpod_ros.detector.detector import Detector
+from cpod_ros.offline.detecting.observe import FramesToRead, images_of, observe
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.images import decode
+
+
+class Dawdling(Detector):
+    """By the time that it looks at a frame, the next one has long been decoded."""
+
+    def detect(self, frame):
+        time.sleep(0.03)
+        return super().detect(frame)
+
+
+def test_the_next_frame_never_shows_in_the_present_ones_boxes(street):
+    with open_bag(street.held_out) as bag:
+        topic = bag.image_topic(None)
+        times = {bag.image(topic, data)[0].stamp: time for time, data in bag.read(topic)}
+    part, plain = FramesToRead(street.held_out, topic, times), Detector(street.model)
+    seen = dict(observe(part, Dawdling(street.model)))
+    assert len({each.detections.xyxy.tobytes() for each in seen.values()}) == len(times) == 8
+    for stamp, image in images_of(part):
+        assert np.array_equal(seen[stamp].detections.xyxy, plain(decode(image)).xyxy)
