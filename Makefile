@@ -2,7 +2,7 @@ BIN := .venv/bin
 SET_UP := .venv/.set-up
 TESTS_SET_UP := .venv/.tests-set-up
 
-.PHONY: setup demo test lint
+.PHONY: setup demo quick test lint
 
 setup: $(SET_UP)
 
@@ -16,6 +16,9 @@ $(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/tests.txt
 
 demo: setup
 	$(BIN)/cpod demo
+
+quick: $(TESTS_SET_UP)
+	$(BIN)/pytest -m "not slow"
 
 test: $(TESTS_SET_UP)
 	$(BIN)/pytest

@@ -19,6 +19,12 @@ settings.load_profile("seeded")
 os.environ.update(private_network())
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"peer", "shared"} & set(item.fixturenames):  # it starts nodes, or reads real data
+            item.add_marker(pytest.mark.slow)
+
+
 def run_cpod(*arguments, expect=0):
     out, err = StringIO(), StringIO()
     with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as exit_:

@@ -72,6 +72,7 @@ def test_coverage_is_what_theory_says(level):
     assert error_of(level, 250) < 0.035
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("offset", [-1, 1])
 @pytest.mark.parametrize("level", LEVELS)
 def test_the_simulation_fails_when_the_rank_is_off_by_one(level, offset, monkeypatch):
@@ -89,6 +90,7 @@ def test_the_simulation_fails_when_a_sign_is_reversed(level, monkeypatch):
     assert error_of(level, 30) > 0.2
 
 
+@pytest.mark.slow
 def test_the_adaptive_score_keeps_the_promise_with_less_area():
     rng = np.random.default_rng(2)
 
@@ -125,6 +127,7 @@ def test_size_bands_hold_for_large_objects_where_one_margin_fails(bands):
     assert coverage() < 0.88 < 0.89 < coverage(size_bands=bands)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("per_frame", [1, 3])
 def test_confidence_holds_for_nearly_every_calibration(per_frame):
     rng = np.random.default_rng(4)
@@ -183,6 +186,7 @@ def test_blocks_hold_when_conditions_change_by_the_block():
     assert not draws[0].contents.exact
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["objects", "pixels"])
 def test_the_risk_level_bounds_the_loss_with_missed_objects(loss):
     rng = np.random.default_rng(7)

@@ -17,6 +17,7 @@ from guarantees import (
 CASES, LUCKY = dict(cases()), dict(lucky_sample_cases())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_a_sentence_holds_if_exact_and_says_so_if_not(name):
     case, trials = CASES[name], 10
@@ -33,11 +34,13 @@ def test_the_printed_range_of_luck_holds_nine_calibrations_in_ten():
     assert 0.82 < np.mean(run(CASES["box, object"], 100).within_luck) < 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["image, 11% missed", "risk, 11% missed"])
 def test_a_lucky_sample_rarely_writes_a_file_that_fails(name):
     assert run(LUCKY[name], 60, test_units=1000).failing_runs <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["box", "image"])
 def test_a_stricter_request_never_gets_a_smaller_margin(level):
     assert stricter_but_smaller(6, level) == 0
@@ -62,6 +65,7 @@ def test_the_interval_holds_the_truth_on_little_video(videos, seconds):
     assert intervals.video_interval_coverage(videos, seconds, 100) >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bags", [independence.split_drive, independence.labelled_every_2_s])
 def test_one_drive_is_never_exact(bags):
     assert independence.run(bags, 2).says_exact == [False, False]

@@ -60,6 +60,7 @@ def test_flawless_video_supports_a_promise_only_with_enough_recordings(recording
     assert judge({"": flawless}, frames, Unit("block", 1.0), 0.1).verdict == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frames", "kind", "evidence", "code"),
     [

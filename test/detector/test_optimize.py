@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import onnx
+import pytest
 
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
@@ -9,6 +10,7 @@ from cpod_ros.detector.optimize import rewrites
 from cpod_ros.detector.providers import import_runtime
 
 
+@pytest.mark.slow
 def test_int8_has_a_new_fingerprint_and_its_frames_are_left_out(street, cpod):
     bags = [flag for bag in street.bags for flag in ("--bag", bag)]
     shown = cpod(

@@ -61,6 +61,7 @@ def test_precision_reaches_the_provider_and_its_engine_cache(street):
         Detector(street.model, provider="cpu", precision="fp16")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.01), ("fp16", 3)])
 def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision, tolerance):
     drivers = list(Path(sys.prefix).glob("vulkan/share/vulkan/icd.d/lvp*.json"))
@@ -111,6 +112,7 @@ def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision,
     assert "0 of 8 frames differ" in done.stdout, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_telemetry_is_off_before_the_runtime_loads(street):
     program = f"""
 import os, sys

@@ -48,6 +48,7 @@ def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ODD_NAMES)
 def test_any_legal_path_is_an_ordinary_one(street, cpod, kind):
     folder = Path(ODD_NAMES[kind])
@@ -102,6 +103,7 @@ def test_a_pipe_and_standard_output_are_written_into():
     assert Path("log").read_bytes() == python(code, capture_output=True).stdout == b"1\n2\n3\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -5,6 +5,7 @@ from drift import Streets, false_alarms_an_hour, peak
 from cpod_ros.monitors.drift import DriftMonitor
 
 
+@pytest.mark.slow
 def test_ten_clean_hours_give_a_false_alarm_in_about_one_new_hour_of_ten():
     assert 0.03 < false_alarms_an_hour(drives=30, minutes=20, calibrations=60, hours=8) <= 0.11
 

@@ -15,6 +15,7 @@ from cpod_ros.recordings.images.media import as_raw
 from cpod_ros.ros.tools.availability import child_environment
 
 
+@pytest.mark.slow
 def test_the_script_in_calibration_is_the_command(root, cpod):
     arguments = [simulated_bag("b"), *RECORDED]
     cpod("calibrate", *arguments)
@@ -29,6 +30,7 @@ def test_the_script_in_calibration_is_the_command(root, cpod):
     assert Path("script.yaml").read_text() == Path("margins.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_from_the_cache(street, cpod, monkeypatch, tmp_path):
     monkeypatch.setenv("CPOD_CACHE", str(tmp_path / "cache"))
     command = [

@@ -20,6 +20,7 @@ def test_a_sample_is_spread_evenly_over_recordings():
     assert drawn == pytest.approx(1 / 3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_sampled_frames_labelled_in_any_format_give_the_same_margins(street, cpod):
     bags, model = street.bags[:14], ("--model", street.model)
     cpod("sample", *bags, "-n", 42, "-o", "sample", *model)

@@ -66,6 +66,7 @@ def test_optimize_counts_the_frames_that_it_cannot_use(street, cpod):
     assert "b: skipped 2 frames" in cpod("model", "optimize", street.model, *flags).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", ["avi", "mkv", "mp4"])
 def test_a_cut_off_video_gives_its_whole_frames_with_a_count(cpod, end):
     with write_video(Path("first.mp4"), 10) as video:

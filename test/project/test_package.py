@@ -53,6 +53,7 @@ def test_viewer_layouts_name_topics_that_the_manual_lists(root):
     )
 
 
+@pytest.mark.slow
 def test_colcon_installs_a_node_that_starts_with_launchs_arguments(root, street, tmp_path):
     pytest.importorskip("colcon_ros")
     shutil.copytree(

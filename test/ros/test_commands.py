@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
@@ -14,6 +15,7 @@ from cpod_ros.ros.tools.availability import child_environment
 CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
 
 
+@pytest.mark.slow
 def test_the_demo_scores_what_came_back_over_dds():
     done = subprocess.run(
         [*CPOD, "demo", "--drives", "20"],
@@ -80,6 +82,7 @@ def test_doctor_names_a_cameras_qos_resolution_and_lost_frames(peer, street):
         assert text in said
 
 
+@pytest.mark.slow
 def test_doctor_names_two_runtimes_and_a_cv_bridge_for_another_numpy(tmp_path):
     for name in ("onnxruntime", "onnxruntime_gpu"):
         Path(f"{name}-1.0.dist-info").mkdir()

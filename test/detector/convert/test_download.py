@@ -44,6 +44,7 @@ def test_a_wrong_or_missing_download_leaves_nothing(cpod, tmp_path):
     assert not (tmp_path / "yolov3.onnx").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_intact", [True, False])
 def test_get_takes_a_file_of_a_hugging_face_repository(street, tmp_path, is_intact):
     data, folder = (

@@ -9,6 +9,7 @@ import pytest
 distributed = pytest.importorskip("distributed")
 
 
+@pytest.mark.slow
 def test_margins_do_not_depend_on_workers_their_order_or_their_death(street, cpod):
     command = ["--model", street.model, "--no-cache", "--threads", 1]
     cpod("calibrate", *street.bags, *command, "-o", "one.yaml")

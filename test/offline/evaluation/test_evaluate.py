@@ -74,6 +74,7 @@ def test_the_measure_of_each_level_is_what_a_count_of_the_replayed_boxes_gives(c
     assert measured == pytest.approx(recounted(level, frames)) and 0.6 < measured < 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [

@@ -102,6 +102,7 @@ def test_labels_that_may_be_of_the_turned_photo_are_refused(cpod, orientation, w
         frames_of("bag", labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMED)
 @pytest.mark.parametrize("renamed", ["{}_jpg.rf.0123abcd.jpg", "0a1b2c3d-{}.jpg"])
 def test_a_file_that_a_tool_renamed_finds_its_image(cpod, name, renamed):

@@ -149,6 +149,7 @@ def test_crowded_frames_that_are_too_few_are_refused_before_any_geometry(monkeyp
         calibrated(stills(np.random.default_rng(0), 20, per_frame=1000), level="risk")
 
 
+@pytest.mark.slow
 def test_the_drift_monitor_learns_from_unlabelled_frames_and_bags(cpod, street):
     with write_bag(Path("plain")) as bag:
         for index, frame in enumerate(drive(500, 30)):
@@ -187,6 +188,7 @@ def own_cache(monkeypatch, tmp_path):
     return tmp_path / "cache"
 
 
+@pytest.mark.slow
 def test_a_detector_that_keeps_fewer_classes_has_its_own_cache(street, own_cache):
     detector, options = Detector(street.model), Options(score="multiplicative")
     assert calibrate(street.bags, detector.variant(classes=["car"]), (), options).classes == (
@@ -195,6 +197,7 @@ def test_a_detector_that_keeps_fewer_classes_has_its_own_cache(street, own_cache
     assert calibrate(street.bags, detector, (), options).contents.classes["person"].matched > 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["zeroblob(length(boxes))", "substr(boxes, 1, 100)", "7"])
 def test_a_damaged_cache_entry_is_detected_again(street, cpod, own_cache, damage):
     command = [
@@ -215,6 +218,7 @@ def test_a_damaged_cache_entry_is_detected_again(street, cpod, own_cache, damage
     assert Path("margins.yaml").read_text() == clean
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("saved_as", "rounded", "by_another_model"),
     [

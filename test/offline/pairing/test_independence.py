@@ -34,6 +34,7 @@ def contents(cpod, *arguments):
     return Margins.load("margins.yaml").contents
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("period_s", "gap_s", "recordings"),
     [(0.1, 0, 1), (0.1, 3, 1), (0.1, -0.2, 1), (10, 0, 1), (0.1, 60, 12), (0.1, -0.5, 12)],
@@ -43,6 +44,7 @@ def test_bags_that_follow_on_are_one_recording(cpod, period_s, gap_s, recordings
     assert (made.recordings, made.exact) == (recordings, recordings == 12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["--unit", "recording"], ["--confidence", 0.95]])
 def test_a_split_drive_still_calibrates_but_is_never_exact(cpod, flags):
     made = contents(cpod, *pieces(30, 2), *flags)

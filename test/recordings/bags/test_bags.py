@@ -24,6 +24,7 @@ def test_storages_and_compressions_beside_an_unknown_type(street, storage, mode)
     assert contents(rewritten(street.held_out, "b", storage, mode)) == contents(street.held_out)
 
 
+@pytest.mark.slow
 def test_ros1_bags_with_coco_ids_and_late_labels_give_the_same_margins(street, cpod):
     def late_and_backwards(topic, time, data):
         return [(topic, 3 * 10**18 - time if topic == TRUTH_TOPIC else time, data)]

@@ -61,6 +61,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", [b"", b"\0"])
 @pytest.mark.parametrize("kind", FILES)
 def test_a_cut_off_file_gives_all_that_is_whole_with_a_count(long, cpod, kind, filler):

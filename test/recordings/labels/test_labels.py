@@ -83,6 +83,7 @@ def test_what_is_ambiguous_or_wrong_names_the_file_and_the_cause(tmp_path, name,
         read_labels(tmp_path / name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
@@ -140,6 +141,7 @@ def test_json_as_python_writes_it_may_hold_nan_and_long_ids(tmp_path):
     assert read_labels(tmp_path / "a.json").named["a"].boxes.xyxy.tolist() == [[1, 2, 4, 6]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMATS)
 @given(st.floats(0, 1), st.integers(0, 12), st.text('0123456789-.,;e"[]{}<>/ \n\0:nul', max_size=6))
 def test_fuzzed_labels_give_boxes_or_a_clear_error(work, name, place, cut, insert):
