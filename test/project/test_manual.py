@@ -14,7 +14,7 @@ from cpod_ros.ros.settings import BoxSettings, CameraSettings, ModelSettings, sp
 
 
 def pages(root):
-    return [root / "README.md", *root.glob("docs/*.md"), root / "calibration" / "README.md"]
+    return [*root.glob("*.md"), *root.glob("docs/*.md"), root / "calibration" / "README.md"]
 
 
 def blocks(page, language):
