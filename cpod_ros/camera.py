@@ -5,17 +5,16 @@ from typing import Any
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
 from cpod_ros.boxes import Floats, Size
+from cpod_ros.record import Record
 
 # ROS's optical frame (right, down, forward) in a body frame (forward, left, up).
 OPTICAL_TO_BODY = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
 POINTS_PER_SIDE = 9
-_STEPS, _ENDS = (
-    np.tile(np.linspace(0, 1, POINTS_PER_SIDE), 2),
-    np.repeat([0.0, 1.0], POINTS_PER_SIDE),
-)
+_STEPS = np.tile(np.linspace(0, 1, POINTS_PER_SIDE), 2)
+_ENDS = np.repeat([0.0, 1.0], POINTS_PER_SIDE)
 # Points around a unit box: distortion and roll can put an extreme anywhere along a side.
 OUTLINE = np.concatenate([np.column_stack([_STEPS, _ENDS]), np.column_stack([_ENDS, _STEPS])])
 COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
@@ -28,9 +27,7 @@ def image_size_of(info: Any) -> Size | None:
     return size if all(size) else None
 
 
-class Lens(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Lens(Record):
     size: Size
     focal: tuple[float, float]
     centre: tuple[float, float]

@@ -19,9 +19,8 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     table = Table(*heading, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
-    Console(width=10_000, highlight=False, color_system=None).print(
-        table
-    )  # a long row wraps better than it is cut
+    # So wide that no row is cut; the terminal wraps a long one.
+    Console(width=10_000, highlight=False, color_system=None).print(table)
 
 
 def cell(value: Any) -> str:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -68,10 +69,8 @@ def record_drive(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
 class Demo:
     def __init__(self, folder: Path) -> None:
         self._folder, self._no_ros = folder, why_no_ros()
-        self._model, self._margins_path = (
-            write_model(folder / "street.onnx"),
-            folder / "margins.yaml",
-        )
+        self._model = write_model(folder / "street.onnx")
+        self._margins_path = folder / "margins.yaml"
         self._detector = Detector(self._model, score_threshold=SCORE_THRESHOLD)
         self._received: dict[str, dict[int, Detections]] = {"safety_boxes": {}, "detections": {}}
         self.route = "Playing the held-out drives over DDS to safety_node, in its own process"
@@ -106,10 +105,7 @@ class Demo:
             for image, truths, result in self._answers():
                 coverage.score(result, truths)
                 large = cv2.resize(image, None, fx=VIDEO_SCALE, fy=VIDEO_SCALE)
-                found = result.detections
-                scaled = Detections(
-                    found.xyxy * VIDEO_SCALE, found.score, found.class_id, found.names
-                )
+                scaled = replace(result.detections, xyxy=result.detections.xyxy * VIDEO_SCALE)
                 shown = SafetyBoxes(scaled, result.rows, result.xyxy * VIDEO_SCALE, None)
                 film.add(draw_result(large, shown, f"Simulated. {self._margins.promise}"))  # type: ignore[arg-type]
         figures = coverage.figures()
@@ -169,13 +165,9 @@ class Demo:
     @contextmanager
     def _node_process(self) -> Iterator[None]:
         command = [sys.executable, "-m", "cpod_ros.ros.safety_node", "--ros-args"]
-        command += [
-            "-p",
-            f"model:={json.dumps(str(self._model), ensure_ascii=False)}",
-            "-r",
-            f"image:={CAMERA}",
-        ]
-        command += ["-p", f"margins:={json.dumps(str(self._margins_path), ensure_ascii=False)}"]
+        for name, path in (("model", self._model), ("margins", self._margins_path)):
+            command += ["-p", f"{name}:={json.dumps(str(path), ensure_ascii=False)}"]
+        command += ["-r", f"image:={CAMERA}"]
         log = self._folder / "safety_node.log"
         with log.open("w") as file:
             node = subprocess.Popen(command, env=child_environment(), stdout=file, stderr=file)

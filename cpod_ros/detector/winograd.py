@@ -39,17 +39,11 @@ def with_winograd(serialized: bytes) -> bytes:
     constants, shapes = {tensor.name: tensor for tensor in graph.initializer}, _shapes(model)
     for index in reversed(range(len(graph.node))):
         node = graph.node[index]
-        if (
-            node.op_type != "Conv"
-            or len(node.input) != 3
-            or not set(node.input[1:]) <= constants.keys()
-        ):
+        is_convolution = node.op_type == "Conv" and len(node.input) == 3
+        if not is_convolution or not set(node.input[1:]) <= constants.keys():
             continue
-        weights, shape, attributes = (
-            constants[node.input[1]],
-            shapes.get(node.output[0], [0]),
-            PLAIN | attributes_of(node),
-        )
+        weights, shape = constants[node.input[1]], shapes.get(node.output[0], [0])
+        attributes = PLAIN | attributes_of(node)
         added = 4 * math.prod(weights.dims)
         if (
             weights.data_type == onnx.TensorProto.FLOAT

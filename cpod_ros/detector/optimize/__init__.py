@@ -39,10 +39,8 @@ def keep_classes(model: Model, classes: Sequence[str]) -> Model:
     made_by = {name: node for node in graph.node for name in node.output}
     constants = {tensor.name: tensor for tensor in graph.initializer}
     for output in graph.output:
-        convolution, channels = (
-            made_by[made_by[output.name].input[0]],
-            output.type.tensor_type.shape.dim[1],
-        )
+        convolution = made_by[made_by[output.name].input[0]]
+        channels = output.type.tensor_type.shape.dim[1]
         if convolution.op_type != "Conv":
             raise ModelError(f"{model.path}: a head does not end in a linear convolution")
         by_anchor = np.arange(channels.dim_value).reshape(-1, 5 + len(known))

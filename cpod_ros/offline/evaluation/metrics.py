@@ -158,19 +158,14 @@ class ClassMetrics:
         """For each tracked object, its longest run of escapes among the frames that detect it."""
         if not self._frames.is_video:
             return None
-        escaped, recordings = (
-            ~contains(self.safety, self.pairs.truth),
-            self._data.collection.recordings,
-        )
+        escaped = (~contains(self.safety, self.pairs.truth)).tolist()
         by_track: dict[tuple[int, str], list[bool]] = defaultdict(list)
         for row in np.argsort(self.pairs.frame, kind="stable").tolist():
             if (track := self._data.track_of(self.pairs.truth_row[row])) not in ("", "-1"):
-                by_track[int(self._data.bag[self.pairs.frame[row]]), track].append(
-                    bool(escaped[row])
-                )
+                by_track[int(self._data.bag[self.pairs.frame[row]]), track].append(escaped[row])
         tracks = [
             Track(
-                recording=recordings[bag].name,
+                recording=self._data.collection.recordings[bag].name,
                 id=track,
                 frames=len(escapes),
                 escapes=sum(escapes),

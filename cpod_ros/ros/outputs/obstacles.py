@@ -33,11 +33,8 @@ class Obstacles(Output):
     def on_answer(self, answer: Answer) -> None:
         if answer.view is None or answer.distances is None:
             return
-        found, mount, distance = (
-            answer.boxes.detections,
-            answer.view.mount,
-            answer.distances.distance,
-        )
+        found, mount = answer.boxes.detections, answer.view.mount
+        distance = answer.distances.distance
         bearings = answer.distances.bearings.clip(-MAX_BEARING, MAX_BEARING)
         sideways = distance[:, None] * np.tan(bearings)
         header = header_message(answer.header, self.settings.ground_frame)

@@ -47,10 +47,8 @@ def ros_node(name: str) -> Iterator[tuple[Any, SingleThreadedExecutor]]:
     process.reuse_frame_memory()
     context = rclpy.Context()
     rclpy.init(context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node, executor = (
-        rclpy.create_node(name, context=context),
-        SingleThreadedExecutor(context=context),
-    )
+    node = rclpy.create_node(name, context=context)
+    executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
     try:
         yield node, executor

@@ -1,4 +1,4 @@
-"""A thread that serves one subscription.
+"""A thread that serves one subscription. This file alone uses rclpy's private API.
 
 rclpy's executor gathers every service and timer of the node again for each message, which
 costs more than margins do, and it copies a frame out of DDS even if a newer one will replace it.
@@ -61,9 +61,8 @@ class Receiver:
                 waiting.wait(WAKE_NS)
                 if not waiting.is_ready("subscription", index):
                     continue
-                if (
-                    self._number is not None and self.has_one_publisher
-                ):  # else drops would go uncounted
+                # Only by one publisher's numbering can the replaced messages be counted.
+                if self._number is not None and self.has_one_publisher:
                     self._linger()
                 if taken := handle.take_message(kind, True):
                     self._deliver(self._delivery(kind, *taken))
