@@ -43,12 +43,12 @@ class Detections:
     def named(cls, xyxy: Any, classes: Sequence[str], score: Any = None) -> "Detections":
         """Boxes with a class name each; the score defaults to 1, as for labels."""
         ids = {name: index for index, name in enumerate(dict.fromkeys(classes))}
-        return cls(
-            np.asarray(xyxy, np.float64).reshape(-1, 4),
-            np.ones(len(classes)) if score is None else np.asarray(score, np.float64),
-            np.array([ids[name] for name in classes], np.int64),
-            tuple(ids),
-        )
+        xyxy = np.asarray(xyxy, np.float64)
+        score = np.ones(len(classes)) if score is None else np.asarray(score, np.float64)
+        if not xyxy.size / 4 == score.size == len(classes):
+            raise FrameError("each box needs four numbers, one class and one score")
+        class_id = np.array([ids[name] for name in classes], np.int64)
+        return cls(xyxy.reshape(-1, 4), score, class_id, tuple(ids))
 
     def __len__(self) -> int:
         return len(self.score)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from pydantic import model_validator
 
+from cpod_ros.arguments import checked
 from cpod_ros.boxes import Floats, Size
 from cpod_ros.record import Record
 
@@ -27,6 +28,7 @@ def image_size_of(info: Any) -> Size | None:
     return size if all(size) else None
 
 
+@checked
 class Lens(Record):
     size: Size
     focal: tuple[float, float]

@@ -7,6 +7,14 @@ class CpodError(Exception):
     """Bad input. The message names the file and the cause."""
 
 
+class BadArgument(CpodError, ValueError):
+    """A value that was passed from Python."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}")
+        self.cause = cause
+
+
 class ModelError(CpodError):
     """A network cannot be read, converted or run."""
 

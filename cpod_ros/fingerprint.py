@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cpod_ros.arguments import checked
+
 Precision = Literal["fp32", "tf32", "fp16"]
 
 
@@ -38,6 +40,7 @@ class ModelFingerprint(BaseFingerprint):
     path_version: int
 
 
+@checked
 class RecordedFingerprint(BaseFingerprint):
     """Another node's boxes. Its name is the user's word: a message does not say who made it."""
 

@@ -23,6 +23,8 @@ class Picture:
 
     @classmethod
     def from_bgr(cls, pixels: Pixels) -> "Picture":
+        if not isinstance(pixels, np.ndarray):
+            raise FrameError(f"expected an image as an array, not {type(pixels).__name__}")
         if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
             raise FrameError(f"expected (height, width, 3) uint8: {pixels.shape} {pixels.dtype}")
         return cls(pixels, (pixels.shape[1], pixels.shape[0]))

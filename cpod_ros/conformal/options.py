@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args, get_type_hints
+from typing import Literal
 
+from cpod_ros.arguments import checked
 from cpod_ros.classes import canonical
 from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
 from cpod_ros.conformal.scores import ScoreChoice
@@ -16,6 +17,7 @@ UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
 MAX_BANDS = 10
 
 
+@checked
 @dataclass(frozen=True)
 class Options:
     """The flags of `cpod calibrate`, by the same names."""
@@ -35,10 +37,6 @@ class Options:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, hint in get_type_hints(Options).items():
-            choices = [choice for choice in get_args(hint) if isinstance(choice, str)]
-            if choices and getattr(self, name) not in choices:
-                raise CalibrationError(f"{name} must be one of {', '.join(choices)}")
         level, bands = level_of(self), self.size_bands
         for flag in ("beta", "loss", "two_sided", "size_bands"):
             if flag not in level.flags and getattr(self, flag) != getattr(Options, flag):

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cpod_ros.arguments import checked
 from cpod_ros.boxes import Detections, Floats, Ints, Pixels, Size
 from cpod_ros.classes import canonical
 from cpod_ros.detector.context import describe
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.detector.model import SEEN_FRAMES, open_model, wrap
+from cpod_ros.detector.model import SEEN_FRAMES, open_model, wrap, wrapping_sha256
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.detector.session import Session
 from cpod_ros.errors import FrameError, ModelError, one_line
@@ -26,6 +27,7 @@ SCORE_FLOOR = 0.01
 CLASS_SPACING = 2.0**26  # boxes of different classes, moved this far apart, never overlap
 
 
+@checked
 class Detector:
     """Finds objects in frames. Not thread-safe: it reuses its buffers.
 
@@ -71,6 +73,7 @@ class Detector:
         self.runtime = Runtime(provider, device_id, precision, threads)
         try:
             graph = wrap(opened).SerializeToString()
+            self.wrapping_sha256 = wrapping_sha256(opened.proto)
             del opened  # one copy of the weights fewer while the runtime makes its own
             self._session = Session(graph, self.fingerprint.model_sha256, self.runtime)
         except (ModelError, ValueError) as error:

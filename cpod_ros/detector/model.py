@@ -124,6 +124,12 @@ def wrap(model: Model) -> onnx.ModelProto:
     return proto
 
 
+def wrapping_sha256(wrapped: onnx.ModelProto) -> str:
+    """Of all that `wrap` added, which changes with the family's code and not with the file."""
+    added = (x for x in (*wrapped.graph.node, *wrapped.graph.initializer) if "cpod/" in x.name)
+    return hashlib.sha256(b"".join(each.SerializeToString() for each in added)).hexdigest()
+
+
 def _feed_bytes(graph: GraphBuilder, contract: Contract, wanted_type: int) -> None:
     spec, nodes = contract.input, graph.graph.node
     if quantizer := _plain_quantizer(graph.graph, contract):

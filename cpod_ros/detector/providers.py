@@ -6,7 +6,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from cpod_ros.detector.winograd import with_winograd
 from cpod_ros.errors import ModelError, one_line
@@ -49,9 +49,6 @@ def import_runtime() -> Any:
 
 def open_session(graph: bytes, sha256: str, runtime: Runtime) -> tuple[Any, str]:
     """The session and its provider. Only `auto` ever falls back to the CPU."""
-    if runtime.provider not in get_args(Provider):
-        choices = ", ".join(get_args(Provider))
-        raise ModelError(f"unknown provider '{runtime.provider}': use one of {choices}")
     able = PROVIDERS_FOR.get(runtime.precision)
     if able and runtime.provider not in ("auto", *able):
         raise ModelError(f"precision {runtime.precision} needs provider {' or '.join(able)}")

@@ -52,6 +52,7 @@ def is_stream(path: Path) -> bool:
     return is_special or own_descriptor(path) is not None
 
 
-def distinct(paths: Iterable[Path | str]) -> list[Path]:
+def distinct(paths: Path | str | Iterable[Path | str]) -> list[Path]:
     """Each file once, in an order that does not depend on how they were named."""
+    paths = [paths] if isinstance(paths, Path | str) else paths
     return sorted({Path(path).resolve(): Path(path) for path in paths}.values(), key=Path.resolve)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from cpod_ros.boxes import Size
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.errors import FrameError
+from cpod_ros.errors import BadArgument, FrameError
 from cpod_ros.ground.bound import GroundBounds, bound
 
 ASSUMED_DEG, MAX_RANGE_M = 2.0, 100.0  # the nodes' defaults
@@ -74,8 +73,8 @@ class Rangefinder:
         if info is not None and (any(info.k) or not model):
             try:
                 lens, source = Lens.from_camera_info(info, self.rectified), "camera_info"
-            except ValidationError as error:
-                raise FrameError(f"camera_info: {error.errors()[0]['msg']}") from error
+            except BadArgument as error:
+                raise FrameError(f"camera_info: {error.cause}") from error
         elif model:
             lens, source = model.lens, "the margins' lens"
         else:

@@ -1,9 +1,12 @@
 """`cpod calibrate`: labelled bags in, margins out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Annotated
 
+from pydantic import Field
+
+from cpod_ros.arguments import Paths, checked
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
@@ -13,7 +16,7 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
-from cpod_ros.errors import CalibrationError, ModelError
+from cpod_ros.errors import BadArgument, CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.ground.fit import fit_ground
 from cpod_ros.offline.collect import Collection, Inputs, collect
@@ -25,18 +28,26 @@ from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
 
 
+@checked
 @dataclass(frozen=True)
 class Camera:
     mount: Mount
     lens: Lens | None = None  # by default from the bags' CameraInfo
     rectified: bool = False
-    alpha: float | None = None  # by default the margins'
+    alpha: Annotated[float, Field(gt=0, lt=1)] | None = None  # by default the margins'
+
+    def __post_init__(self) -> None:
+        mount = self.mount
+        if not (0.01 <= mount.height <= 1000 and abs(mount.pitch) <= 89 and abs(mount.roll) <= 180):
+            limits = "a height of 0.01 to 1000 m, a pitch within 89° and a roll within 180°"
+            raise BadArgument("Camera(mount)", f"it needs {limits}")
 
 
+@checked
 def calibrate(
-    bags: Sequence[Path | str],
+    bags: Paths,
     detector: Detector | RecordedFingerprint,
-    classes: Sequence[str] = (),
+    classes: str | Iterable[str] = (),
     options: Options | None = None,
     inputs: Inputs | None = None,
     match_iou: float = 0.5,
@@ -53,6 +64,7 @@ def calibrate(
     if level_of(options).chooses_threshold:
         floor = SCORE_FLOOR if isinstance(fingerprint, ModelFingerprint) else 0.0
         fingerprint = fingerprint.model_copy(update={"score_threshold": floor})
+    classes = classes.split(",") if isinstance(classes, str) else classes
     names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))
     if names:  # fail before the slow part
         parse_alphas(options.alpha, names)

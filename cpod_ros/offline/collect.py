@@ -2,14 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from cpod_ros.arguments import Paths, checked
 from cpod_ros.classes import canonical
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import CpodError, RecordingError
+from cpod_ros.errors import RecordingError
 from cpod_ros.files import distinct
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.pairing import Topics, read_recording
@@ -26,6 +29,7 @@ log = logging.getLogger(__name__)
 FrameKind = Literal["auto", "stills", "video"]
 
 
+@checked
 @dataclass(frozen=True)
 class Inputs:
     """How to read the bags. The flags of `calibrate` and `evaluate`, by the same names."""
@@ -36,13 +40,11 @@ class Inputs:
     frames: FrameKind = "auto"
     skip_bad: bool = False
     cache: bool = True
-    jobs: int = 1
+    jobs: Annotated[int, Field(ge=1)] = 1
     scheduler: str | None = None
     drift: bool = True  # calibrate the drift monitor, for which the model sees every frame
 
     def __post_init__(self) -> None:
-        if self.frames not in get_args(FrameKind):
-            raise CpodError(f"frames: '{self.frames}' is none of {', '.join(get_args(FrameKind))}")
         renamed = {canonical(old): canonical(new) for old, new in self.class_map.items()}
         object.__setattr__(self, "class_map", renamed)
 
@@ -70,7 +72,7 @@ class Collection:
 
 
 def collect(
-    bags: Sequence[Path | str],
+    bags: Paths,
     detector: Detector | None,
     inputs: Inputs,
     take_unlabelled: bool = False,
@@ -79,7 +81,7 @@ def collect(
     return detect(pair(bags, inputs, take_unlabelled), detector, inputs)
 
 
-def pair(given: Sequence[Path | str], inputs: Inputs, take_unlabelled: bool) -> Collection:
+def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
     """Reads each bag once, and finds each label's frame."""
     bags = distinct(given)
     external = ExternalLabels(Path(inputs.labels), bags) if inputs.labels else None

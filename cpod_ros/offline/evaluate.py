@@ -2,16 +2,20 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from cpod_ros.arguments import Paths, checked
+from cpod_ros.classes import canonical
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import FrameError, MarginsError
+from cpod_ros.errors import BadArgument, FrameError, MarginsError
 from cpod_ros.files import write_atomically
+from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
@@ -25,6 +29,7 @@ from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
+from cpod_ros.step.from_images import model_for
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +49,12 @@ class Evaluation:
         return self.figures.model_dump(mode="json", exclude_unset=True)
 
     def verdict(self, name: str) -> str:
-        return promised.in_words(name, self.figures)
+        if canonical(name) not in self.margins.classes:
+            raise BadArgument(name, f"the classes are {', '.join(self.margins.classes)}")
+        return promised.in_words(canonical(name), self.figures)
 
-    def failures(self, fail_under: float) -> list[str]:
+    @checked
+    def failures(self, fail_under: Annotated[float, Field(ge=0, le=1)]) -> list[str]:
         """Why `--fail-under` would fail; nothing if it passes."""
         return promised.gate_failures(self.figures, fail_under)
 
@@ -63,19 +71,16 @@ class Evaluation:
         write_curves(self.figures, Path(path))
 
 
+@checked
 def evaluate(
-    bags: Sequence[Path | str],
-    detector: Detector | None,
+    bags: Paths,
+    detector: Detector | RecordedFingerprint | None,
     margins: Margins,
     inputs: Inputs | None = None,
 ) -> Evaluation:
     """Without a detector, `inputs` names the topic of recorded boxes."""
     inputs, contents = inputs or Inputs(), margins.contents
-    if detector:
-        margins.check_detector(detector.fingerprint)
-    elif contents.detector.kind != "recorded":
-        raise MarginsError(f"{margins.origin}: made with a model, so give --model")
-    collection = collect(bags, detector, inputs)
+    collection = collect(bags, model_for(detector, margins), inputs)
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)

@@ -2,12 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
+from cpod_ros.arguments import Paths, checked
 from cpod_ros.boxes import Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, RecordingError
@@ -30,11 +32,12 @@ log = logging.getLogger(__name__)
 NOTICE = "model-labelled: boxes proposed by a detector, for a person to redraw"
 
 
+@checked
 def sample(
-    bags: Sequence[Path | str],
+    bags: Paths,
     folder: Path | str,
-    count: int,
-    seed: int = 0,
+    count: Annotated[int, Field(ge=1)],
+    seed: Annotated[int, Field(ge=0)] = 0,
     topic: str | None = None,
     detector: Detector | None = None,
     skip_bad: bool = False,

@@ -12,7 +12,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.errors import MarginsError, OtherModel
-from cpod_ros.fingerprint import ModelFingerprint
+from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import Image, decode
@@ -58,15 +58,31 @@ def detector_for(
     return detector
 
 
+def as_calibrated(detector: Detector, margins: Margins) -> Detector:
+    """With the threshold and suppression that the margins were made with; refuses another model."""
+    made_for = model_settings(margins)
+    detector = detector.variant(score_threshold=made_for.score_threshold, nms_iou=made_for.nms_iou)
+    margins.check_detector(detector.fingerprint)
+    return detector
+
+
+def model_for(detector: Detector | RecordedFingerprint | None, margins: Margins) -> Detector | None:
+    """The model to run, or None for recorded boxes. Raises unless the margins are its own."""
+    made_for = margins.contents.detector
+    if isinstance(detector, Detector):
+        return as_calibrated(detector, margins)
+    if isinstance(made_for, ModelFingerprint):
+        raise MarginsError(f"{margins.origin}: made with a model, so give --model")
+    if detector:
+        margins.check_detector(made_for.model_copy(update={"name": detector.name}))
+    return None
+
+
 class ImagePipeline:
     """Exists only for a detector and margins that belong together."""
 
     def __init__(self, detector: Detector, margins: Margins) -> None:
-        made_for = model_settings(margins)
-        detector = detector.variant(
-            score_threshold=made_for.score_threshold, nms_iou=made_for.nms_iou
-        )
-        margins.check_detector(detector.fingerprint)
+        detector = as_calibrated(detector, margins)
         self.margins = margins
         self.detector = detector.variant(
             score_threshold=margins.lowest_threshold,

@@ -91,7 +91,8 @@ class Cache:
 def _key_of(detector: Detector) -> str:
     """All that decides which boxes a frame gives."""
     settings = (detector.provider, detector.kept_classes, detector.with_context, LAYOUT_VERSION)
-    return hashlib.sha256(repr((detector.fingerprint.digest, settings)).encode()).hexdigest()[:20]
+    network = detector.fingerprint.digest, detector.wrapping_sha256
+    return hashlib.sha256(repr((network, settings)).encode()).hexdigest()[:20]
 
 
 def _checksum(digest: str, *parts: object) -> bytes:

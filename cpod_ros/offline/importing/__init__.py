@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
+from cpod_ros.arguments import checked
 from cpod_ros.boxes import Detections, Size
 from cpod_ros.classes import canonical
 from cpod_ros.errors import RecordingError
@@ -38,6 +41,7 @@ DEFAULT_RATE = 10.0
 FRAME_ID = "camera"
 
 
+@checked
 @dataclass(frozen=True)
 class ImportOptions:
     labels: Path | None = None
@@ -46,10 +50,11 @@ class ImportOptions:
     images: Path | None = None
     with_images: bool = True
     raw: bool = False
-    rate: float | None = None
+    rate: Annotated[float, Field(ge=0.001, le=10_000)] | None = None
     image_size: Size | None = None
 
 
+@checked
 def import_dataset(
     source: Path | str, output: Path | str, options: ImportOptions | None = None
 ) -> Counter[str]:

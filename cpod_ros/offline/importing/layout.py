@@ -8,6 +8,8 @@ from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError, one_line
 from cpod_ros.files import MEGABYTE, read_text
 from cpod_ros.recordings.images import media
+from cpod_ros.recordings.labels.files import formats
+from cpod_ros.recordings.labels.formats.base import FileFormat
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 
 
@@ -38,7 +40,8 @@ def layout_of(source: Path) -> Layout:
         layout.pictures = _first(layout.pictures or source / "img1", *videos)
         return layout
     usual = ("labels.json", "annotations.json", "annotations.xml", "labels.csv", "labels")
-    labels = _first(*(source / name for name in (*usual, "Annotations")))
+    others = (f"labels{each.suffix}" for each in formats(FileFormat))
+    labels = _first(*(source / name for name in (*usual, "Annotations", *others)))
     # Pascal VOC keeps masks under the same names as its photos.
     return Layout(labels, _first(source / "JPEGImages", source))
 

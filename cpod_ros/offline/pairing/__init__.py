@@ -6,7 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import Field
+
+from cpod_ros.arguments import checked
 from cpod_ros.boxes import check_received
 from cpod_ros.errors import CpodError, FrameError, RecordingError
 from cpod_ros.offline.pairing.external_labels import ExternalLabels
@@ -22,6 +26,7 @@ from cpod_ros.recordings.images import digest_of, size_of
 MAX_REPEATED_SHARE = 0.2  # beyond it, stamps are too coarse or two cameras share the topic
 
 
+@checked
 @dataclass(frozen=True)
 class Topics:
     """None: find it by type. With `detections`, recorded boxes stand in for a model."""
@@ -29,13 +34,16 @@ class Topics:
     image: str | None = None
     truth: str | None = None
     detections: str | None = None
-    stamp_tolerance_ms: float = 0.0
+    stamp_tolerance_ms: Annotated[float, Field(ge=0)] = 0.0
     # A labelled frame that the recorded detector did not answer was dropped, not missed.
     dropped_frames: bool = False
 
     def check_source(self, model: object) -> None:
         if (model is None) == (self.detections is None):
-            raise CpodError("give either --model or --detections-topic")
+            raise CpodError(
+                "give either --model or --detections-topic (in Python, a Detector or "
+                "Topics(detections=...))"
+            )
 
 
 class ByStamp:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cpod_ros.boxes import Size
 from cpod_ros.camera import Lens, image_size_of
-from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.errors import BadArgument, FrameError, RecordingError
 from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, header_of, open_bag
@@ -59,9 +57,8 @@ def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:
             try:
                 info = bag.deserialize(topics[0], next(bag.messages(topics))[2])
                 lenses.add(Lens.from_camera_info(info, rectified))
-            except ValidationError as error:
-                cause = error.errors()[0]["msg"]
-                raise RecordingError(f"{path}: {cause}; give --camera") from error
+            except BadArgument as error:
+                raise RecordingError(f"{path}: {error.cause}; give --camera") from error
             except FrameError as error:
                 raise RecordingError(f"{path}: {error}") from error
         if len(lenses) > 1:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cpod_ros.arguments import checked
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.errors import FrameError, MarginsError, RecordingError
+from cpod_ros.errors import FrameError, RecordingError
+from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.ground.rangefinder import Rangefinder
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
@@ -19,7 +21,7 @@ from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image
 from cpod_ros.step import Answer, Now, StampedFrame, Step
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
-from cpod_ros.step.from_images import ImageFrame, ImagePipeline
+from cpod_ros.step.from_images import ImageFrame, ImagePipeline, model_for
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,12 @@ class ReplayedFrame:
     failure: str = ""  # why it was refused
 
 
+@checked
 def replay(
-    bag: Path | str, detector: Detector | None, margins: Margins, topics: Topics | None = None
+    bag: Path | str,
+    detector: Detector | RecordedFingerprint | None,
+    margins: Margins,
+    topics: Topics | None = None,
 ) -> Iterator[ReplayedFrame]:
     """As a node with default parameters would answer, were it to take no time.
 
@@ -40,9 +46,8 @@ def replay(
     There are distances if the margins hold a distance bound, for the camera that they describe.
     """
     topics, ground = topics or Topics(), margins.contents.ground
+    detector = model_for(detector, margins)
     topics.check_source(detector)
-    if not detector and margins.contents.detector.kind != "recorded":
-        raise MarginsError(f"{margins.origin}: made with a model, so give --model")
     pipeline: Any = ImagePipeline(detector, margins) if detector else BoxPipeline(margins)
     rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
     now, first_failure = Now(0.0, 0), ""

@@ -163,7 +163,8 @@ class Player:
             return self._is_heard(topics) and (not answers or self._node.count_publishers(answers))
 
         if seconds and not spin_until(self._executor, is_ready, 1):
-            log.info("Waiting up to %g s for a subscriber to %s", seconds, " or ".join(topics))
+            wanted = " or ".join(topics) + f" that answers on {answers} (--answers)" * bool(answers)
+            log.info("Waiting up to %g s for a subscriber to %s", seconds, wanted)
         if not spin_until(self._executor, is_ready, seconds) and answers:
             raise CpodError(f"no node takes {' or '.join(topics)} and answers on {answers}")
         spin_until(self._executor, lambda: False, DISCOVERY_GRACE_S)

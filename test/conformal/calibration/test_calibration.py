@@ -19,7 +19,7 @@ from cpod_ros.conformal.scores.network import (
 from cpod_ros.conformal.scores.network_fit import fit_adaptive, gradients
 from cpod_ros.conformal.scores.scales import lengths_of
 from cpod_ros.conformal.units import Unit
-from cpod_ros.errors import CalibrationError
+from cpod_ros.errors import CalibrationError, CpodError
 
 
 @pytest.fixture
@@ -55,11 +55,11 @@ def test_the_strongest_unit_is_chosen_and_its_exactness_stated(rng):
         ({"score": "adaptive"}, "use --score multiplicative"),
         ({"level": "image", "two_sided": True}, "--two-sided needs"),
         ({"alpha": "0,1"}, "between 0 and 1"),
-        ({"level": "boxes"}, "level must be one of"),
+        ({"level": "boxes"}, r"Options\(level\): Input should be"),
     ],
 )
 def test_refusals_say_why(rng, options, message):
-    with pytest.raises(CalibrationError, match=message):
+    with pytest.raises(CpodError, match=message):
         calibrated(stills(rng, 20), **options)
 
 

@@ -1,10 +1,15 @@
 """Offline, the next frame is decoded while the network reads the present one."""
 
 import time
+from contextlib import closing
 
 import numpy as np
 
+from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.families import darknet
+from cpod_ros.detector.families.contract import corners
+from cpod_ros.offline.detecting.cache import Cache, Observation
 from cpod_ros.offline.detecting.observe import FramesToRead, images_of, observe
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.images import decode
@@ -27,3 +32,17 @@ def test_the_next_frame_never_shows_in_the_present_ones_boxes(street):
     assert len({each.detections.xyxy.tobytes() for each in seen.values()}) == len(times) == 8
     for stamp, image in images_of(part):
         assert np.array_equal(seen[stamp].detections.xyxy, plain(decode(image)).xyxy)
+
+
+def test_boxes_of_a_family_whose_code_has_changed_do_not_come_from_the_cache(street, monkeypatch):
+    def is_remembered():
+        with closing(Cache(Detector(street.model))) as cache:
+            was = cache.get("a frame") is not None
+            cache.put("a frame", Observation(Detector(street.model)(next(drive(1, 1)).image), ()))
+        return was
+
+    assert [is_remembered(), is_remembered()] == [False, True]
+    monkeypatch.setattr(
+        darknet, "corners", lambda graph, centre, size: corners(graph, size, centre)
+    )
+    assert not is_remembered()
