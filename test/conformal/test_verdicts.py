@@ -12,6 +12,7 @@ from cpod_ros.boxes import Detections, heights
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge
 
@@ -102,3 +103,9 @@ def test_the_sentence_names_what_is_promised_one_by_one():
             "frame that has any, lies inside its safety box with probability at least 90%."
         )
     )
+
+
+def test_a_promise_about_the_frames_of_several_classes_reads_as_english():
+    method = calibrated(stills(np.random.default_rng(0), 100), level="image").contents.method
+    text = promise(method.model_copy(update={"level": "risk"}), {"person": 0.1, "car": 0.1}, True)
+    assert "at most 10% of the objects of that class, detected or not, lie outside" in text

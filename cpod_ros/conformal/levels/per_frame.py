@@ -55,9 +55,9 @@ class PerFrameLevel(Level):
 
     def sentence(self, unit: Unit, names: list[str], alpha: float, has_bands: bool) -> str:
         frame = "a new frame" if unit.name == "frame" else f"a random frame of a new {unit}"
-        kind = names[0] if len(names) == 1 else "such"
+        kind = f"{names[0]} objects" if len(names) == 1 else "objects of that class"
         each = "" if len(names) == 1 else f"for each of {' and '.join(names)}, "
-        objects = f"{kind} objects{tall(self.settings.min_height)}, detected or not,"
+        objects = f"{kind}{tall(self.settings.min_height)}, detected or not,"
         return f"{each}in {frame} that has any, {self.claim(objects, alpha)}"
 
     def limits(self, match_iou: float) -> list[str]:
