@@ -1,7 +1,7 @@
 """Boxes as arrays of x1, y1, x2, y2 in pixels of the original image, and their geometry."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,25 @@ CONTEXT_WIDTH = VOTE_WIDTH + 4 * PROFILE_WIDTH
 
 
 @dataclass(frozen=True)
+class Motion:
+    """What a tracker knows of each box."""
+
+    travel: Floats  # of each side, outward and in pixels, for as long as the box has to hold
+    doubt: Floats  # of each side: the factor by which its margin's scale grows
+    unseen: Floats  # seconds; above 0 for a box that is only remembered
+    track: Ints  # 0 for a box that is not followed
+    sightings: Ints
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> "Motion":
+        return Motion(*(column[rows] for column in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Motion"]) -> "Motion":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(column) for column in columns))
+
+
+@dataclass(frozen=True)
 class Detections:
     """Scored boxes. `class_id` indexes `names`.
 
@@ -38,6 +57,7 @@ class Detections:
     class_id: Ints
     names: tuple[str, ...]
     context: NDArray[np.float16] | None = None
+    motion: Motion | None = None  # once a tracker has seen them
 
     @classmethod
     def named(cls, xyxy: Any, classes: Sequence[str], score: Any = None) -> "Detections":
@@ -55,8 +75,29 @@ class Detections:
 
     def __getitem__(self, rows: Bools | Ints | slice) -> "Detections":
         context = None if self.context is None else self.context[rows]
-        return Detections(
-            self.xyxy[rows], self.score[rows], self.class_id[rows], self.names, context
+        columns = self.xyxy[rows], self.score[rows], self.class_id[rows]
+        return Detections(*columns, self.names, context, self.motion and self.motion[rows])
+
+    def followed_by(self, more: "Detections") -> "Detections":
+        """The two may have different `names`."""
+        names, class_id = self.names, more.class_id
+        if more.names != names:
+            names = (*names, *(name for name in dict.fromkeys(more.classes) if name not in names))
+            class_id = np.array([names.index(name) for name in more.classes], np.int64)
+        return Detections.joined([self, replace(more, class_id=class_id)], names)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Detections"], names: tuple[str, ...]) -> "Detections":
+        """Of parts whose `class_id` all index `names`."""
+        contexts = [part.context for part in parts if part.context is not None]
+        motions = [part.motion for part in parts if part.motion]
+        return cls(
+            np.concatenate([part.xyxy for part in parts]),
+            np.concatenate([part.score for part in parts]),
+            np.concatenate([part.class_id for part in parts]),
+            names,
+            np.concatenate(contexts) if len(contexts) == len(parts) else None,
+            Motion.joined(motions) if len(motions) == len(parts) else None,
         )
 
     @property

@@ -4,8 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 numpy=$(.venv/bin/python -c 'import numpy; print(numpy.__version__)')
 .venv/bin/python -m pip install --quiet -r dev/tests.txt "numpy==$numpy"
-# Its dependency opencv-python would overwrite the headless OpenCV.
-.venv/bin/python -m pip install --quiet --no-deps 'trackers>=2.6,<3'
 if [ -z "${ROS_DISTRO:-}" ]; then
   bash dev/build_messages.sh foxglove_msgs autoware_perception_msgs tier4_perception_msgs
 fi

@@ -14,6 +14,7 @@ from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.scores.scales import Scales
 from cpod_ros.errors import CalibrationError, FrameError, MarginsError
 from cpod_ros.fingerprint import BaseFingerprint
+from cpod_ros.motion.tracker import Tracker
 from cpod_ros.text import printable
 
 
@@ -112,6 +113,15 @@ class Margins:
         reach = self._q.take(row, axis=0) * scale
         inner = grow(detections.xyxy, shift - reach) if self.contents.method.two_sided else None
         return SafetyBoxes(detections, rows, grow(detections.xyxy, shift + reach), inner)
+
+    def tracker(self) -> Tracker:
+        """A new one, for one camera."""
+
+        def groups_of(detections: Detections) -> Ints:
+            self.check_classes(detections)
+            return self.groups_of(detections)
+
+        return Tracker(groups_of, self.lowest_threshold)
 
     def group_of(self, name: str) -> int:
         """Where a detector's class is in `classes`, or -1."""

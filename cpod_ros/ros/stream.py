@@ -28,7 +28,6 @@ from cpod_ros.ros.transport.publishers import Publishers
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice, FollowingSubscription
 from cpod_ros.step import Answer, F, Now, Pipeline, Step
-from cpod_ros.step.tracking import Tracking
 from cpod_ros.text import printable
 
 
@@ -51,7 +50,6 @@ class Stream(ABC, Generic[F]):
         """`pipeline_for` raises unless the margins suit this stream."""
         self.node, self.name, self.settings, self._pipeline_for = node, name, settings, pipeline_for
         self.is_active = False
-        tracking = Tracking() if settings.track else None
         pipeline = pipeline_for(load_margins(settings))
         self._pose, rangefinder = Pose(node, settings) if settings.ground else None, None
         if self._pose:
@@ -60,7 +58,7 @@ class Stream(ABC, Generic[F]):
             )
         frozen_frames = getattr(settings, "frozen_frames", 0)
         self.health = Health(settings.timeout, settings.deadline, frozen_frames)
-        self.step = Step(pipeline, self.health, self._now, tracking, rangefinder)
+        self.step = Step(pipeline, self.health, self._now, settings.track, rangefinder)
         # Nothing below can fail, so no publisher is left behind.
         self.publishers = Publishers(node, name)
         self._status = StatusReporter(self.publishers, name, self.state, self._describe)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from cpod_ros.boxes import Size
+from cpod_ros.boxes import Detections, Size
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import FrameError, one_line
 from cpod_ros.ground.bound import GroundBounds
@@ -17,7 +17,7 @@ from cpod_ros.ground.rangefinder import Rangefinder, View
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.recordings.cdr import Header
-from cpod_ros.step.tracking import Tracking
+from cpod_ros.step.messages import track_ids
 from cpod_ros.text import printable
 
 
@@ -41,8 +41,10 @@ class Pipeline(Protocol[F, Seen]):
     def look(self, frame: F) -> Seen:
         """The slow part. Its result serves any margins for the same detector."""
 
-    def grow(self, frame: F, seen: Seen) -> tuple[SafetyBoxes, Sequence[str]]:
-        """The safety boxes, and an id for each."""
+    def detections(self, frame: F, seen: Seen) -> Detections: ...
+
+    def ids(self, frame: F, boxes: SafetyBoxes) -> Sequence[str]:
+        """Where none of the tracker's are wanted."""
 
 
 class Now(NamedTuple):
@@ -76,18 +78,22 @@ class Step(Generic[F]):
         pipeline: Pipeline[F, Any],
         health: Health,
         clock: Callable[[], Now],
-        tracking: Tracking | None = None,
+        track: bool = False,
         rangefinder: Rangefinder | None = None,
     ) -> None:
         self.health, self.rangefinder = health, rangefinder
-        self._clock, self._tracking = clock, tracking
+        self._clock, self._track = clock, track
         self.lock = threading.RLock()
         self.camera_info: Any = None  # the latest sensor_msgs/CameraInfo
         self.frame_size: Size | None = None  # of the latest frame, even if it was refused
+        self.pipeline, self._tracker = pipeline, pipeline.margins.tracker()
         self.switch(pipeline)
 
     def switch(self, pipeline: Pipeline[F, Any]) -> None:
         with self.lock:
+            if pipeline.margins.contents is not self.pipeline.margins.contents:  # not just α
+                numbers, self._tracker = self._tracker.numbers, pipeline.margins.tracker()
+                self._tracker.numbers = numbers  # so that no id comes twice
             self.pipeline = pipeline
             self.health.watch_drift(pipeline.margins.contents.drift)
 
@@ -103,7 +109,7 @@ class Step(Generic[F]):
         seen = self.pipeline.look(frame)
         with self.lock:
             self._check_size(frame)  # the margins may be others by now
-            answer = self._answer(frame, *self.pipeline.grow(frame, seen), arrival)
+            answer = self._answer(frame, self.pipeline.detections(frame, seen), arrival)
             publish(answer)
         return answer
 
@@ -116,10 +122,10 @@ class Step(Generic[F]):
         if frame.size:
             self.pipeline.margins.check_resolution(frame.size)
 
-    def _answer(self, frame: F, boxes: SafetyBoxes, ids: Sequence[str], arrival: float) -> Answer:
+    def _answer(self, frame: F, found: Detections, arrival: float) -> Answer:
         header, margins, view, why_no_distance = frame.header, self.pipeline.margins, None, ""
-        if self._tracking:
-            ids = self._tracking.ids(header.stamp, boxes.detections)
+        boxes = margins.apply(self._tracker(header.stamp, found) if self._track else found)
+        ids = track_ids(boxes) if self._track else self.pipeline.ids(frame, boxes)
         if self.rangefinder:
             try:
                 view = self.rangefinder.view(header.frame_id, frame.size, self.camera_info, margins)

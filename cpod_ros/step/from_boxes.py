@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cpod_ros.boxes import check_received
+from cpod_ros.boxes import Detections, check_received
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.recordings.cdr import BoxMessage
 from cpod_ros.step import StampedFrame
@@ -20,6 +20,10 @@ class BoxPipeline:
     def look(self, frame: BoxFrame) -> None:
         check_received(frame.message.boxes)
 
-    def grow(self, frame: BoxFrame, _: None) -> tuple[SafetyBoxes, list[str]]:
-        boxes = self.margins.apply(frame.message.boxes)
-        return boxes, [frame.message.ids[row] for row in boxes.rows.tolist()]
+    def detections(self, frame: BoxFrame, _: None) -> Detections:
+        return frame.message.boxes
+
+    def ids(self, frame: BoxFrame, boxes: SafetyBoxes) -> list[str]:
+        """The detector's own. A remembered box has none."""
+        given = frame.message.ids
+        return [given[row] if row < len(given) else "" for row in boxes.rows.tolist()]

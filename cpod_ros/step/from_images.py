@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
@@ -100,6 +101,8 @@ class ImagePipeline:
     def look(self, frame: ImageFrame) -> NDArray[np.float32]:
         return self.detector.infer(frame.letterbox)
 
-    def grow(self, frame: ImageFrame, seen: NDArray[np.float32]) -> tuple[SafetyBoxes, list[str]]:
-        boxes = self.margins.apply(self.detector.select(seen, frame.letterbox))
-        return boxes, row_ids(boxes)
+    def detections(self, frame: ImageFrame, seen: NDArray[np.float32]) -> Detections:
+        return self.detector.select(seen, frame.letterbox)
+
+    def ids(self, _: ImageFrame, boxes: SafetyBoxes) -> list[str]:
+        return row_ids(boxes)

@@ -12,6 +12,13 @@ def row_ids(result: SafetyBoxes) -> list[str]:
     return [str(row) for row in range(len(result))]
 
 
+def track_ids(result: SafetyBoxes) -> list[str]:
+    """An object gets its id once it has been seen twice; until then the id is empty."""
+    motion = result.detections.motion
+    assert motion
+    return [str(number or "") for number in (motion.track * (motion.sightings > 1)).tolist()]
+
+
 def box_messages(
     header: Header, result: SafetyBoxes, ids: Sequence[str]
 ) -> Iterator[tuple[str, BoxMessage]]:

@@ -276,7 +276,6 @@ def test_cameras_share_the_model_each_with_its_own_margins_and_none_starves(peer
 
 
 def test_tracking_keeps_ids_and_boxes_and_labels_give_running_coverage(peer, start, street):
-    pytest.importorskip("trackers")
     start(track=True)
     safety, camera, truths = (
         peer.listen(),
