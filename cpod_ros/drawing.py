@@ -34,7 +34,7 @@ def draw_result(
     bar = round(38 * size)
     legend = [("safety box", SAFETY), ("detected", DETECTED)]
     if result is not None:
-        draw_boxes(image, result.detections.xyxy, DETECTED, line)
+        draw_boxes(image, result.detected.xyxy, DETECTED, line)
         draw_boxes(image, result.xyxy, SAFETY, line + 1)
         if result.inner is not None:
             draw_boxes(image, result.inner, INNER, line)

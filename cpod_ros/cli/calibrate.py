@@ -35,6 +35,11 @@ def command(
     beta: Annotated[float, Option(help="Image level: share of objects that may escape.")] = 0.0,
     loss: Annotated[Loss, Option(help="Risk level: what is counted.")] = "objects",
     min_height: Annotated[float, Option(help="Promise only for objects this tall, in px.")] = 0.0,
+    horizon_ms: Annotated[float, Option(help="Boxes hold for this long after the stamp.")] = 0.0,
+    memory_ms: Annotated[float, Option(help="Keep a box for this long through a dropout.")] = 0.0,
+    rate_hz: Annotated[
+        float | None, Option(help="With those two: the robot's frame rate, if below the bags'.")
+    ] = None,
     match_iou: Annotated[float, Option(help="Overlap at which a box finds its label.")] = 0.5,
     seed: Annotated[int, Option(help="Of the fitting split. Do not shop for a lucky one.")] = 0,
     camera_height: Annotated[
@@ -91,6 +96,7 @@ def command(
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,
+        horizon_ms, memory_ms, rate_hz,
     )  # fmt: skip
     viewpoint = None
     if camera_height:

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Literal, NamedTuple
 
 from cpod_ros.conformal.margins import Margins
@@ -134,8 +136,22 @@ def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Fin
             yield Finding("FAIL", str(error))
     if len(set(heard.stamps)) < len(heard.stamps):
         yield Finding("warn", "header stamps are zero or repeated, so results cannot be told apart")
+    if margins and margins.contents.tracking and heard.stamps[1:]:
+        yield from _timing(median(b - a for a, b in pairwise(heard.stamps)) / 1e6, margins)
     text = f"{len(heard.stamps) / seconds:.1f} frames a second, {heard.lost} lost"
     if heard.lost > MAX_LOST_SHARE * len(heard.stamps):
         yield Finding("FAIL", f"{text}: {profile}")
     else:
         yield Finding("ok", text)
+
+
+def _timing(period_ms: float, margins: Margins) -> Iterator[Finding]:
+    tracking, horizon = margins.contents.tracking, margins.contents.method.horizon_ms
+    if tracking and not tracking.holds_after(period_ms):
+        # A slow network thins a fast camera's frames, so only the node can tell for sure.
+        level: Literal["warn", "FAIL"] = "warn" if period_ms < tracking.gap_ms[0] else "FAIL"
+        yield Finding(level, f"the camera's {tracking.why_not_after(period_ms)}")
+    if horizon:
+        left = horizon - period_ms
+        text = f"the horizon of {horizon:g} ms, less a frame, leaves {left:.0f} ms for latency"
+        yield Finding("ok", text) if left >= 1 else Finding("warn", f"{text}: raise --horizon-ms")

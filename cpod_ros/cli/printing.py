@@ -55,6 +55,12 @@ def print_margins(margins: "Margins") -> None:
             print(f"Size bands of {name}, by detected height: {bands}")
     _print_left_out(contents.source.left_out)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
+    if tracking := contents.tracking:
+        print(
+            "Frame rate: it applies while frames come {:.0f} to {:.0f} ms apart.".format(
+                *tracking.gap_ms
+            )
+        )
     print(f"Luck: {_luck(margins)}")
     if contents.ground:
         print(f"Distance: {contents.ground.promise}")
@@ -101,6 +107,16 @@ def print_evaluation(summary: "Summary") -> None:
         print(in_words(name, summary))
         if runs := own.escape_runs:
             print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
+        if (misses := own.miss_runs) and misses.objects[0].longest_run:
+            print(
+                f"  {misses.share_with_run_of['1']:.0%} of the objects lose their box and regain "
+                f"it, after at most {misses.objects[0].longest_run} frames."
+            )
+        if memory := own.memory:
+            print(
+                f"  Coverage is {cell(memory.detected_coverage)} of {memory.detected} detected "
+                f"and {cell(memory.remembered_coverage)} of {memory.remembered} remembered objects."
+            )
         if distance := own.distance:
             print(
                 f"  The distance bound held for {distance.held_by_unit:.3f}, "

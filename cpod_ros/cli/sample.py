@@ -12,6 +12,9 @@ def command(
     output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
     count: Annotated[int, Option("--count", "-n", help="How many frames.", min=1)] = 500,
     seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
+    clip_ms: Annotated[
+        float, Option(help="Draw --count clips this long, for --horizon-ms.", min=0, max=60_000)
+    ] = 0.0,
     model: Annotated[Path | None, Option(help="Write this model's boxes as pre-labels.")] = None,
     classes: Annotated[str, Option(help="For pre-labels. Default: all.")] = "",
     format: flags.Format = None,
@@ -31,8 +34,10 @@ def command(
             Detector(model, provider=provider, **flags.model_hints(format, size, names))
         )
         detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
-    drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad)
+    drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad, clip_ms)
     print(f"Wrote {len(drawn)} frames to {printable(output / 'images')}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
+    if clip_ms:
+        print("Give each object one id throughout its clip.")
     print("Label every frame, keep the file names, then: cpod calibrate BAG... --labels FILE")

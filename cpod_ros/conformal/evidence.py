@@ -41,22 +41,44 @@ class Evidence:
     truths: Detections
     truth_frame: Ints
     match_iou: float = 0.5
+    # The rest is for promises over time. Of each truth: which object it is, in all its frames;
+    truth_object: Ints | None = None
+    # and the box around where that object is during the horizon.
+    swept: Floats | None = None
+    # Of each detection: -1, or the object that it stands for from memory. Such a row repeats
+    # another, which is the one that is published.
+    recalls: Ints | None = None
     # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
     truth_of: Ints = field(init=False)
 
     def __post_init__(self) -> None:
         if self.detections.names != self.truths.names:
             raise CalibrationError("detections and labels must share their class names")
-        classes = len(self.classes)
-        truth_of = match(
-            self.detections.xyxy,
-            self.detections.score,
-            self.detection_frame * classes + self.detections.class_id,
-            self.truths.xyxy,
-            self.truth_frame * classes + self.truths.class_id,
-            self.match_iou,
-        )
+        classes, found = len(self.classes), self.detections
+        key = np.where(self.is_detected, self.detection_frame * classes + found.class_id, -1)
+        truth_key = self.truth_frame * classes + self.truths.class_id
+        truth_of = match(found.xyxy, found.score, key, self.truths.xyxy, truth_key, self.match_iou)
+        if self.recalls is not None and self.truth_object is not None:
+            labelled = zip(self.truth_frame.tolist(), self.truth_object.tolist(), strict=True)
+            row_of = {place: row for row, place in enumerate(labelled)}
+            for row in np.flatnonzero(self.recalls >= 0).tolist():
+                truth_of[row] = row_of[self.detection_frame[row], self.recalls[row]]
         object.__setattr__(self, "truth_of", truth_of)
+
+    @property
+    def is_published(self) -> Bools:
+        return np.ones(len(self.detections), bool) if self.recalls is None else self.recalls < 0
+
+    @property
+    def is_detected(self) -> Bools:
+        """Whether each box is the detector's, in its own frame."""
+        motion = self.detections.motion
+        return self.is_published & (motion.unseen == 0) if motion else self.is_published
+
+    @property
+    def targets(self) -> Floats:
+        """For each truth, what its safety box has to contain."""
+        return self.truths.xyxy if self.swept is None else self.swept
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -81,6 +103,9 @@ class Evidence:
             detection_frame=number[self.detection_frame[detected]],
             truths=self.truths[labelled],
             truth_frame=number[self.truth_frame[labelled]],
+            truth_object=None if self.truth_object is None else self.truth_object[labelled],
+            swept=None if self.swept is None else self.swept[labelled],
+            recalls=None if self.recalls is None else self.recalls[detected],
         )
 
     def of_class(self, name: str, min_height: float = 0) -> "ClassEvidence":
@@ -140,7 +165,7 @@ class ClassEvidence:
 
     @property
     def truths(self) -> Floats:
-        return self.whole.truths.xyxy[self.truth_rows]
+        return self.whole.targets[self.truth_rows]
 
     @property
     def truth_frame(self) -> Ints:
@@ -157,5 +182,5 @@ class ClassEvidence:
 
 def pairs_of(evidence: Evidence, rows: Ints) -> Pairs:
     truth_row = evidence.truth_of[rows]
-    truth = evidence.truths.xyxy[truth_row]
+    truth = evidence.targets[truth_row]
     return Pairs(evidence.detections[rows], truth, evidence.detection_frame[rows], truth_row)

@@ -14,7 +14,7 @@ from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.scores.scales import Scales
 from cpod_ros.errors import CalibrationError, FrameError, MarginsError
 from cpod_ros.fingerprint import BaseFingerprint
-from cpod_ros.motion.tracker import Tracker
+from cpod_ros.motion.tracker import TRACKER_VERSION, Tracker
 from cpod_ros.text import printable
 
 
@@ -26,9 +26,15 @@ class SafetyBoxes:
     rows: Ints  # where each was among the detections that were given
     xyxy: Floats
     inner: Floats | None
+    remembered: int | None = None  # how many of the last rows are; None without a memory
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def detected(self) -> Detections:
+        """Without the remembered ones."""
+        return self.detections[: -self.remembered] if self.remembered else self.detections
 
 
 class Margins:
@@ -38,6 +44,8 @@ class Margins:
         self, contents: MarginsFile, alpha: float | str | None = None, origin: str = "margins"
     ) -> None:
         self.contents, self.origin = contents, printable(origin)
+        if contents.tracking and contents.tracking.version != TRACKER_VERSION:
+            raise MarginsError(f"{self.origin}: made with another tracker; calibrate again")
         self.rules = self._choose(alpha)
         self.classes = tuple(self.rules)
         alphas = {name: rule.alpha for name, rule in self.rules.items()}
@@ -75,6 +83,12 @@ class Margins:
     def lowest_threshold(self) -> float:
         return float(self._threshold.min())
 
+    @property
+    def detector_threshold(self) -> float:
+        """The tracker may follow fainter boxes than are published."""
+        tracking = self.contents.tracking
+        return min(self.lowest_threshold, tracking.score_threshold if tracking else 1)
+
     def check_detector(self, fingerprint: BaseFingerprint) -> None:
         if differences := self.contents.detector.differences(fingerprint):
             raise MarginsError(
@@ -98,6 +112,11 @@ class Margins:
 
         Raises if a box's class is not understood. A class that is a number gets its name.
         """
+        if self.contents.tracking and not detections.motion:
+            raise MarginsError(
+                f"{self.origin}: has a horizon or a memory, so each frame's boxes must first go "
+                "through a `tracker()` of these margins"
+            )
         self.check_classes(detections)
         group, names = self.groups_of(detections), self._names.read(detections.names).published
         if names != detections.names:
@@ -112,7 +131,12 @@ class Margins:
             row = group + band * len(self.classes)
         reach = self._q.take(row, axis=0) * scale
         inner = grow(detections.xyxy, shift - reach) if self.contents.method.two_sided else None
-        return SafetyBoxes(detections, rows, grow(detections.xyxy, shift + reach), inner)
+        remembered = None
+        if detections.motion and self.contents.method.memory_ms:
+            remembered = int(np.count_nonzero(detections.motion.unseen))
+        return SafetyBoxes(
+            detections, rows, grow(detections.xyxy, shift + reach), inner, remembered
+        )
 
     def tracker(self) -> Tracker:
         """A new one, for one camera."""
@@ -121,7 +145,9 @@ class Margins:
             self.check_classes(detections)
             return self.groups_of(detections)
 
-        return Tracker(groups_of, self.lowest_threshold)
+        method, tracking = self.contents.method, self.contents.tracking
+        threshold = tracking.score_threshold if tracking else self.lowest_threshold
+        return Tracker(groups_of, threshold, method.horizon_ms, method.memory_ms)
 
     def group_of(self, name: str) -> int:
         """Where a detector's class is in `classes`, or -1."""

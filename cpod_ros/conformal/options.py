@@ -14,7 +14,7 @@ from cpod_ros.errors import CalibrationError
 Combine = Literal["max", "bonferroni"]
 Loss = Literal["objects", "pixels"]
 UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
-MAX_BANDS = 10
+MAX_BANDS, MAX_MS = 10, 2000
 
 
 @checked
@@ -35,6 +35,9 @@ class Options:
     loss: Loss = "objects"
     min_height: float = 0.0
     seed: int = 0
+    horizon_ms: float = 0.0
+    memory_ms: float = 0.0
+    rate_hz: float | None = None
 
     def __post_init__(self) -> None:
         level, bands = level_of(self), self.size_bands
@@ -50,6 +53,15 @@ class Options:
         checks = {
             "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
             "--min-height must be 0 or more": 0 <= self.min_height < 1e6,
+            f"--horizon-ms and --memory-ms must each be 0, or 1 to {MAX_MS}": all(
+                not ms or 1 <= ms <= MAX_MS for ms in (self.horizon_ms, self.memory_ms)
+            ),
+            "--two-sided is about one instant, so it takes no --horizon-ms or --memory-ms": not (
+                self.two_sided and self.needs_tracker
+            ),
+            "--rate-hz must be 0.1 or more, and needs --horizon-ms or --memory-ms": (
+                self.rate_hz is None or (self.rate_hz >= 0.1 and self.needs_tracker)
+            ),
             "--seed must be 0 or more": self.seed >= 0,
             "--confidence must be between 0 and 1, such as 0.95": (
                 self.confidence is None or 0 < self.confidence < 1
@@ -66,6 +78,10 @@ class Options:
         for complaint, holds in checks.items():
             if not holds:
                 raise CalibrationError(complaint)
+
+    @property
+    def needs_tracker(self) -> bool:
+        return bool(self.horizon_ms or self.memory_ms)
 
     @property
     def is_the_papers(self) -> bool:

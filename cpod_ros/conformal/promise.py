@@ -35,11 +35,32 @@ def promise(
         text = f"with {percent(method.confidence)} confidence in this calibration{alone}, {text}"
     if not is_exact:
         text = f"approximately, {text}"
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{text[0].upper()}{text[1:]}.{_over_time(method)}"
+
+
+def _over_time(method: Method) -> str:
+    text = ""
+    if method.horizon_ms:
+        text += (
+            f" Inside means from the frame's stamp until {method.horizon_ms:g} ms after it, for as "
+            "long as the object is in view."
+        )
+    if method.memory_ms and level_of(method).is_per_box:
+        text += (
+            f" Detected means in this frame or within the last {method.memory_ms:g} ms; the "
+            "probability is an average over both kinds."
+        )
+    return text
 
 
 def not_covered(method: Method, has_bands: bool, resolutions: int) -> list[str]:
     limits = [ASSUMPTION, *level_of(method).limits(method.match_iou)]
+    if method.horizon_ms:
+        limits.append("The instants between labelled frames, and objects that come into view.")
+    if method.memory_ms:
+        limits.append("Remembered boxes taken alone: they hold less often than detected ones.")
+    if method.horizon_ms or method.memory_ms:
+        limits.append("Objects that were only just detected, taken alone: their speed is unknown.")
     if method.min_height:
         limits.append(f"Objects under {method.min_height:g} px tall.")
     parts = "night, rain or one place" if has_bands else "one size, night, rain or one place"

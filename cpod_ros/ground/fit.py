@@ -46,6 +46,8 @@ def fit_ground(
     text = (
         f"{'' if is_exact else 'approximately, '}{each}{thing} is no nearer than its distance "
         f"bound with probability at least {percent(1 - alpha)}."
+        + " That is at the frame's stamp, not during the horizon."
+        * bool(options.horizon_ms)
     )
     return GroundModel(
         promise=text[0].upper() + text[1:],

@@ -43,6 +43,7 @@ class Health:
             self._last_input = self._last_result = -math.inf
             self._waiting_since = math.inf
             self._faults: list[Reason] = []  # of the latest frame
+            self._advice: Sequence[str] = ()
             self.knows_the_age = False
 
     def watch_drift(self, model: DriftModel | None) -> None:
@@ -70,15 +71,18 @@ class Health:
         age: float,
         detections: Detections,
         appearance: Sequence[float] = (),
-        why_no_distance: str = "",
+        faults: Sequence[Reason] = (),
+        advice: Sequence[str] = (),
     ) -> None:
-        """`latency` counts from the frame's arrival, and `age` from its stamp."""
+        """`latency` counts from the frame's arrival, and `age` from its stamp.
+
+        `faults` and `advice` are what the caller has found.
+        """
         with self._lock:
             self.knows_the_age |= abs(age) < OTHER_CLOCK_S
             age = age if self.knows_the_age else math.nan
-            self._faults = [*self._lateness(latency, age), *self._look(appearance)]
-            if why_no_distance:
-                self._faults.append(Reason("no_distance", f"no distances: {why_no_distance}"))
+            self._faults = [*self._lateness(latency, age), *self._look(appearance), *faults]
+            self._advice = advice
             if self._drift:
                 self._drift.see(detections, appearance)
             self.published += 1
@@ -90,7 +94,7 @@ class Health:
             if now - self._last_input > self._timeout:
                 text = "the input is silent" if self.received else "no input yet"
                 return PromiseState((Reason("silent", text),))
-            reasons, advice = list(self._faults), []
+            reasons, advice = list(self._faults), list(self._advice)
             causes = {reason.cause for reason in reasons}
             if "refused" not in causes and now - self._last_result > max(
                 self._timeout, self._deadline

@@ -14,6 +14,7 @@ Cause = Literal[
     "blinded",
     "frozen",
     "no_distance",
+    "frame_gap",
     "drift",
 ]
 LEVELS: dict[Cause, int] = {
@@ -25,6 +26,7 @@ LEVELS: dict[Cause, int] = {
     "blinded": ERROR,
     "frozen": ERROR,
     "no_distance": ERROR,
+    "frame_gap": ERROR,
     "drift": WARN,
 }
 

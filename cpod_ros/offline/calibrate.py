@@ -24,8 +24,11 @@ from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
+from cpod_ros.offline.over_time import over_time, untried_tracking
 from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
+
+FAINTEST_TRACKED = 0.3  # where calibration chooses the threshold; fainter boxes would steal tracks
 
 
 @checked
@@ -82,18 +85,23 @@ def calibrate(
     names = _classes_to_calibrate(collection, names, spelling.labels, detectable)
     data = build_dataset(collection, names, spelling, match_iou)
     check_labels(data, fingerprint.score_threshold)
+    sketch, tracking = sketch_of(data.frames), None
+    if options.needs_tracker:
+        faintest = FAINTEST_TRACKED if level_of(options).chooses_threshold else 0
+        tracking = untried_tracking(max(fingerprint.score_threshold, faintest), options.rate_hz)
+        data, tracking = over_time(data, spelling.detections, options, tracking, model, inputs)
     source = Source(
         bags=[recording.name for recording in collection.recordings],
         skipped_bags=collection.skipped,
         class_map=spelling.detections,
-        frame_sketch=sketch_of(data.frames),
+        frame_sketch=sketch,
         detector_classes=sorted(named if model else named - {""}),
         unlabelled_bags=[recording.name for recording in collection.unlabelled],
         silent_frames=sum(recording.silent_frames for recording in collection.recordings),
         left_out=data.left_out,
     )
     try:
-        margins = calibrate_evidence(data.evidence, fingerprint, options, source)
+        margins = calibrate_evidence(data.evidence, fingerprint, options, source, tracking)
         ground = _ground_model(data, margins, options, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error

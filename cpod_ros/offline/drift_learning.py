@@ -4,12 +4,11 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, check_received
+from cpod_ros.boxes import Floats
 from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
@@ -17,10 +16,10 @@ from cpod_ros.errors import FrameError
 from cpod_ros.monitors.drift import box_features
 from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
 from cpod_ros.offline.collect import Collection, Inputs
-from cpod_ros.offline.detecting import Detecting, Sighting
+from cpod_ros.offline.detecting import Sighting
 from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
-from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.offline.unlabelled import sightings_of
 
 log = logging.getLogger(__name__)
 
@@ -80,24 +79,5 @@ def _sightings(
                 wanted[recording].append(frame)
             except FrameError as error:
                 yield recording, frame.stamp, str(error)
-    if not detector:
-        for recording, frames in wanted.items():
-            yield from _as_recorded(recording, {frame.time for frame in frames})
-    elif wanted:
-        plain = detector.variant(with_context=False)
-        detecting = Detecting(plain, inputs.cache, inputs.jobs, inputs.scheduler)
-        purpose = " for the drift monitor (--no-drift skips it)"
-        yield from detecting.observations(list(wanted.items()), purpose)
-        for failure in detecting.failures.values():
-            log.warning("The drift monitor learns only from a part of %s", failure)
-
-
-def _as_recorded(recording: Recording, times: set[int]) -> Iterator[Sighting]:
-    topic = str(recording.detections_topic)
-    with open_bag(recording.path) as bag:
-        for time, data in bag.read(topic, "Learning"):
-            if time in times:
-                with suppress(FrameError):  # counted when the bag was first read
-                    message = bag.boxes(topic, data)
-                    check_received(message.boxes)
-                    yield recording, message.header.stamp, Observation(message.boxes, ())
+    plain = detector and detector.variant(with_context=False)
+    yield from sightings_of(wanted, plain, inputs, "for the drift monitor (--no-drift skips it)")

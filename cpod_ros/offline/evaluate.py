@@ -27,6 +27,7 @@ from cpod_ros.offline.evaluation.metrics import ClassMetrics
 from cpod_ros.offline.evaluation.plots import write_curves
 from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
+from cpod_ros.offline.over_time import over_time
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.step.from_images import model_for
@@ -80,7 +81,8 @@ def evaluate(
 ) -> Evaluation:
     """Without a detector, `inputs` names the topic of recorded boxes."""
     inputs, contents = inputs or Inputs(), margins.contents
-    collection = collect(bags, model_for(detector, margins), inputs)
+    model = model_for(detector, margins)
+    collection = collect(bags, model, inputs)
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
@@ -88,6 +90,10 @@ def evaluate(
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)
+    if contents.tracking:
+        data, _ = over_time(
+            data, spelling.detections, contents.method, contents.tracking, model, inputs
+        )
     return _measure(data, margins)
 
 
@@ -129,6 +135,8 @@ def _measure(data: Dataset, margins: Margins) -> Evaluation:
         not_covered=contents.not_covered,
         level=contents.method.level,
         unit=str(judging_unit(contents.method, data.evidence.frames)),
+        horizon_ms=contents.method.horizon_ms,
+        memory_ms=contents.method.memory_ms,
         bags=[recording.name for recording in recordings],
         skipped_bags=data.collection.skipped,
         frames=len(data.frames),

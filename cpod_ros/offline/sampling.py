@@ -14,6 +14,7 @@ from cpod_ros.boxes import Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import distinct, staged
+from cpod_ros.motion.tracker import SAME_INSTANT_NS
 from cpod_ros.offline.dataset.prelabels import remember
 from cpod_ros.offline.pairing.external_labels import (
     MANIFEST,
@@ -41,8 +42,12 @@ def sample(
     topic: str | None = None,
     detector: Detector | None = None,
     skip_bad: bool = False,
+    clip_ms: Annotated[float, Field(ge=0, le=60_000)] = 0.0,
 ) -> list[str]:
-    """Returns the images' names. The draw never looks at a frame's content."""
+    """Returns the images' names. The draw never looks at a frame's content.
+
+    With `clip_ms`, each frame that is drawn begins a clip of that length.
+    """
     folder, paths = Path(folder), distinct(bags)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RecordingError(f"{folder}: exists and is not empty; it may hold someone's labels")
@@ -62,7 +67,7 @@ def sample(
         (draft / "images").mkdir(parents=True)
         for path, share in zip(lengths, shares(list(lengths.values()), count, rng), strict=True):
             chosen = set(rng.choice(lengths[path], share, replace=False).tolist())
-            for name, image, picture in _frames(path, topic, chosen):
+            for name, image, picture in _frames(path, topic, chosen, clip_ms):
                 # Encoded afresh, so that no labelling tool turns it by an EXIF tag.
                 (draft / "images" / name).write_bytes(compress(picture.bgr()).data)
                 # Decoded as calibration will, so that it can tell a pre-label that is unchanged.
@@ -93,15 +98,15 @@ def shares(lengths: list[int], count: int, rng: np.random.Generator) -> list[int
 
 
 def _frames(
-    path: Path, topic: str | None, chosen: set[int]
+    path: Path, topic: str | None, chosen: set[int], clip_ms: float
 ) -> Iterator[tuple[str, Image, Picture]]:
     """A label finds its frame by the stamp, so only the first frame with a stamp can be drawn."""
     skipped, last = Skipped(), max(chosen, default=-1)
-    stamps, repeats = set[int](), 0
+    stamps, repeats, clip_end = set[int](), 0, None
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
         for number, (_, data) in enumerate(bag.read(topic, f"Reading {path.name}")):
-            if number > last and (len(stamps) > 1 or not chosen):
+            if number > last and clip_end is None and (len(stamps) > 1 or not chosen):
                 break
             try:
                 header, image = bag.image(topic, data)
@@ -110,6 +115,9 @@ def _frames(
                     raise FrameError("its header stamp is an earlier frame's")
                 stamps.add(header.stamp)
                 if number in chosen:
+                    clip_end = header.stamp + round(clip_ms * 1e6) - SAME_INSTANT_NS
+                if clip_end is not None:
+                    clip_end = clip_end if header.stamp < clip_end else None
                     yield f"{sample_name(path, header.stamp)}.jpg", image, decode(image)
             except FrameError as error:
                 if number in chosen:

@@ -197,6 +197,8 @@ class Stream(ABC, Generic[F]):
             "promise": margins.promise,
             "alpha": ",".join(f"{name}={rule.alpha:g}" for name, rule in margins.rules.items()),
             "exact": str(margins.contents.exact).lower(),
+            "horizon_ms": f"{margins.contents.method.horizon_ms:g}",
+            "memory_ms": f"{margins.contents.method.memory_ms:g}",
             "margins": margins.origin,
             "resolution": resolution,
             "age": "checked"

@@ -3,6 +3,7 @@
 Both nodes and `cpod replay` call it. They differ only in where frames come from and answers go.
 """
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from cpod_ros.errors import FrameError, one_line
 from cpod_ros.ground.bound import GroundBounds
 from cpod_ros.ground.rangefinder import Rangefinder, View
 from cpod_ros.monitors.health import Health
-from cpod_ros.monitors.promise_state import PromiseState
+from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.step.messages import track_ids
 from cpod_ros.text import printable
@@ -123,17 +124,31 @@ class Step(Generic[F]):
             self.pipeline.margins.check_resolution(frame.size)
 
     def _answer(self, frame: F, found: Detections, arrival: float) -> Answer:
-        header, margins, view, why_no_distance = frame.header, self.pipeline.margins, None, ""
-        boxes = margins.apply(self._tracker(header.stamp, found) if self._track else found)
+        header, margins, view, faults = frame.header, self.pipeline.margins, None, []
+        tracking = margins.contents.tracking
+        if tracking or self._track:
+            found = self._tracker(header.stamp, found)
+        boxes = margins.apply(found)
         ids = track_ids(boxes) if self._track else self.pipeline.ids(frame, boxes)
+        if tracking and not tracking.holds_after(self._tracker.gap_ms):
+            faults.append(Reason("frame_gap", tracking.why_not_after(self._tracker.gap_ms)))
         if self.rangefinder:
             try:
                 view = self.rangefinder.view(header.frame_id, frame.size, self.camera_info, margins)
             except FrameError as error:
-                why_no_distance = printable(error)
+                faults.append(Reason("no_distance", f"no distances: {printable(error)}"))
         now = self._clock()
         latency, age = now.steady - arrival, (now.stamp - header.stamp) / 1e9
+        advice = self._advice(age if self.health.knows_the_age else latency)
         self.health.on_answer(
-            now.steady, latency, age, boxes.detections, frame.appearance, why_no_distance
+            now.steady, latency, age, boxes.detected, frame.appearance, faults, advice
         )
         return Answer(header, frame.size, boxes, ids, self.health.state(now.steady), arrival, view)
+
+    def _advice(self, age: float) -> list[str]:
+        """A box is in use until the next one comes."""
+        horizon = self.pipeline.margins.contents.method.horizon_ms
+        in_use_ms = self._tracker.gap_ms + age * 1e3
+        if not horizon or math.isinf(in_use_ms) or round(in_use_ms) <= horizon:
+            return []
+        return [f"the frame period plus the latency exceeds the horizon of {horizon:g} ms"]

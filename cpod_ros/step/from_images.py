@@ -86,7 +86,7 @@ class ImagePipeline:
         detector = as_calibrated(detector, margins)
         self.margins = margins
         self.detector = detector.variant(
-            score_threshold=margins.lowest_threshold,
+            score_threshold=margins.detector_threshold,
             classes=[name for name in detector.names if margins.group_of(name) >= 0],
             with_context=margins.needs_context,
         )

@@ -25,6 +25,10 @@ def box_messages(
     """With their topics, the most urgent first."""
     found = result.detections
     yield "safety_boxes", BoxMessage(header, replace(found, xyxy=result.xyxy), ids)
-    yield "detections", BoxMessage(header, found, ids)
+    detected = len(result.detected)
+    yield "detections", BoxMessage(header, result.detected, ids[:detected])
+    if result.remembered is not None:
+        remembered = replace(found, xyxy=result.xyxy)[detected:]
+        yield "remembered_boxes", BoxMessage(header, remembered, ids[detected:])
     if result.inner is not None:
         yield "inner_boxes", BoxMessage(header, replace(found, xyxy=result.inner), ids)

@@ -1,10 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from over_time import CASES, DETECTOR, INPUTS, calibration_bags
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo
 from simulation import calibrated, stills
+from traffic import traffic, write_traffic
 from vision_msgs.msg import Detection2DArray
 
+from cpod_ros import calibrate, replay
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.recordings import cdr
@@ -59,3 +64,37 @@ def test_each_node_takes_only_its_own_kind_of_margins(peer, margins, street):
     ]:
         assert peer.start(program, **parameters).wait(60) == 2
         assert message in peer.log.read_text()
+
+
+def test_with_a_horizon_and_a_memory_it_gives_replays_boxes_and_watches_the_rate(peer):
+    margins = calibrate(
+        calibration_bags(Path(), 20), DETECTOR, options=CASES["both"], inputs=INPUTS
+    )
+    margins.save("m.yaml")
+    drive = traffic(np.random.default_rng(5), 15)
+    expected = list(replay(write_traffic(Path("new"), drive), None, margins, INPUTS.topics))
+    peer.start("margin_node", margins="m.yaml", detector="/detections", timeout=60, deadline=0)
+    safety, remembered, states = peer.listen(), peer.listen("remembered_boxes"), peer.states()
+    detector = peer.publisher("detections", Detection2DArray)
+
+    def send(frame, stamp):
+        boxes, before = drive.boxes(frame), len(remembered)
+        detector.publish(
+            cdr.write_boxes(cdr.BoxMessage(cdr.Header(stamp, "c"), boxes, ["x"] * len(boxes)))
+        )
+        peer.wait(lambda: len(safety) == len(remembered) > before)
+        return cdr.read_boxes(serialize_message(safety[-1]))
+
+    for frame, replayed in enumerate(expected):
+        found, boxes = send(frame, (frame + 1) * 10**8), replayed.answer.boxes
+        assert np.allclose(found.boxes.xyxy, boxes.xyxy)
+        assert len(remembered[-1].detections) == boxes.remembered == found.ids.count("")
+    figures = peer.diagnostics()
+    assert (figures["applies"], figures["horizon_ms"], figures["memory_ms"]) == (
+        "true",
+        "100",
+        "200",
+    )
+    send(0, 17 * 10**8)
+    peer.wait(lambda: "further apart than the 80 to 125 ms" in states[-1].message)
+    assert "exceeds the horizon of 100 ms" in states[-1].message

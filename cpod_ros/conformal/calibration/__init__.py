@@ -17,6 +17,7 @@ from cpod_ros.conformal.calibration.one_class import ClassCalibration
 from cpod_ros.conformal.calibration.split import split_frames
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.file.schema import MarginsFile, Method, Source
+from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
@@ -36,6 +37,7 @@ def calibrate_evidence(
     detector: ModelFingerprint | RecordedFingerprint,
     options: Options,
     source: Source | None = None,
+    tracking: TrackingModel | None = None,
 ) -> Margins:
     """Margins for every class of the evidence, at the detector's score threshold.
 
@@ -88,6 +90,7 @@ def calibrate_evidence(
         is_video=frames.is_video,
         classes=entries,
         adaptive=network,
+        tracking=tracking,
         curves={c.name: c.curves(unit) for c in done},
         source=source or Source(),
     )

@@ -1,8 +1,10 @@
 """What is decided on the frames that were set aside: scores, the network and size bands."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints, areas, grow, heights, residuals
+from cpod_ros.boxes import OUTWARD, Floats, Ints, areas, grow, heights, residuals
 from cpod_ros.conformal.calibration.split import Split, fitting_rows
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence, pairs_of
 from cpod_ros.conformal.levels import level_of
@@ -68,7 +70,11 @@ def band_edges(fitting: ClassEvidence, bands: int | tuple[float, ...]) -> list[f
 
 def _fit(evidence: Evidence, rows: Ints, threshold: float, two_sided: bool) -> AdaptiveModel:
     size = next(iter(evidence.frames.resolutions), None)
-    return fit_adaptive(pairs_of(evidence, rows), threshold, size, two_sided)
+    pairs = pairs_of(evidence, rows)
+    if motion := pairs.detections.motion:  # the network learns only what motion leaves
+        left = (residuals(pairs.detections.xyxy, pairs.truth) - motion.travel) / motion.doubt
+        pairs = replace(pairs, truth=pairs.detections.xyxy + left * OUTWARD)
+    return fit_adaptive(pairs, threshold, size, two_sided)
 
 
 def _cross_fitted_choice(

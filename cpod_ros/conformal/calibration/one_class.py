@@ -138,6 +138,7 @@ class ClassCalibration:
 
     def _paper_samples(self) -> Samples:
         pairs = self._all.pairs()
+        pairs = replace(pairs, detections=replace(pairs.detections, motion=None))
         scores = Scaling("additive").side_scores(pairs, self._options.two_sided)
         return Samples(scores, pairs.frame, self._setup.threshold, alpha_shares=4)
 

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.levels.samples import Sides
 from cpod_ros.conformal.options import Combine, Loss
@@ -69,6 +70,8 @@ class Method(Record):
     min_height: float
     match_iou: float = Field(gt=0, le=1)
     seed: int
+    horizon_ms: float = Field(0.0, ge=0)
+    memory_ms: float = Field(0.0, ge=0)
 
 
 class Source(Record):
@@ -102,6 +105,7 @@ class MarginsFile(Record):
     adaptive: AdaptiveModel | None
     drift: DriftModel | None = None
     ground: GroundModel | None = None
+    tracking: TrackingModel | None = None
     curves: dict[str, dict[LevelName, Curve]]
     source: Source
 
@@ -113,4 +117,6 @@ class MarginsFile(Record):
             self.adaptive and self.adaptive.classes == list(self.classes)
         ):
             raise ValueError("an adaptive score needs an adaptive model of the same classes")
+        if bool(self.tracking) != bool(self.method.horizon_ms or self.method.memory_ms):
+            raise ValueError("`tracking` goes with a horizon or a memory")
         return self

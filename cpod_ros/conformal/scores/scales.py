@@ -37,6 +37,8 @@ class Scales:
             rows = is_own[group]
             own_shift, own_scale = score.shift_and_scale(detections, group, lengths)
             shift, scale = np.where(rows, own_shift, shift), np.where(rows, own_scale, scale)
+        if motion := detections.motion:
+            return motion.travel + shift * motion.doubt, scale * motion.doubt
         return shift, scale
 
 

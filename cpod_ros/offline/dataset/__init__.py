@@ -3,7 +3,8 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -48,6 +49,20 @@ class Dataset:
         rows = starts[self.evidence.truth_frame] + self.truth_slot
         return np.asarray(np.nan_to_num(np.concatenate(parts)[rows]))
 
+    def subset(self, kept: Bools, the_rest_are: str) -> "Dataset":
+        number, is_ignored = np.cumsum(kept) - 1, kept[self.ignored_frame]
+        gone = Counter({the_rest_are: int(np.count_nonzero(~kept))})
+        return replace(
+            self,
+            evidence=self.evidence.subset(kept),
+            frames=list(compress(self.frames, kept)),
+            bag=self.bag[kept],
+            truth_slot=self.truth_slot[kept[self.evidence.truth_frame]],
+            ignored=self.ignored[is_ignored],
+            ignored_frame=number[self.ignored_frame[is_ignored]],
+            left_out=dict(Counter(self.left_out) + gone),
+        )
+
     @property
     def description(self) -> str:
         first, *more = self.collection.recordings
@@ -63,9 +78,9 @@ def build_dataset(
     counts = [len(recording.frames) for recording in collection.recordings]
     bag = np.repeat(np.arange(len(counts)), counts)
     detected = [frame.detections for frame in frames if frame.detections is not None]
-    detections, detection_frame, _ = _flatten(detected, names, spelling.detections)
+    detections, detection_frame, _ = flatten(detected, names, spelling.detections)
     drawn = [frame.labels.boxes for frame in frames]
-    labels, frame, slot = _flatten(drawn, (*names, IGNORE), spelling.labels)
+    labels, frame, slot = flatten(drawn, (*names, IGNORE), spelling.labels)
     is_ignored = labels.class_id == len(names)
     is_flat, is_repeat = areas(labels.xyxy) <= 0, _repeats(labels, frame)
     is_truth = ~is_ignored & ~is_flat & ~is_repeat
@@ -120,7 +135,7 @@ def _describe(collection: Collection, bag: Ints) -> FrameTable:
     )
 
 
-def _flatten(
+def flatten(
     parts: Sequence[Detections], names: tuple[str, ...], renamed: dict[str, str]
 ) -> tuple[Detections, Ints, Ints]:
     """The boxes of the named classes, each with its frame and its place in that frame."""
@@ -132,14 +147,7 @@ def _flatten(
     class_ids = [tables[part.names][part.class_id] for part in parts]
     slots = [np.flatnonzero(ids >= 0) for ids in class_ids]
     kept = [part[rows] for part, rows in zip(parts, slots, strict=True)]
-    contexts = [part.context for part in kept if part.context is not None]
     class_id = np.concatenate(class_ids)
-    boxes = Detections(
-        np.concatenate([part.xyxy for part in kept]),
-        np.concatenate([part.score for part in kept]),
-        class_id[class_id >= 0],
-        names,
-        np.concatenate(contexts) if contexts else None,
-    )
+    boxes = replace(Detections.joined(kept, names), class_id=class_id[class_id >= 0])
     frame = np.repeat(np.arange(len(parts)), [len(rows) for rows in slots])
     return boxes, frame, np.concatenate(slots)

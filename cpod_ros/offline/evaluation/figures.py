@@ -72,6 +72,29 @@ class EscapeRuns(Figures):
     objects: list[Track]  # the longest run first
 
 
+class Dropouts(Figures):
+    recording: str
+    id: str
+    frames: int  # from the first that gave it a box to the last
+    misses: int
+    longest_run: int
+
+
+class MissRuns(Figures):
+    tracks: int
+    share_with_run_of: dict[str, Share]
+    objects: list[Dropouts]  # the longest run first
+
+
+class Memory(Figures):
+    """The matched objects by kind: detected in their frame, or only before it."""
+
+    detected: int
+    remembered: int
+    detected_coverage: Share
+    remembered_coverage: Share
+
+
 class Distance(Figures):
     samples: int
     held: float
@@ -107,6 +130,8 @@ class ClassFigures(Figures):
     by_recording: list[Group]
     by_attribute: dict[str, dict[str, Group]]
     escape_runs: EscapeRuns | None
+    miss_runs: MissRuns | None
+    memory: Memory | None
     distance: Distance | None
     curves: dict[str, Curve]  # by level
     risk: Share = None
@@ -119,6 +144,8 @@ class Summary(Figures):
     not_covered: list[str]
     level: str
     unit: str
+    horizon_ms: float
+    memory_ms: float
     bags: list[str]
     skipped_bags: dict[str, str]
     frames: int

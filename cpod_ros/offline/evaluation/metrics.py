@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from cpod_ros.boxes import (
     SIDES,
+    Bools,
     Floats,
     Ints,
     areas,
@@ -27,8 +27,9 @@ from cpod_ros.conformal.verdict import judge, judging_unit
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.curves import miscoverage_curves
 from cpod_ros.offline.evaluation.distance import distance_figures
-from cpod_ros.offline.evaluation.figures import ClassFigures, EscapeRuns, Group, Tightness, Track
+from cpod_ros.offline.evaluation.figures import ClassFigures, Group, Memory, Tightness
 from cpod_ros.offline.evaluation.promised import promised_figures
+from cpod_ros.offline.evaluation.runs import escape_runs, miss_runs
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30
@@ -85,6 +86,7 @@ class ClassMetrics:
         promised = promised_figures(
             self.outcomes, self._frames, self._margins, self.name, is_held_out
         )
+        has_box = np.isin(published.truth_rows, self.pairs.truth_row)
         risk: dict[str, Any] = {}
         if level_of(self._method).reports_risk and promised.value is not None:
             risk["risk"] = 1 - promised.value
@@ -92,9 +94,9 @@ class ClassMetrics:
             alpha=self._rule.alpha,
             score_threshold=self._rule.score_threshold,
             truths=truths,
-            detections=len(published.detection_rows),
+            detections=int(self._data.evidence.is_published[published.detection_rows].sum()),
             matched=len(self.pairs),
-            recall=len(self.pairs) / truths if truths else None,
+            recall=mean(has_box),
             precision=self._precision(),
             **dict(tightness(detected, self.safety, truth)),
             size_limits_px=[float(third[-1]) for third in thirds[:2] if len(third)],
@@ -107,7 +109,9 @@ class ClassMetrics:
             paper=tightness(detected, grow(detected, np.array(paper)), truth) if paper else None,
             by_recording=self._by_recording(),
             by_attribute=self._by_attribute(),
-            escape_runs=self._escape_runs(),
+            escape_runs=escape_runs(self._data, self.pairs.truth_row, inside.held == 0),
+            miss_runs=miss_runs(self._data, published.truth_rows, ~has_box),
+            memory=self._memory(inside.held > 0),
             distance=distance_figures(self._data, self._margins, self.name),
             curves=miscoverage_curves(self._all, self._margins, self._unit),
             **risk,
@@ -120,7 +124,7 @@ class ClassMetrics:
         xyxy, excused = data.evidence.detections.xyxy[rows], np.zeros(len(rows), bool)
         for box, region in same_key_pairs(self.published.detection_frame, data.ignored_frame):
             excused[box[overlap(xyxy[box], data.ignored[region]) > areas(xyxy[box]) / 2]] = True
-        return mean(matched[matched | ~excused])
+        return mean(matched[(matched | ~excused) & data.evidence.is_detected[rows]])
 
     def _group(self, frames: Ints, **name: str) -> Group:
         parts = {key: part[np.isin(part.frame, frames)] for key, part in self.outcomes.items()}
@@ -154,30 +158,13 @@ class ClassMetrics:
             and len(values) <= MAX_ATTRIBUTE_VALUES
         }
 
-    def _escape_runs(self) -> EscapeRuns | None:
-        """For each tracked object, its longest run of escapes among the frames that detect it."""
-        if not self._frames.is_video:
+    def _memory(self, inside: Bools) -> Memory | None:
+        if not self._method.memory_ms:
             return None
-        escaped = (~contains(self.safety, self.pairs.truth)).tolist()
-        by_track: dict[tuple[int, str], list[bool]] = defaultdict(list)
-        for row in np.argsort(self.pairs.frame, kind="stable").tolist():
-            if (track := self._data.track_of(self.pairs.truth_row[row])) not in ("", "-1"):
-                by_track[int(self._data.bag[self.pairs.frame[row]]), track].append(escaped[row])
-        tracks = [
-            Track(
-                recording=self._data.collection.recordings[bag].name,
-                id=track,
-                frames=len(escapes),
-                escapes=sum(escapes),
-                longest_run=max(sum(run) for _, run in groupby(escapes)),
-            )
-            for (bag, track), escapes in by_track.items()
-        ]
-        runs = np.array([track.longest_run for track in tracks])
-        shares = {str(length): mean(runs >= length) for length in (1, 2, 3, 5, 10)}
-        tracks.sort(key=lambda track: -track.longest_run)
-        return (
-            EscapeRuns(tracks=len(tracks), share_with_run_of=shares, objects=tracks)
-            if tracks
-            else None
+        is_detected = self._data.evidence.is_detected[self.published.matched_rows()]
+        return Memory(
+            detected=int(is_detected.sum()),
+            remembered=int((~is_detected).sum()),
+            detected_coverage=mean(inside[is_detected]),
+            remembered_coverage=mean(inside[~is_detected]),
         )

@@ -125,7 +125,7 @@ class Bag:
         if usual := [topic for topic in found if topic.strip("/") == TRUTH_TOPIC.strip("/")]:
             return usual[0]
         # A detector's own boxes as labels would give margins near zero.
-        outputs = ("detections", "safety_boxes", "inner_boxes")
+        outputs = ("detections", "safety_boxes", "inner_boxes", "remembered_boxes")
         found = [topic for topic in found if not any(word in topic.lower() for word in outputs)]
         if not found:
             raise NoLabels(

@@ -1,4 +1,4 @@
-"""`~/safety_boxes`, `~/inner_boxes` and, from a node that has a model, `~/detections`."""
+"""`~/safety_boxes`, `~/inner_boxes`, `~/remembered_boxes` and, with a model, `~/detections`."""
 
 from vision_msgs.msg import Detection2DArray
 
@@ -12,7 +12,7 @@ from cpod_ros.step.messages import box_messages
 class Boxes(Output):
     def advertise(self) -> None:
         has_model = isinstance(self.settings, CameraSettings)
-        topics = ["safety_boxes", "inner_boxes", *["detections"] * has_model]
+        topics = ["safety_boxes", "inner_boxes", "remembered_boxes", *["detections"] * has_model]
         self._topics = {topic: self.publishers.add(Detection2DArray, topic) for topic in topics}
 
     def on_answer(self, answer: Answer) -> None:

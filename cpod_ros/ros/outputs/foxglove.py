@@ -16,7 +16,7 @@ class Annotations(OptionalOutput):
         message = msg.ImageAnnotations()
         layers = {
             drawing.INNER: boxes.inner,
-            drawing.DETECTED: boxes.detections.xyxy,
+            drawing.DETECTED: boxes.detected.xyxy,
             drawing.SAFETY: boxes.xyxy,
         }
         for (blue, green, red), xyxy in layers.items():

@@ -48,7 +48,7 @@ def _image_label(layout: BoxColumns, row: Row) -> Label | None:
     if layout.is_blank(row):
         return None
     box, name = layout.box(row), layout.class_of(row)
-    return Label(IGNORE if layout.is_ignored(row) else name, box)
+    return Label(IGNORE if layout.is_ignored(row) else name, box, row.optional(layout.track))
 
 
 FORMAT = TableFormat("CSV", read)

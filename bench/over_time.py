@@ -1,0 +1,68 @@
+"""The promises over time, against their true coverage on fresh simulated drives.
+
+The truth comes from the published boxes and the simulation's own objects, so it shares no code
+with `cpod evaluate`. Every promise here is of 0.90.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from traffic import PERIOD_NS, Traffic, traffic, write_traffic
+
+from cpod_ros import Inputs, Margins, Options, RecordedFingerprint, Topics, calibrate
+from cpod_ros.boxes import contains
+
+DETECTOR = RecordedFingerprint(name="/detections", score_threshold=0.5)
+INPUTS = Inputs(Topics(detections="/detections"), frames="video", drift=False)
+CASES = {
+    "horizon": Options(horizon_ms=200),
+    "memory": Options(memory_ms=200),
+    "both": Options(horizon_ms=100, memory_ms=200),
+}
+
+
+def share_held(margins: Margins, drive: Traffic, promised: Options) -> float:
+    """Of one drive. An object is known by its lane."""
+    ahead, behind = (
+        round(ms * 1e6 / PERIOD_NS) for ms in (promised.horizon_ms, promised.memory_ms)
+    )
+    tracker, held = margins.tracker(), np.full(drive.is_found.shape, np.nan)
+    for frame in range(len(drive.truth) - ahead):
+        boxes = margins.apply(tracker((frame + 1) * PERIOD_NS, drive.boxes(frame))).xyxy
+        if frame or not margins.contents.tracking:  # in a first frame the promise is withdrawn
+            for own in np.flatnonzero(
+                drive.is_found[max(frame - behind, 0) : frame + 1].any(axis=0)
+            ):
+                path = drive.truth[frame : frame + ahead + 1, own]
+                held[frame, own] = contains(boxes[:, None], path).all(axis=1).any()
+    return float(np.nanmean(held))
+
+
+def true_coverage(margins: Margins, promised: Options, drives: int, seed: int = 0) -> float:
+    rng = np.random.default_rng([1, seed])
+    return float(np.mean([share_held(margins, traffic(rng), promised) for _ in range(drives)]))
+
+
+def calibration_bags(folder: Path, drives: int, seed: int = 0) -> list[Path]:
+    rng = np.random.default_rng([0, seed])
+    return [write_traffic(folder / f"{seed}-{number}", traffic(rng)) for number in range(drives)]
+
+
+def main(trials: int = 40) -> None:
+    coverage: dict[str, list[tuple[float, float]]] = {name: [] for name in CASES}
+    for seed in range(trials):
+        with tempfile.TemporaryDirectory() as folder:
+            bags = calibration_bags(Path(folder), 60, seed)
+            plain = calibrate(bags, DETECTOR, inputs=INPUTS)
+            for name, options in CASES.items():
+                margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)
+                own, without = (true_coverage(m, options, 100, seed) for m in (margins, plain))
+                coverage[name].append((own, without))
+    for name, found in coverage.items():
+        (own, without), error = np.mean(found, axis=0), np.std(found, axis=0)[0] / trials**0.5
+        print(f"{name}: {own:.3f} ± {error:.3f}; margins without the flag hold {without:.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""The boxes of frames without labels. They are not kept, since hours of them would not fit."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+
+from cpod_ros.boxes import check_received
+from cpod_ros.detector.detector import Detector
+from cpod_ros.errors import FrameError
+from cpod_ros.offline.collect import Inputs
+from cpod_ros.offline.detecting import Detecting, Sighting
+from cpod_ros.offline.detecting.cache import Observation
+from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
+from cpod_ros.recordings.bags.reader import open_bag
+
+log = logging.getLogger(__name__)
+
+
+def sightings_of(
+    wanted: dict[Recording, list[RecordedFrame]],
+    detector: Detector | None,
+    inputs: Inputs,
+    purpose: str,
+) -> Iterator[Sighting]:
+    if not detector:
+        for recording, frames in wanted.items():
+            yield from _as_recorded(recording, {frame.time for frame in frames})
+    elif wanted:
+        detecting = Detecting(detector, inputs.cache, inputs.jobs, inputs.scheduler)
+        yield from detecting.observations(list(wanted.items()), f" {purpose}")
+        for failure in detecting.failures.values():
+            log.warning("Of the frames without labels, only a part was read: %s", failure)
+
+
+def _as_recorded(recording: Recording, times: set[int]) -> Iterator[Sighting]:
+    topic = str(recording.detections_topic)
+    with open_bag(recording.path) as bag:
+        for time, data in bag.read(topic, f"Reading {recording.path.name}"):
+            if time in times:
+                with suppress(FrameError):  # counted when the bag was first read
+                    message = bag.boxes(topic, data)
+                    check_received(message.boxes)
+                    yield recording, message.header.stamp, Observation(message.boxes, ())
