@@ -81,14 +81,14 @@ def bdd(part: str) -> Path:
     return bag(f"bdd100k-{part}", DATA / "data" / "bdd100k" / part)
 
 
-def kitti(drives: range) -> list[Path]:
+def kitti(drives: range, kind: str = "Car") -> list[Path]:
     root = DATA / "data" / "kitti"
     return [
         bag(
-            f"kitti-{drive:04d}",
+            f"kitti-{kind}-{drive:04d}",
             root / "label_02" / f"{drive:04d}.txt",
             ImportOptions(
-                detections=[root / "det_2d_rrc" / "Car" / f"{drive:04d}.txt"], with_images=False
+                detections=[root / "det_2d_rrc" / kind / f"{drive:04d}.txt"], with_images=False
             ),
         )
         for drive in drives

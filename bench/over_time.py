@@ -19,6 +19,8 @@ CASES = {
     "horizon": Options(horizon_ms=200),
     "memory": Options(memory_ms=200),
     "both": Options(horizon_ms=100, memory_ms=200),
+    "encounter": Options(level="encounter"),
+    "encounter, horizon": Options(level="encounter", horizon_ms=100),
 }
 
 
@@ -36,6 +38,8 @@ def share_held(margins: Margins, drive: Traffic, promised: Options) -> float:
             ):
                 path = drive.truth[frame : frame + ahead + 1, own]
                 held[frame, own] = contains(boxes[:, None], path).all(axis=1).any()
+    if promised.level == "encounter":
+        return float(np.nanmin(held[:, ~np.isnan(held).all(axis=0)], axis=0).mean())
     return float(np.nanmean(held))
 
 

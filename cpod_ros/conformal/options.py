@@ -8,7 +8,7 @@ from typing import Literal
 from cpod_ros.arguments import checked
 from cpod_ros.classes import canonical
 from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
-from cpod_ros.conformal.scores import ScoreChoice
+from cpod_ros.conformal.scores import SCORES, ScoreChoice
 from cpod_ros.errors import CalibrationError
 
 Combine = Literal["max", "bonferroni"]
@@ -50,6 +50,8 @@ class Options:
         else:
             valid_bands = len(bands) < MAX_BANDS and list(bands) == sorted(set(bands))
             valid_bands &= all(0 < height < 1e6 for height in bands)
+        is_fitted = self.score != "auto" and SCORES[self.score].needs_network
+        needs_whole_units = is_fitted or self.confidence is not None
         checks = {
             "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
             "--min-height must be 0 or more": 0 <= self.min_height < 1e6,
@@ -61,6 +63,12 @@ class Options:
             ),
             "--rate-hz must be 0.1 or more, and needs --horizon-ms or --memory-ms": (
                 self.rate_hz is None or (self.rate_hz >= 0.1 and self.needs_tracker)
+            ),
+            f"--level {self.level} spans frames, so --unit is recording or object": (
+                not level.is_per_encounter or self.unit not in ("frame", "block")
+            ),
+            f"--level {self.level} needs --unit recording for --confidence or a fitted score": (
+                not level.is_per_encounter or self.unit == "recording" or not needs_whole_units
             ),
             "--seed must be 0 or more": self.seed >= 0,
             "--confidence must be between 0 and 1, such as 0.95": (

@@ -25,6 +25,7 @@ from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
 from cpod_ros.offline.over_time import over_time, untried_tracking
+from cpod_ros.offline.over_time.objects import with_whole_encounters
 from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
 
@@ -86,6 +87,8 @@ def calibrate(
     data = build_dataset(collection, names, spelling, match_iou)
     check_labels(data, fingerprint.score_threshold)
     sketch, tracking = sketch_of(data.frames), None
+    if level_of(options).is_per_encounter:
+        data = with_whole_encounters(data)
     if options.needs_tracker:
         faintest = FAINTEST_TRACKED if level_of(options).chooses_threshold else 0
         tracking = untried_tracking(max(fingerprint.score_threshold, faintest), options.rate_hz)

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from cpod_ros.arguments import Paths, checked
 from cpod_ros.classes import canonical
+from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.detector.detector import Detector
@@ -28,6 +29,7 @@ from cpod_ros.offline.evaluation.plots import write_curves
 from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
 from cpod_ros.offline.over_time import over_time
+from cpod_ros.offline.over_time.objects import with_whole_encounters
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.step.from_images import model_for
@@ -90,6 +92,8 @@ def evaluate(
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)
+    if level_of(contents.method).is_per_encounter:
+        data = with_whole_encounters(data)
     if contents.tracking:
         data, _ = over_time(
             data, spelling.detections, contents.method, contents.tracking, model, inputs

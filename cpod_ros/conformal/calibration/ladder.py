@@ -45,6 +45,8 @@ def units_to_try(frames: FrameTable, options: Options) -> list[Unit]:
     may_fall_short = options.unit == "recording" and (frames.joined_bags or not per_box)
     if options.unit != "auto" and not may_fall_short:
         return [Unit(options.unit, options.block_seconds)]
+    if level_of(options).is_per_encounter:  # it spans frames and blocks
+        return [Unit("recording"), Unit("object")]
     units = [Unit("recording"), *blocks * frames.is_video, Unit("frame")]
     return [*units, Unit("object")] if per_box else units
 

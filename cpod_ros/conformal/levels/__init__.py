@@ -8,6 +8,7 @@ from cpod_ros.conformal.levels.base import Level, Settings
 LEVELS: dict[str, type[Level]] = {
     "coordinate": resolve_name(f"{__name__}.coordinate:CoordinateLevel"),
     "box": resolve_name(f"{__name__}.box:BoxLevel"),
+    "encounter": resolve_name(f"{__name__}.encounter:EncounterLevel"),
     "image": resolve_name(f"{__name__}.image:ImageLevel"),
     "risk": resolve_name(f"{__name__}.risk:RiskLevel"),
 }

@@ -35,6 +35,7 @@ class Setup:
 class Level(ABC):
     measure: str  # what `evaluate` calls the figure that it holds against 1 − α
     is_per_box: bool  # about detected objects, and not about whole frames
+    is_per_encounter = False  # about all of an object's frames, so it needs whole tracks
     flags: tuple[str, ...] = ()  # which it takes of the options that only some levels take
     curves: tuple[str, ...] = ()  # the levels that its miscoverage plot shows; by default itself
     plain_score = "multiplicative"  # what `--score auto` takes where it fits no network

@@ -8,7 +8,7 @@ from cpod_ros.conformal.levels.per_box import PerBoxLevel
 class BoxLevel(PerBoxLevel):
     measure = "coverage"
     flags = (*PerBoxLevel.flags, "combine")
-    curves = PAPERS_LEVELS
+    curves: tuple[str, ...] = PAPERS_LEVELS
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

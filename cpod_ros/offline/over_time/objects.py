@@ -1,5 +1,6 @@
 """Labelled objects from frame to frame: who is who, and where each will be."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from cpod_ros.offline.dataset import Dataset
 
 JITTER = 1.25  # a gap between frames may be this many times the usual one
 MIN_GOING_ON = 0.3  # of the labels: those that overlap their own id's box in the next frame
+MAX_UNLABELLED = 0.02
 NEIGHBOURS_NS = 250 * 10**6
 WHAT_TO_LABEL = (
     "Label every frame of short clips, and give each object one id throughout a clip; "
@@ -37,6 +39,18 @@ def objects_of(data: Dataset) -> Ints:
     if len(numbers) == len(objects) or (len(goes_on) and goes_on.mean() < MIN_GOING_ON):
         raise _error(data, "the labels' ids do not follow objects from one frame to the next")
     return objects
+
+
+def with_whole_encounters(data: Dataset) -> Dataset:
+    """A labelled part of an encounter would look easier than the whole."""
+    for recording in data.collection.recordings:
+        labelled, unlabelled = len(recording.frames), recording.unlabelled
+        if unlabelled > MAX_UNLABELLED * labelled:
+            raise CalibrationError(
+                f"{recording.path}: {unlabelled} of its {labelled + unlabelled} frames have no "
+                "labels. Encounters need every frame labelled, with one id for each object"
+            )
+    return replace(data, evidence=replace(data.evidence, truth_object=objects_of(data)))
 
 
 def in_order(frames: FrameTable) -> list[Ints]:

@@ -191,3 +191,24 @@ def test_sampled_clips_calibrate_a_horizon_for_a_model(street, cpod):
     )
     cpod("evaluate", street.held_out, *model, "--margins", "margins.yaml", "--json", "e.json")
     assert json.loads(Path("e.json").read_text())["classes"]["car"]["coverage"] > 0.6
+
+
+def test_encounters_are_counted_by_object_and_need_every_frame_labelled(bags):
+    options, rng = CASES["encounter"], np.random.default_rng(7)
+    margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)
+    assert (
+        margins.contents.classes["car"].samples == 2 * margins.contents.classes["car"].units
+        and "every frame" in margins.promise
+    )
+    drives = [traffic(rng) for _ in range(20)]
+    new = [write_traffic(Path(f"new_{number}"), each) for number, each in enumerate(drives)]
+    car = evaluate(new, None, margins, INPUTS).figures.classes["car"]
+    counted = np.mean([share_held(margins, each, options) for each in drives])
+    assert car.promised.value == pytest.approx(counted) and counted < car.coverage
+    assert 1 - car.curves["encounter"].observed[
+        car.curves["encounter"].nominal.index(0.1)
+    ] == pytest.approx(counted)
+    few = calibrate(bags[:6], DETECTOR, options=options, inputs=INPUTS)
+    assert few.contents.method.unit == "object" and few.promise.startswith("Approximately")
+    with pytest.raises(CpodError, match="30 of its 40 frames have no labels"):
+        evaluate(one_drive(labelled=range(10))[1], None, margins, INPUTS)

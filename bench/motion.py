@@ -1,0 +1,89 @@
+"""Horizon, memory and encounters on real drives, each held out in turn; and the tracker's time."""
+
+import logging
+import time
+from dataclasses import replace
+
+import common
+import numpy as np
+
+from cpod_ros import Inputs, Options, RecordedFingerprint, Topics
+from cpod_ros.boxes import Detections, areas, contains
+from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.levels import level_of
+from cpod_ros.motion.tracker import Tracker
+from cpod_ros.offline.dataset import Dataset
+from cpod_ros.offline.over_time import over_time, untried_tracking
+from cpod_ros.offline.over_time.objects import with_whole_encounters
+
+DETECTOR = RecordedFingerprint(name="recorded", score_threshold=0.5)
+INPUTS = Inputs(Topics(detections="/detections"))
+CASES = {
+    "100 ms": {"horizon_ms": 100},
+    "200 ms": {"horizon_ms": 200},
+    "200 ms, every second frame": {"horizon_ms": 200, "rate_hz": 5},
+    "100 ms, every second frame": {"horizon_ms": 100, "rate_hz": 5},
+    "memory 200 ms": {"memory_ms": 200},
+    "100 ms and memory 200 ms": {"horizon_ms": 100, "memory_ms": 200},
+    "encounter": {"level": "encounter"},
+}
+
+
+def held_out_in_turn(data: Dataset, name: str, options: Options) -> str:
+    data, tracking = with_whole_encounters(data), None
+    if options.needs_tracker:
+        data, tracking = over_time(
+            data, {}, options, untried_tracking(0.5, options.rate_hz), None, INPUTS
+        )
+    evidence, rows = data.evidence, []
+    for drive in np.unique(evidence.frames.recording):
+        is_own = evidence.frames.recording == drive
+        own = evidence.subset(is_own).of_class(name).above(0.5)
+        if len(pairs := own.pairs()):
+            margins = calibrate_evidence(
+                evidence.subset(~is_own), DETECTOR, options, None, tracking
+            )
+            safety = margins.apply(pairs.detections).xyxy
+            held = level_of(options).outcomes(own, margins)[""].held.mean()
+            assert options.level != "box" or np.isclose(
+                held, contains(safety, pairs.truth).mean(), atol=0.01
+            )
+            rows.append((held, np.mean(areas(safety) / areas(pairs.detections.xyxy)) - 1))
+    (coverage, area), whole = np.transpose(rows), evidence.of_class(name).above(0.5)
+    return (
+        f"coverage {coverage.mean():.3f}, worst drive {coverage.min():.3f}, added area "
+        f"{area.mean():.2f}; {len(whole.pairs()) / len(whole.truths):.3f} of the labels have a box"
+    )
+
+
+def tracker_ms(boxes: int = 20, frames: int = 3000) -> float:
+    """One box in ten is missing from each frame."""
+    rng, tracker = np.random.default_rng(0), Tracker(lambda found: found.class_id, 0.5, 100, 200)
+    grid = np.array([[60.0 * n, 100, 60 * n + 40, 180] for n in range(boxes + 2)])
+    times = []
+    for frame in range(1, frames):
+        xyxy = rng.permutation(grid)[:boxes] + rng.normal(0, 1, (boxes, 4))
+        found, start = Detections.named(xyxy, ["car"] * boxes), time.perf_counter()
+        tracker(frame * 10**8, found)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)) * 1e3
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    print(f"The tracker takes {tracker_ms():.2f} ms for 20 boxes")
+    base = Options(score="multiplicative", unit="recording")
+    for title, bags, name in (
+        ("KITTI cars", common.kitti(range(21)), "car"),
+        ("KITTI persons", common.kitti(range(21), "Pedestrian"), "person"),
+        ("MOT15", common.mot15(), "person"),
+    ):
+        data = common.dataset(bags, None, [name])
+        for case, flags in CASES.items():
+            if title.startswith("KITTI") or "rate_hz" not in flags:  # MOT15 has several rates
+                options = replace(base, **flags)
+                print(f"{title}, {case}: {held_out_in_turn(data, name, options)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
