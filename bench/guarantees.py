@@ -20,8 +20,8 @@ from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.errors import CalibrationError
-from cpod_ros.ground.bound import bound
 from cpod_ros.ground.fit import fit_ground
+from cpod_ros.ground.rangefinder import View
 
 PROMISED, TRIALS, TEST_UNITS, TRIALS_A_TEST_SET = 0.9, 100, 3000, 10
 FRAMES_A_SCENE = 3
@@ -226,7 +226,8 @@ def distance_coverage(level: str, trials: int) -> float:
         # Unsure boxes are the worse ones, so a lower threshold needs a larger tolerance.
         slope = rng.normal(size=count) * 0.02 * (1.1 - evidence.detections.score)
         angle = np.arctan((evidence.truths.xyxy[:, 3] - 100) / 700) + slope
-        return evidence, np.outer(1.5 / np.tan(angle.clip(0.01)), [0, 0, 1]) + np.array([0, 1.5, 0])
+        depth = 1.5 / np.tan(angle.clip(0.01))
+        return evidence, np.outer(depth, [0, 0, 1, 0]) + np.array([0, 1.5, 0, 0])
 
     for _ in range(trials):
         (evidence, positions), (test, true_positions) = on_slopes(150), on_slopes(1000)
@@ -237,10 +238,9 @@ def distance_coverage(level: str, trials: int) -> float:
         )
         shares = []
         for alpha in (0.5, 0.1):
-            result = Margins(margins.contents, alpha).apply(test.detections)
-            tolerance = np.full(len(result.rows), model.tolerance_deg["car"])
-            raw = result.detections.xyxy
-            bounds = bound(raw, result.xyxy, lens, mount, tolerance, 0.0, 1000)
+            chosen = Margins(margins.contents, alpha)
+            result = chosen.apply(test.detections)
+            bounds = View(lens, mount, chosen, model).bounds(result)
             shares.append(np.mean(bounds.distance <= true_positions[result.rows, 2]))
         held.append(shares)
     return float(np.mean(held, axis=0).min())

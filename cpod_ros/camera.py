@@ -110,14 +110,19 @@ class Mount:
         return np.asarray(optical @ (turns[0] @ turns[1] @ OPTICAL_TO_BODY).T)
 
 
+def outline_rays(xyxy: Floats, lens: Lens, mount: Mount) -> Floats:
+    """Ahead, left and up; for each of them a row a box, and a column a point on its outline."""
+    seen = xyxy.clip(0, np.tile(lens.size, 2))  # a distortion model is valid only in the image
+    pixels = seen[:, None, :2] + OUTLINE * (seen[:, None, 2:] - seen[:, None, :2])
+    return np.moveaxis(mount.levelled(lens.rays(pixels)), -1, 0)
+
+
 def outline_angles(xyxy: Floats, lens: Lens, mount: Mount) -> tuple[Floats, Floats]:
     """Each box's steepest angle below the horizon, and its bearings, right then left.
 
     A box that reaches the bottom of the image may hide anything nearer: it looks straight down.
     """
-    seen = xyxy.clip(0, np.tile(lens.size, 2))  # a distortion model is valid only in the image
-    pixels = seen[:, None, :2] + OUTLINE * (seen[:, None, 2:] - seen[:, None, :2])
-    ahead, left, up = np.moveaxis(mount.levelled(lens.rays(pixels)), -1, 0)
+    ahead, left, up = outline_rays(xyxy, lens, mount)
     steepest, bearing = np.arctan2(-up, np.maximum(ahead, 0)).max(axis=1), np.arctan2(left, ahead)
     steepest[xyxy[:, 3] >= lens.size[1] - 1] = np.pi / 2
     return steepest, np.column_stack([bearing.min(axis=1), bearing.max(axis=1)])

@@ -1,10 +1,11 @@
-"""Draw detected, safety and inner boxes on a frame."""
+"""Draw detected, safety and inner boxes on a frame, and their walls from above."""
 
 import cv2
 import numpy as np
 
 from cpod_ros.boxes import Floats, Pixels
 from cpod_ros.conformal.margins import SafetyBoxes
+from cpod_ros.ground.walls import Walls
 
 Colour = tuple[int, int, int]  # BGR
 SAFETY: Colour = (0, 170, 255)
@@ -13,6 +14,8 @@ INNER: Colour = (255, 120, 220)
 TRUTH: Colour = (255, 255, 255)
 CALM: Colour = (40, 40, 40)
 ALARM: Colour = (30, 30, 200)
+GRID: Colour = (90, 90, 90)
+ABOVE_RANGE_M = 40
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -48,4 +51,29 @@ def draw_result(
     for slot, (text, colour) in enumerate(legend):
         corner = (6 + round(210 * size * slot), height - bar // 4)
         cv2.putText(image, text, corner, FONT, size, colour, 1, cv2.LINE_AA)
+    return image
+
+
+def draw_from_above(walls: Walls, height: int) -> Pixels:
+    """The ground frame's origin is at the bottom, and ahead is up."""
+    width, scale = height // 4 * 2, 0.94 * height / ABOVE_RANGE_M
+    image, origin = (
+        np.full((height, width, 3), CALM, np.uint8),
+        np.array([width / 2, 0.96 * height]),
+    )
+    size = max(height / 1100, 0.35)
+    for metres in range(0, ABOVE_RANGE_M + 1, 10):
+        y = round(origin[1] - metres * scale)
+        cv2.line(image, (0, y), (width, y), GRID)
+        cv2.putText(
+            image, f"{metres} m", (4, y + round(30 * size)), FONT, size, TRUTH, 1, cv2.LINE_AA
+        )
+    cv2.line(image, (width // 2, 0), (width // 2, height), GRID)
+    cv2.drawMarker(
+        image, (width // 2, round(origin[1])), TRUTH, cv2.MARKER_TRIANGLE_UP, height // 40
+    )
+    for right, left in (
+        (origin - walls.ends[..., ::-1] * scale).clip(-1e5, 1e5).round().astype(int).tolist()
+    ):
+        cv2.line(image, right, left, SAFETY, max(height // 150, 2))
     return image

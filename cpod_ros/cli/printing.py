@@ -122,3 +122,6 @@ def print_evaluation(summary: "Summary") -> None:
                 f"  The distance bound held for {distance.held_by_unit:.3f}, "
                 f"at a median {distance.median_ratio:.2f} of the true depth."
             )
+            for title, part in distance.by_group.items():
+                held, ratio = part.held_by_unit, part.median_ratio
+                print(f"    {title}: {held:.3f} of {part.samples}, at {ratio:.2f}")

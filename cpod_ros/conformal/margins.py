@@ -84,6 +84,18 @@ class Margins:
         return float(self._threshold.min())
 
     @property
+    def values(self) -> dict[str, str]:
+        """As `~/promise` gives them to programs."""
+        return {
+            "promise": self.promise,
+            "alpha": ",".join(f"{name}={rule.alpha:g}" for name, rule in self.rules.items()),
+            "exact": str(self.contents.exact).lower(),
+            "horizon_ms": f"{self.contents.method.horizon_ms:g}",
+            "memory_ms": f"{self.contents.method.memory_ms:g}",
+            "margins": self.origin,
+        }
+
+    @property
     def detector_threshold(self) -> float:
         """The tracker may follow fainter boxes than are published."""
         tracking = self.contents.tracking

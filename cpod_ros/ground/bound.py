@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
+from cpod_ros.boxes import Bools, Floats
 from cpod_ros.camera import Lens, Mount, outline_angles
+from cpod_ros.conformal.file.ground_model import Ranges
+from cpod_ros.ground.cues import CUT_OFFS, Cues
+
+NEAREST_M = 0.1  # at the camera itself a wall would have no bearing
+MAX_BEARING = math.radians(85)
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,10 @@ class GroundBounds:
 
     distance: Floats
     bearings: Floats  # radians from the camera's heading, right then left
+    ends: Floats  # of a wall at that distance: metres to the left of the heading, right then left
+
+    def __getitem__(self, rows: Bools) -> "GroundBounds":
+        return GroundBounds(self.distance[rows], self.bearings[rows], self.ends[rows])
 
 
 def bound(
@@ -37,4 +46,24 @@ def bound(
     )
     # At or above the horizon the ray never meets the ground.
     farthest = math.atan2(mount.height, max_range)
-    return GroundBounds(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), bearings)
+    distance = np.maximum(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), NEAREST_M)
+    return GroundBounds(distance, bearings, _ends(distance, bearings))
+
+
+def by_ranges(cues: Cues, ranges: Ranges, plain: GroundBounds, max_range: float) -> GroundBounds:
+    """For boxes of one class. Those of a group that has no allowance keep their `plain` bound."""
+    allowances = [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
+    table = np.array([(a.share, a.inward_m) if a else (None, None) for a in allowances], float)
+    share, inward = table[cues.groups(ranges.edges)].T
+    distance = np.where(np.isnan(share), plain.distance, share * cues.depth)
+    distance = distance.clip(NEAREST_M, max_range)
+    # Something beside the road is near at one end and nearly ahead at the other. Its bearings
+    # would put it on the road, so the wall's inner end has a bound of its own.
+    ends, inner = _ends(distance, plain.bearings), cues.clearance - inward
+    outer = np.maximum((ends * cues.side[:, None]).max(axis=1), inner + NEAREST_M)
+    moved = np.sort(np.column_stack([inner, outer]) * cues.side[:, None], axis=1)
+    return GroundBounds(distance, plain.bearings, np.where(np.isnan(inward)[:, None], ends, moved))
+
+
+def _ends(distance: Floats, bearings: Floats) -> Floats:
+    return np.asarray(distance[:, None] * np.tan(bearings.clip(-MAX_BEARING, MAX_BEARING)))

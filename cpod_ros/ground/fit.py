@@ -6,13 +6,15 @@ from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens, Mount, outline_angles
 from cpod_ros.conformal.calibration.ladder import Ladder, first_to_serve, units_to_try
 from cpod_ros.conformal.evidence import Evidence, Pairs
-from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.file.ground_model import GroundModel, Ranges
 from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.wording import percent, random_object
 from cpod_ros.errors import CalibrationError
+from cpod_ros.ground.cues import CUT_OFFS, range_names
+from cpod_ros.ground.fit_ranges import Request, fit_ranges
 
 
 def fit_ground(
@@ -24,14 +26,16 @@ def fit_ground(
     lens: Lens,
     mount: Mount,
 ) -> GroundModel:
-    """`positions` has each truth's nearest ground point in the optical frame, or zeros."""
+    """`positions` has a row of `BoxMessage.positions` for each truth."""
     frames = evidence.frames
-    units, ladders = units_to_try(frames, options), {}
+    units, ladders, pairs = units_to_try(frames, options), {}, {}
     for name, entry in margins.classes.items():
         # At the risk level each α has its own threshold, and so other boxes to bound.
         thresholds = {rule.score_threshold for rule in entry.rules}
-        pairs = (evidence.of_class(name).above(threshold).pairs() for threshold in thresholds)
-        own = [Ladder(_angles_lacking(p, positions, lens, mount), frames, options) for p in pairs]
+        pairs[name] = [evidence.of_class(name).above(each).pairs() for each in thresholds]
+        own = [
+            Ladder(_angles_lacking(p, positions, lens, mount), frames, options) for p in pairs[name]
+        ]
         if all(ladder.serves(units[-1], alpha, None) for ladder in own):
             ladders[name] = own
     requests = [(ladder, alpha) for own in ladders.values() for ladder in own]
@@ -41,17 +45,20 @@ def fit_ground(
             f"a distance bound at alpha {alpha} needs {units_needed(exact(alpha))} {units[-1]}s "
             "with a matched label that has a 3D position"
         )
+    request = Request(frames, options, unit, alpha, lens, mount)
+    fitted = {name: fit_ranges(name, pairs[name], positions, request) for name in ladders}
+    ranges = {name: each for name, each in fitted.items() if each}
     is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
     each, thing = random_object(unit, list(ladders), " in full view", has_bands=False)
+    during = f", until {options.horizon_ms:g} ms after the stamp," * bool(options.horizon_ms)
     text = (
         f"{'' if is_exact else 'approximately, '}{each}{thing} is no nearer than its distance "
-        f"bound with probability at least {percent(1 - alpha)}."
-        + " That is at the frame's stamp, not during the horizon."
-        * bool(options.horizon_ms)
+        f"bound{during} with probability at least {percent(1 - alpha)}."
     )
     return GroundModel(
-        promise=text[0].upper() + text[1:],
+        promise=text[0].upper() + text[1:] + "".join(_in_detail(*each) for each in ranges.items()),
         alpha=alpha,
+        ranges=ranges,
         lens=lens,
         height=mount.height,
         pitch=mount.pitch,
@@ -63,10 +70,23 @@ def fit_ground(
     )
 
 
+def _in_detail(name: str, ranges: Ranges) -> str:
+    bands = ", ".join(range_names(ranges.edges))
+    text = f" For {name}, that holds in each band of estimated range ({bands})"
+    if ranges.cut_off:
+        text += f", and for each kind of box that the image cuts off ({'; '.join(ranges.cut_off)})"
+    text += "."
+    if all(band.inward_m is not None for band in ranges.bands):
+        text += " With the same probability it is no nearer to the camera's axis than its wall."
+    if lacking := "; ".join(where for where in CUT_OFFS if where not in ranges.cut_off):
+        text += f" Cut-off boxes of too few labels ({lacking}) get a cruder bound and no promise."
+    return text
+
+
 def _angles_lacking(pairs: Pairs, positions: Floats, lens: Lens, mount: Mount) -> Samples:
     """By how many degrees each detected box looks less steeply down than its object stands."""
     known = positions[pairs.truth_row, 2] > 0
-    ahead = mount.levelled(positions[pairs.truth_row[known]])[:, 0]
+    ahead = mount.levelled(positions[pairs.truth_row[known], :3])[:, 0]
     seen = outline_angles(pairs.detections.xyxy[known], lens, mount)[0]
     lacking = np.degrees(np.arctan2(mount.height, ahead) - seen)
     return Samples(lacking[:, None], pairs.frame[known], 0.0)

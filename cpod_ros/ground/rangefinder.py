@@ -9,9 +9,11 @@ import numpy as np
 
 from cpod_ros.boxes import Size
 from cpod_ros.camera import Lens, Mount
+from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import BadArgument, FrameError
-from cpod_ros.ground.bound import GroundBounds, bound
+from cpod_ros.ground.bound import GroundBounds, bound, by_ranges
+from cpod_ros.ground.cues import cues_of
 
 ASSUMED_DEG, MAX_RANGE_M = 2.0, 100.0  # the nodes' defaults
 
@@ -23,15 +25,24 @@ class View:
     lens: Lens
     mount: Mount
     margins: Margins
-    calibrated_deg: list[float]  # for each class of the margins; NaN where `assumed_deg` has to do
-    assumed_deg: float
-    max_range: float
+    model: GroundModel | None  # the margins' own, if it is for this camera
+    assumed_deg: float = 0.0  # for a class that the model lacks
+    max_range: float = math.inf
 
     def bounds(self, boxes: SafetyBoxes) -> GroundBounds:
-        found = boxes.detections
-        calibrated = np.array(self.calibrated_deg)[self.margins.groups_of(found)]
-        tolerances = calibrated, self.assumed_deg
-        return bound(found.xyxy, boxes.xyxy, self.lens, self.mount, *tolerances, self.max_range)
+        found, camera, names = boxes.detections, (self.lens, self.mount), self.margins.classes
+        group, angles = (
+            self.margins.groups_of(found),
+            self.model.tolerance_deg if self.model else {},
+        )
+        tolerance = np.array([angles.get(name, math.nan) for name in names])[group]
+        bounds = bound(found.xyxy, boxes.xyxy, *camera, tolerance, self.assumed_deg, self.max_range)
+        for name, ranges in self.model.ranges.items() if self.model else ():
+            if (rows := group == names.index(name)).any():
+                cues = cues_of(found[rows], *camera, ranges.typical_height)
+                better = by_ranges(cues, ranges, bounds[rows], self.max_range)
+                bounds.distance[rows], bounds.ends[rows] = better.distance, better.ends
+        return bounds
 
 
 @dataclass
@@ -49,11 +60,17 @@ class Rangefinder:
         except FrameError as error:
             self.promise = f"none: {error}"
             raise
-        tolerances = self._tolerances(margins, lens, mount)
-        return View(lens, mount, margins, tolerances, self.assumed_deg, self.max_range)
+        return View(
+            lens,
+            mount,
+            margins,
+            self._model(margins, lens, mount),
+            self.assumed_deg,
+            self.max_range,
+        )
 
-    def _tolerances(self, margins: Margins, lens: Lens, mount: Mount) -> list[float]:
-        """Also words the promise that follows from them."""
+    def _model(self, margins: Margins, lens: Lens, mount: Mount) -> GroundModel | None:
+        """Also words the promise that follows."""
         model = margins.contents.ground
         calibrated = model.tolerance_deg if model and model.fits(lens, mount) else {}
         parts = [model.promise] if model and calibrated else []
@@ -65,7 +82,7 @@ class Rangefinder:
                 f"pitch stay within {self.assumed_deg:g} degrees."
             )
         self.promise = " ".join(parts)
-        return [calibrated.get(name, math.nan) for name in margins.classes]
+        return model if calibrated else None
 
     def _lens(self, info: Any, margins: Margins, size: Size | None) -> Lens:
         """From camera_info; where there is none or it is not calibrated, from the margins file."""

@@ -55,6 +55,12 @@ class PromiseState:
     def level(self) -> int:
         return max((LEVELS[reason.cause] for reason in self.reasons), default=OK)
 
+    @property
+    def values(self) -> dict[str, str]:
+        """As `~/promise` gives it to programs."""
+        causes = ",".join(reason.cause for reason in self.reasons)
+        return {"applies": str(self.applies).lower(), "reasons": causes}
+
     def __str__(self) -> str:
         against = "; ".join(reason.text for reason in self.reasons)
         text = "the promise applies" if self.applies else f"the promise does not apply: {against}"

@@ -25,7 +25,7 @@ class Label(NamedTuple):
     xyxy: Sequence[float]
     id: str = ""
     score: float = 1.0
-    position: Sequence[float] = (0.0, 0.0, 0.0)  # of its nearest ground point; zeros if unknown
+    position: Sequence[float] = (0.0, 0.0, 0.0, 0.0)  # a row of `BoxMessage.positions`
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Annotation:
             check_box(label, place)
         names = [canonical(label.name) for label in labels]
         boxes = Detections.named([x.xyxy for x in labels], names, [x.score for x in labels])
-        positions = np.reshape([label.position for label in labels], (-1, 3))
+        positions = np.reshape([label.position for label in labels], (-1, 4))
         return cls(boxes, [label.id for label in labels], positions)
 
     @classmethod

@@ -34,7 +34,9 @@ class BoxMessage:
     header: Header
     boxes: Detections
     ids: Sequence[str]
-    positions: Floats | None = None  # x, y, z of each box's best hypothesis
+    # Of a label's footprint, in the optical frame: its middle x, the ground's y, its nearest z in
+    # view, and half its width along x. Zeros where unknown.
+    positions: Floats | None = None
 
 
 class _Cursor:
@@ -100,7 +102,7 @@ def read_boxes(data: Buffer) -> BoxMessage:
         raise FrameError(f"{count:,} boxes in a frame; the limit is {MAX_BOXES:,}")
     body, at = bytes(cursor.data), cursor.at
     length, hypothesis, box = (
-        struct.Struct(cursor.order + c).unpack_from for c in ("I", "4d", "5d")
+        struct.Struct(cursor.order + c).unpack_from for c in ("I", "4d32xd", "5d")
     )
     rows: list[tuple[float, ...]] = []
     classes, ids = [], []
@@ -108,7 +110,7 @@ def read_boxes(data: Buffer) -> BoxMessage:
         for _ in range(count):
             at = (at + 3 & -4) + 8  # past the stamp of the box's own header
             at = at + 4 + length(body, at)[0] + 3 & -4
-            best: tuple[float, ...] = (-np.inf, 0, 0, 0)
+            best: tuple[float, ...] = (-np.inf, 0, 0, 0, 0)
             name, hypotheses = b"", length(body, at)[0]
             at += 4
             for _ in range(hypotheses):
@@ -118,7 +120,7 @@ def read_boxes(data: Buffer) -> BoxMessage:
                     best, name = values, body[at + 4 : end - 1]
                 at = (end + 7 & -8) + HYPOTHESIS_BYTES
             at = (at + 7 & -8) + 40
-            rows.append(box(body, at - 40) + (best if hypotheses else (0, 0, 0, 0)))
+            rows.append(box(body, at - 40) + (best if hypotheses else (0, 0, 0, 0, 0)))
             start, at = at + 4, at + 4 + length(body, at)[0]
             classes.append(name.decode(errors="replace"))
             ids.append(body[start : at - 1].decode(errors="replace"))
@@ -132,31 +134,40 @@ def read_boxes(data: Buffer) -> BoxMessage:
 def box_message(
     header: Header, rows: Sequence[Sequence[float]], classes: Sequence[str], ids: Sequence[str]
 ) -> BoxMessage:
-    """From rows of centre x, y, angle, width, height, score and position x, y, z."""
-    table = np.array(rows, np.float64).reshape(-1, 9)
+    """From rows of centre x, y, angle, width, height, score, position x, y, z and variance of x."""
+    table = np.array(rows, np.float64).reshape(-1, 10)
     if not (np.abs(table[:, :6]) < MAX_COORDINATE).all() or (table[:, 3:5] < 0).any():
         raise FrameError(
             f"a box has a negative size, or a value that is NaN or beyond {MAX_COORDINATE:,.0f}"
         )
     if table[:, 2].any():
         raise FrameError("a box is rotated; only upright boxes are supported")
+    table[:, 9] = np.sqrt(np.abs(table[:, 9]))
     centre, half = table[:, :2], table[:, 3:5] / 2
     xyxy = np.concatenate([centre - half, centre + half], axis=1)
     return BoxMessage(header, Detections.named(xyxy, classes, table[:, 5]), ids, table[:, 6:])
 
 
 def write_boxes(message: BoxMessage) -> bytes:
-    boxes, header = message.boxes, _header(message.header)
+    boxes = message.boxes
     low, high = boxes.xyxy[:, :2], boxes.xyxy[:, 2:]
     table = np.zeros((len(boxes), 49), "<f8")  # a hypothesis's numbers, then the box's
     table[:, 0], table[:, 7] = boxes.score, 1.0  # w of an unrotated pose
     if message.positions is not None:
-        table[:, 1:4] = message.positions
+        table[:, 1:4] = message.positions[:, :3]
+        table[:, 8] = np.square(message.positions[:, 3:]).sum(axis=1)  # the covariance's first
     table[:, 44:46], table[:, 47:] = (low + high) / 2, high - low
-    numbers, row_size = table.tobytes(), table.shape[1] * 8
-    out = bytearray(PREAMBLE + header + struct.pack("<I", len(boxes)))
-    start = header + struct.pack("<I", 1)
-    for row, (name, identity) in enumerate(zip(boxes.classes, message.ids, strict=True)):
+    return write_detections(message.header, boxes.classes, table, message.ids)
+
+
+def write_detections(
+    header: Header, classes: Sequence[str], table: Floats, ids: Sequence[str]
+) -> bytes:
+    """A Detection2DArray or 3DArray. Each has one hypothesis, and all its numbers in a row."""
+    numbers, row_size = table.astype("<f8", copy=False).tobytes(), table.shape[1] * 8
+    out = bytearray(PREAMBLE + _header(header) + struct.pack("<I", len(table)))
+    start = _header(header) + struct.pack("<I", 1)
+    for row, (name, identity) in enumerate(zip(classes, ids, strict=True)):
         out += start + _text(name)
         out += bytes((4 - len(out)) % 8) + numbers[row * row_size : (row + 1) * row_size]
         out += _text(identity)

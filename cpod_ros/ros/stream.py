@@ -194,12 +194,7 @@ class Stream(ABC, Generic[F]):
         elif not self.step.frame_size:
             resolution = "unverified: no camera_info" if self.needs_camera_info else "no frame yet"
         values = {
-            "promise": margins.promise,
-            "alpha": ",".join(f"{name}={rule.alpha:g}" for name, rule in margins.rules.items()),
-            "exact": str(margins.contents.exact).lower(),
-            "horizon_ms": f"{margins.contents.method.horizon_ms:g}",
-            "memory_ms": f"{margins.contents.method.memory_ms:g}",
-            "margins": margins.origin,
+            **margins.values,
             "resolution": resolution,
             "age": "checked"
             if self.health.knows_the_age

@@ -15,6 +15,7 @@ from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import FrameError, one_line
 from cpod_ros.ground.bound import GroundBounds
 from cpod_ros.ground.rangefinder import Rangefinder, View
+from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.recordings.cdr import Header
@@ -69,6 +70,10 @@ class Answer:
     def distances(self) -> GroundBounds | None:
         """Worked out on first use, so that the boxes need not wait for them."""
         return self.view.bounds(self.boxes) if self.view else None
+
+    @cached_property
+    def walls(self) -> Walls | None:
+        return Walls.of(self.distances, self.view.mount) if self.distances and self.view else None
 
 
 class Step(Generic[F]):

@@ -41,7 +41,7 @@ def test_horizon_border_and_tolerances():
     lens, mount, box = Lens(**PINHOLE), Mount(1.4), [600, 300, 700, 430]
     assert bounds(box, lens, mount).distance[0] == pytest.approx(14)
     assert bounds([600, 200, 700, 350], lens, mount).distance[0] == pytest.approx(100)
-    assert bounds([600, 300, 700, 725], lens, mount).distance[0] == pytest.approx(0)
+    assert bounds([600, 300, 700, 725], lens, mount).distance[0] == pytest.approx(0.1)
     nearer = 1.4 / math.tan(math.atan(0.1) + math.radians(1))
     assert bounds(box, lens, mount, assumed=1).distance[0] == pytest.approx(nearer)
     assert bounds(box, lens, mount, calibrated=1, assumed=5).distance[0] == pytest.approx(nearer)

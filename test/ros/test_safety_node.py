@@ -321,6 +321,9 @@ def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, star
     assert clouds[0].header.frame_id == "base_link" and np.unique(points[:, 0]) == pytest.approx(
         np.sort(ahead + 2)
     )
+    assert [wall.results[0].hypothesis.class_id for wall in walls[0].detections] == expected(
+        street, IMAGES[0]
+    ).detections.classes
     assert "your assumption" in peer.diagnostics()["distance_promise"]
 
 

@@ -1,11 +1,37 @@
 """What a margins file holds for the distance bound."""
 
+from typing import Literal
+
 import numpy as np
+from pydantic import Field, model_validator
 
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.record import Record
 
+CutOff = Literal["side", "top or bottom", "corner"]  # where the image cuts a box off
 SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_PIXELS = 0.02, 0.1, 1.0
+
+
+class Allowance(Record):
+    """What turns the estimates for one group of boxes into bounds."""
+
+    share: float = Field(gt=0)  # of the estimated depth
+    inward_m: float | None  # to take off the estimated clearance to the side, if that was labelled
+
+
+class Ranges(Record):
+    """One class's allowances. Each is calibrated, and promised, by itself."""
+
+    typical_height: float = Field(gt=0)
+    edges: list[float]  # metres of estimated depth between the bands
+    bands: list[Allowance]
+    cut_off: dict[CutOff, Allowance]
+
+    @model_validator(mode="after")
+    def _check_bands(self) -> "Ranges":
+        if len(self.bands) != len(self.edges) + 1:
+            raise ValueError("each range band needs one allowance")
+        return self
 
 
 class GroundModel(Record):
@@ -16,6 +42,7 @@ class GroundModel(Record):
     pitch: float
     roll: float
     tolerance_deg: dict[str, float]  # by class: added to the detected box's angle
+    ranges: dict[str, Ranges] = Field(default_factory=dict)  # by class; these go before the angle
 
     @property
     def mount(self) -> Mount:

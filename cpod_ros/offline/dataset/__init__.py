@@ -31,6 +31,7 @@ class Dataset:
     ignored: Floats
     ignored_frame: Ints
     left_out: dict[str, int]  # frames and labels that were read and not used, by the reason
+    swept_positions: Floats | None = None
 
     def recording_of(self, frame: int) -> Recording:
         return self.collection.recordings[int(self.bag[frame])]
@@ -40,11 +41,13 @@ class Dataset:
         return frame.labels.ids[int(self.truth_slot[truth_row])]
 
     def positions(self) -> Floats:
-        """Each truth's nearest ground point in the camera's optical frame; zeros where unknown."""
-        labels = [frame.labels for frame in self.frames]
-        parts = [
-            np.zeros((len(a.boxes), 3)) if a.positions is None else a.positions for a in labels
-        ]
+        """Each truth's row of `BoxMessage.positions`; with a horizon, for all that it sweeps."""
+        if self.swept_positions is not None:
+            return self.swept_positions
+        parts = [np.zeros((len(frame.labels.boxes), 4)) for frame in self.frames]
+        for part, frame in zip(parts, self.frames, strict=True):
+            if (known := frame.labels.positions) is not None:
+                part[:, : known.shape[1]] = known
         starts = np.cumsum([0, *map(len, parts)])
         rows = starts[self.evidence.truth_frame] + self.truth_slot
         return np.asarray(np.nan_to_num(np.concatenate(parts)[rows]))
@@ -60,6 +63,7 @@ class Dataset:
             truth_slot=self.truth_slot[kept[self.evidence.truth_frame]],
             ignored=self.ignored[is_ignored],
             ignored_frame=number[self.ignored_frame[is_ignored]],
+            swept_positions=self.positions()[kept[self.evidence.truth_frame]],
             left_out=dict(Counter(self.left_out) + gone),
         )
 

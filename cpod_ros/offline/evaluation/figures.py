@@ -95,11 +95,17 @@ class Memory(Figures):
     remembered_coverage: Share
 
 
-class Distance(Figures):
+class Bound(Figures):
     samples: int
     held: float
     held_by_unit: float
-    median_ratio: float
+    median_ratio: float  # of the bound to the true depth
+
+
+class Distance(Bound):
+    by_group: dict[str, Bound]  # as promised: by estimated range, and by how a box is cut off
+    by_true_depth: dict[str, Bound]
+    held_to_the_side: Share  # by unit
 
 
 class Curve(Figures):

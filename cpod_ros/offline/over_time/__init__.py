@@ -21,6 +21,7 @@ from cpod_ros.offline.over_time.objects import (
     in_order,
     objects_of,
     swept_boxes,
+    swept_positions,
 )
 
 ODD_GAPS = 0.01  # this share at either end does not widen the range of gaps
@@ -41,7 +42,7 @@ def over_time(
     if not data.evidence.frames.is_video:
         raise CalibrationError(f"{data.description}: these frames are stills. {WHAT_TO_LABEL}")
     objects, horizon, memory = objects_of(data), settings.horizon_ms, settings.memory_ms
-    swept, has_future = swept_boxes(data.evidence, objects, horizon)
+    swept, has_future = swept_boxes(data.evidence, data.evidence.truths.xyxy, objects, horizon)
     _require(data, has_future, f"none is followed by more for {horizon:g} ms, without a longer gap")
 
     def new_tracker() -> Tracker:
@@ -69,9 +70,8 @@ def over_time(
     if memory:
         evidence = _with_recalls(evidence, tracking.score_threshold, memory)
     rest = "frames at a clip's end, after an odd gap or beyond the rate"
-    return replace(data, evidence=evidence).subset(
-        is_promised | (is_silent & has_future), rest
-    ), tracking
+    data = replace(data, evidence=evidence, swept_positions=swept_positions(data, objects, horizon))
+    return data.subset(is_promised | (is_silent & has_future), rest), tracking
 
 
 def untried_tracking(score_threshold: float, rate_hz: float | None) -> TrackingModel:

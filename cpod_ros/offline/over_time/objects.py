@@ -69,22 +69,34 @@ def next_frames(frames: FrameTable, within_ns: float) -> Ints:
     return following
 
 
-def swept_boxes(evidence: Evidence, objects: Ints, horizon_ms: float) -> tuple[Floats, Bools]:
-    """Around each truth's object, from its frame through the first one at or after the horizon.
+def swept_boxes(
+    evidence: Evidence, xyxy: Floats, objects: Ints, horizon_ms: float
+) -> tuple[Floats, Bools]:
+    """Around each truth's `xyxy`, from its frame through the first one at or after the horizon.
 
     Also, for each frame, whether labels reach that far. Where not, objects would seem still.
     """
     frames, horizon = evidence.frames, horizon_ms * 1e6
-    following, swept = next_frames(frames, JITTER * horizon), evidence.truths.xyxy.copy()
+    following, swept = next_frames(frames, JITTER * horizon), xyxy.copy()
     reached = np.arange(len(frames))  # by each frame's look ahead; -1 where it has broken off
     end = frames.stamp + round(horizon) - SAME_INSTANT_NS
     while (is_short := (reached >= 0) & (frames.stamp[reached] < end)).any():
         reached = np.where(is_short, following[reached], reached)
         later = _rows_in(evidence, objects, np.where(is_short, reached, -1)[evidence.truth_frame])
-        rows, boxes = later >= 0, evidence.truths.xyxy[later[later >= 0]]
+        rows, boxes = later >= 0, xyxy[later[later >= 0]]
         swept[rows, :2] = np.minimum(swept[rows, :2], boxes[:, :2])
         swept[rows, 2:] = np.maximum(swept[rows, 2:], boxes[:, 2:])
     return swept, reached >= 0
+
+
+def swept_positions(data: Dataset, objects: Ints, horizon_ms: float) -> Floats:
+    """The same for footprints. What is unknown in any frame of the horizon stays unknown."""
+    x, y, z, half = data.positions().T
+    known_half = np.where(half > 0, half, np.nan)
+    plan = np.column_stack([x - known_half, z, x + known_half, z])
+    low, nearest, high, _ = swept_boxes(data.evidence, plan, objects, horizon_ms)[0].T
+    middle = np.where(np.isnan(low), x, (low + high) / 2)
+    return np.column_stack([middle, y, nearest, np.nan_to_num(high - low) / 2])
 
 
 def _rows_in(evidence: Evidence, objects: Ints, frame: Ints) -> Ints:

@@ -6,15 +6,20 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
+
+from cpod_ros.boxes import Pixels
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.drawing import draw_result
+from cpod_ros.drawing import draw_from_above, draw_result
 from cpod_ros.offline.replay import ReplayedFrame
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header, read_boxes, write_boxes
-from cpod_ros.recordings.images import decode
+from cpod_ros.recordings.images import Image, decode
 from cpod_ros.recordings.images.video_writer import write_video
+from cpod_ros.step import Answer
 from cpod_ros.step.messages import box_messages, row_ids
+from cpod_ros.step.obstacles import obstacles_message
 
 NODE = "/safety_node"
 DEFAULT_RATE, FRAMES_FOR_RATE = 10.0, 20
@@ -44,6 +49,8 @@ def record(
         writer = outputs.enter_context(write_bag(output)) if output else None
         film = outputs.enter_context(write_video(video, _rate(first))) if video else None
         for frame in chain(first, rest):
+            if writer and margins.contents.ground:
+                _write_for_a_guard(writer, frame, margins)
             if not frame.answer:
                 done.failed += 1
                 done.first_failure = done.first_failure or frame.failure
@@ -56,12 +63,40 @@ def record(
                 for name, each in messages.items():
                     writer.boxes(f"{NODE}/{name}", each, frame.time)
             if film and frame.image:
-                film.add(draw_result(decode(frame.image).bgr(), boxes, margins.promise))
+                film.add(_picture(frame.image, frame.answer, margins))
             if keep_messages:
                 # As a subscriber reads them: a centre and a size round differently from corners.
                 done.messages.append(read_boxes(write_boxes(messages["safety_boxes"])))
             done.frames, done.boxes = done.frames + 1, done.boxes + len(boxes)
     return done
+
+
+def _picture(image: Image, answer: Answer, margins: Margins) -> Pixels:
+    is_withdrawn = not answer.state.applies
+    text = str(answer.state) if is_withdrawn else margins.promise
+    picture = draw_result(decode(image).bgr(), answer.boxes, text, is_withdrawn)
+    if not answer.walls:
+        return picture
+    return np.hstack([picture, draw_from_above(answer.walls, len(picture))])
+
+
+def _write_for_a_guard(writer: BagWriter, frame: ReplayedFrame, margins: Margins) -> None:
+    """The ground frame lies below the camera."""
+    state = frame.state
+    pairs = [
+        message("diagnostic_msgs/msg/KeyValue", *pair)
+        for pair in (state.values | margins.values).items()
+    ]
+    status = message(types.STATUS, state.level, f"{NODE}: promise", str(state), "camera", pairs)
+    writer.write(
+        f"{NODE}/promise",
+        types.STATUS,
+        frame.time,
+        types.typestore().serialize_cdr(status, types.STATUS),
+    )
+    if frame.answer and frame.answer.walls:
+        walls = obstacles_message(Header(frame.answer.header.stamp, "base_link"), frame.answer)
+        writer.write(f"{NODE}/obstacles", types.OBSTACLES, frame.time, walls)
 
 
 def _rate(frames: list[ReplayedFrame]) -> float:

@@ -219,7 +219,7 @@ def _from_older_layout(message: Any) -> BoxMessage:
             box, centre = detection.bbox, detection.bbox.center
             best = max(detection.results, key=lambda result: result.score, default=None)
             score = best.score if best else 0
-            rows.append([centre.x, centre.y, centre.theta, box.size_x, box.size_y, score, 0, 0, 0])
+            rows.append([centre.x, centre.y, centre.theta, box.size_x, box.size_y, score, *[0] * 4])
             classes.append(str(best.id) if best else "")
             ids.append(getattr(detection, "tracking_id", ""))
     except AttributeError as error:

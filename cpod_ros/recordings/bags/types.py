@@ -11,6 +11,8 @@ COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 BOXES = "vision_msgs/msg/Detection2DArray"
 ATTRIBUTES = "diagnostic_msgs/msg/DiagnosticArray"
+OBSTACLES = "vision_msgs/msg/Detection3DArray"
+STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
 VISION_INFO = "vision_msgs/msg/VisionInfo"
 LABEL_INFO = "vision_msgs/msg/LabelInfo"
 
@@ -24,6 +26,9 @@ VISION_MSGS = {
     "geometry_msgs/PoseWithCovariance pose",
     "Detection2D": f"{HEADER}, ObjectHypothesisWithPose[] results, BoundingBox2D bbox, string id",
     "Detection2DArray": f"{HEADER}, Detection2D[] detections",
+    "BoundingBox3D": "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
+    "Detection3D": f"{HEADER}, ObjectHypothesisWithPose[] results, BoundingBox3D bbox, string id",
+    "Detection3DArray": f"{HEADER}, Detection3D[] detections",
     "VisionInfo": f"{HEADER}, string method, string database_location, int32 database_version",
     "VisionClass": "uint16 class_id, string class_name",
     "LabelInfo": f"{HEADER}, VisionClass[] class_map, float32 threshold",

@@ -59,11 +59,7 @@ class StatusReporter:
                 self._announced = state
 
     def message(self, state: PromiseState, figures: dict[str, str]) -> DiagnosticStatus:
-        values = {
-            "applies": str(state.applies).lower(),
-            "reasons": ",".join(reason.cause for reason in state.reasons),
-            "heartbeat_s": f"{HEARTBEAT_S:g}",
-        }
+        values = state.values | {"heartbeat_s": f"{HEARTBEAT_S:g}"}
         name = f"{self._node.get_fully_qualified_name()}: {self._camera or 'promise'}"
         status = status_message(name, state.level, str(state), values | self._about() | figures)
         status.hardware_id = self._camera or "camera"

@@ -43,7 +43,7 @@ def test_numbered_labels_are_read_by_their_header(text, name):
 
 def test_kitti_may_have_a_header_and_a_table_may_count_from_zero():
     kitti = labels(f"{KITTI}\n1 7 Car 0 0 0 10 20 40 60 2 2 4 3 1.6 20 0").numbered[1]
-    assert rows_of(kitti) == [("car", *BOX)] and kitti.positions.tolist() == [[3, 1.6, 19]]
+    assert rows_of(kitti) == [("car", *BOX)] and kitti.positions.tolist() == [[3, 1.6, 19, 2]]
     found = labels("frame,x1,y1,x2,y2\n0,10,20,40,60\n1,,,,")
     assert [len(frame.boxes) for frame in found.numbered.values()] == [1, 0]
     assert found.first_number == 0

@@ -11,6 +11,7 @@ from cpod_ros.recordings.labels.parsing.table import Row, Table
 from cpod_ros.recordings.labels.reading import Reading
 
 COLUMNS = 15  # results add a score
+HALF_VIEW = 0.88  # sideways for each metre ahead, at the wider side of KITTI's images
 OBJECT, TRACKING = 0, 2  # the column of the class
 
 
@@ -25,10 +26,29 @@ def has_layout(table: Table, start: int) -> bool:
 def read_label(row: Row, start: int, track: str = "") -> Label:
     found = Label(row.text(start), row.numbers(start + 4, 4), track)
     _, width, length, x, y, z, heading = row.numbers(start + 8, 7)
-    if row.number(start + 1) != 0 or z <= 0:  # truncated: its nearest corner may be out of view
+    if min(width, length) <= 0:  # DontCare, and files that have only boxes
         return found
-    nearest = z - (abs(math.sin(heading)) * length + abs(math.cos(heading)) * width) / 2
-    return found._replace(position=(x, y, max(nearest, 0)))
+    along, across = length / 2, width / 2
+    cos, sin = math.cos(heading), math.sin(heading)
+    corners = [
+        (x + a * cos + b * sin, z - a * sin + b * cos)
+        for a, b in ((along, across), (along, -across), (-along, -across), (-along, across))
+    ]
+    half_width = abs(cos) * along + abs(sin) * across
+    is_truncated = row.number(start + 1) != 0
+    nearest = _nearest_in_view(corners) if is_truncated else min(depth for _, depth in corners)
+    return found._replace(position=(x, y, nearest, half_width)) if nearest > 0 else found
+
+
+def _nearest_in_view(corners: list[tuple[float, float]]) -> float:
+    """The least depth of a footprint's outline within the field of view, or 0 if none is."""
+    depths = [z for x, z in corners if abs(x) <= HALF_VIEW * z]
+    for (x1, z1), (x2, z2) in zip(corners, corners[1:] + corners[:1], strict=True):
+        for edge in (-HALF_VIEW, HALF_VIEW):
+            first, second = x1 - edge * z1, x2 - edge * z2
+            if first * second < 0:
+                depths.append(z1 + (z2 - z1) * first / (first - second))
+    return min((depth for depth in depths if depth > 0), default=0.0)
 
 
 def read_objects(table: Table, reading: Reading) -> bool:

@@ -1,0 +1,74 @@
+"""Estimate where an object stands, from its box's height and from where that meets the ground.
+
+No promise rests on these constants: calibration measures whatever error they leave. They only make
+bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import get_args
+
+import numpy as np
+
+from cpod_ros.boxes import Detections, Floats, Ints, grow
+from cpod_ros.camera import Lens, Mount, outline_rays
+from cpod_ros.conformal.file.ground_model import CutOff
+
+TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
+OTHER_HEIGHT_M = 1.5  # a car's
+HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
+BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
+CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
+CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
+
+
+@dataclass(frozen=True)
+class Cues:
+    depth: Floats
+    side: Floats  # 1 for a box to the left of the camera's heading, else -1
+    clearance: Floats  # from that heading, towards its side, to the box's near edge
+    cut_off: Ints  # its place in CUT_OFFS, or -1 for a box in full view
+
+    def groups(self, edges: list[float]) -> Ints:
+        """Numbered as `group_names` lists them."""
+        band = np.searchsorted(edges, self.depth, "right")
+        return np.where(self.cut_off < 0, band, len(edges) + 1 + self.cut_off)
+
+
+def range_names(edges: list[float]) -> list[str]:
+    bands = [f"{near:g} to {far:g} m" for near, far in pairwise([0, *edges])]
+    return [*bands, f"beyond {edges[-1]:g} m" if edges else "in full view"]
+
+
+def group_names(edges: list[float]) -> list[str]:
+    return [*range_names(edges), *(f"cut off at the {where}" for where in CUT_OFFS)]
+
+
+def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) -> Cues:
+    """Of the box that the tracker foresees, which grows as its object comes nearer."""
+    xyxy = grow(found.xyxy, found.motion.travel) if found.motion else found.xyxy
+    ahead, left, up = outline_rays(xyxy, lens, mount)
+    down, sideways = np.array([-up, left]) / np.maximum(ahead, 1e-3)
+    # Both cues give 1 / depth. Pitch spoils that of the ground, and the more so the further it is.
+    by_height = np.maximum(np.ptp(down, axis=1), 1e-4) / typical_height
+    by_ground = down.max(axis=1) / mount.height
+    weight = 1 / (1 + (PITCH_SPREAD / mount.height / (HEIGHT_SPREAD * by_height)) ** 2)
+    nearness = np.maximum(by_height + weight * (by_ground - by_height), by_height / 2)
+
+    size = np.array(lens.size)
+    is_cut = (xyxy[:, :2] <= BORDER * size) | (xyxy[:, 2:] >= (1 - BORDER) * size)
+    # A box that has lost some of its height looks further away than it is.
+    nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
+    depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness
+    side = np.where(sideways.min(axis=1) + sideways.max(axis=1) > 0, 1.0, -1.0)
+    clearance = (sideways * side[:, None]).min(axis=1) * depth
+    return Cues(depth, side, clearance, is_cut @ np.array([1, 2]) - 1)
+
+
+def labelled(positions: Floats, side: Floats, mount: Mount) -> tuple[Floats, Floats]:
+    """The true depth, and the true clearance towards `side`. NaN where the labels lack it."""
+    ahead, left, _ = mount.levelled(positions[:, :3]).T
+    is_known, half_width = (positions[:, 2] > 0) & (ahead > 0), positions[:, 3]
+    clearance = np.where(is_known & (half_width > 0), left * side - half_width, np.nan)
+    return np.where(is_known, ahead, np.nan), clearance

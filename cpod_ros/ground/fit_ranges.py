@@ -1,0 +1,82 @@
+"""Calibrate one class's distances, for each range band and each kind of cut-off box by itself."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cpod_ros.boxes import Floats
+from cpod_ros.camera import Lens, Mount
+from cpod_ros.conformal.calibration.ladder import Ladder
+from cpod_ros.conformal.evidence import FrameTable, Pairs
+from cpod_ros.conformal.file.ground_model import Allowance, Ranges
+from cpod_ros.conformal.levels.samples import Samples, round_up
+from cpod_ros.conformal.options import Options
+from cpod_ros.conformal.units import Unit
+from cpod_ros.ground.cues import CUT_OFFS, OTHER_HEIGHT_M, TYPICAL_HEIGHTS_M, cues_of, labelled
+
+EDGES_M = (10.0, 20.0, 40.0)
+# Cut-off objects without a position are the nearest ones, so a bound without them would be wrong.
+MIN_LABELLED_AS_OFTEN = 0.9
+
+
+@dataclass(frozen=True)
+class Request:
+    frames: FrameTable
+    options: Options
+    unit: Unit
+    alpha: float
+    lens: Lens
+    mount: Mount
+
+
+class Errors:
+    """By how much the estimates for some pairs are too far: ahead, and to the side."""
+
+    def __init__(self, pairs: Pairs, positions: Floats, height: float, request: Request) -> None:
+        self._frame, self._request = pairs.frame, request
+        self.cues = cues_of(pairs.detections, request.lens, request.mount, height)
+        depth, clearance = labelled(positions[pairs.truth_row], self.cues.side, request.mount)
+        self._ahead, self._aside = np.log(self.cues.depth / depth), self.cues.clearance - clearance
+
+    def limits(self, edges: list[float], group: int) -> tuple[float, float]:
+        """Each is infinite where the group has too few labels."""
+        own, request, limits = self.cues.groups(edges) == group, self._request, []
+        for errors in (self._ahead, self._aside):
+            is_known = np.isfinite(errors)
+            rows = own & is_known
+            enough = MIN_LABELLED_AS_OFTEN * is_known.mean() * own.sum() * (group > len(edges))
+            samples = Samples(errors[rows, None], self._frame[rows], 0.0)
+            ladder, how = (
+                Ladder(samples, request.frames, request.options),
+                (request.unit, request.alpha, None),
+            )
+            serves = rows.sum() >= max(enough, 1) and ladder.serves(*how)
+            limits.append(round_up(ladder.limits(*how)[0]) if serves else math.inf)
+        return limits[0], limits[1]
+
+
+def fit_ranges(
+    name: str, by_threshold: list[Pairs], positions: Floats, request: Request
+) -> Ranges | None:
+    """A band with too few labels joins its neighbour. None if all together are too few."""
+    height, edges = TYPICAL_HEIGHTS_M.get(name, OTHER_HEIGHT_M), list(EDGES_M)
+    errors = [Errors(pairs, positions, height, request) for pairs in by_threshold]
+
+    def allowance(group: int) -> Allowance | None:
+        ahead, aside = np.max([each.limits(edges, group) for each in errors], axis=0).tolist()
+        if math.isinf(ahead):
+            return None
+        return Allowance(share=math.exp(-ahead), inward_m=None if math.isinf(aside) else aside)
+
+    while None in (bands := [allowance(band) for band in range(len(edges) + 1)]):
+        if not edges:
+            return None
+        del edges[min(bands.index(None), len(edges) - 1)]
+    cut_off = {where: allowance(len(bands) + index) for index, where in enumerate(CUT_OFFS)}
+    return Ranges(
+        typical_height=height,
+        edges=edges,
+        bands=list(filter(None, bands)),
+        cut_off={where: own for where, own in cut_off.items() if own},
+    )

@@ -1,0 +1,23 @@
+"""A frame's walls as a Detection3DArray, as the nodes publish and `cpod replay` records it."""
+
+import numpy as np
+
+from cpod_ros.ground.walls import HEIGHT_M, THICKNESS_M
+from cpod_ros.recordings.cdr import Header, write_detections
+from cpod_ros.step import Answer
+
+
+def obstacles_message(header: Header, answer: Answer) -> bytes:
+    """A hypothesis's position is its wall's nearest point to the camera."""
+    walls, view, found = answer.walls, answer.view, answer.boxes.detections
+    assert walls and view
+    table = np.zeros((len(found), 54))  # a hypothesis's numbers, then the box's pose and size
+    table[:, 0], table[:, 1:3], table[:, 7] = (
+        found.score,
+        walls.nearest_to(view.mount.x, view.mount.y),
+        1,
+    )
+    table[:, 44:46], table[:, 46] = walls.centres, HEIGHT_M / 2
+    table[:, 49], table[:, 50] = np.sin(walls.yaw / 2), np.cos(walls.yaw / 2)
+    table[:, 51], table[:, 52], table[:, 53] = THICKNESS_M, walls.widths, HEIGHT_M
+    return write_detections(header, found.classes, table, answer.ids)
