@@ -8,6 +8,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>python3-defusedxml</exec_depend>

@@ -58,6 +58,7 @@ setup(
             "cpod = cpod_ros.cli.main:main",
             "safety_node = cpod_ros.ros.safety_node:main",
             "margin_node = cpod_ros.ros.margin_node:main",
+            "guard_node = cpod_ros.ros.guard_node:main",
         ]
     },
 )

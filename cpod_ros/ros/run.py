@@ -5,9 +5,11 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
+from typing import TypeVar
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from cpod_ros.errors import CpodError, one_line
@@ -16,6 +18,7 @@ from cpod_ros.ros.managed_node import SUCCESS, ManagedNode
 from cpod_ros.text import printable
 
 COLLECT_GARBAGE_S = 1.0
+N = TypeVar("N", bound=Node)
 
 
 class RosLog(logging.Handler):
@@ -28,6 +31,25 @@ class RosLog(logging.Handler):
 
 
 def run(make_node: Callable[[], ManagedNode]) -> None:
+    spin(make_node, begin=_begin, end=lambda node: node.unload())
+
+
+def _begin(node: ManagedNode) -> None:
+    logging.getLogger("cpod_ros").addHandler(RosLog(node))
+    node.after_loading = process.settle
+    node.every(COLLECT_GARBAGE_S, gc.collect)  # only what is newer than `process.settle`
+    if node.autostart:
+        if node.trigger_configure() != SUCCESS:
+            raise CpodError(node.failure or "the node could not be configured")
+        if node.trigger_activate() != SUCCESS:
+            raise CpodError(node.failure or "the node could not be activated")
+
+
+def spin(
+    make_node: Callable[[], N],
+    end: Callable[[N], None],
+    begin: Callable[[N], None] = lambda _: None,
+) -> None:
     """Until SIGINT or SIGTERM, then exit 0. Bad input is one line and exit 2."""
     stopped: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -39,24 +61,16 @@ def run(make_node: Callable[[], ManagedNode]) -> None:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:  # such as a parameter file that does not parse
             raise CpodError(one_line(error)) from error
-        node = make_node()
-        logging.getLogger("cpod_ros").addHandler(RosLog(node))
-        node.after_loading = process.settle
-        node.every(COLLECT_GARBAGE_S, gc.collect)  # only what is newer than `process.settle`
-        if node.autostart:
-            if node.trigger_configure() != SUCCESS:
-                raise CpodError(node.failure or "the node could not be configured")
-            if node.trigger_activate() != SUCCESS:
-                raise CpodError(node.failure or "the node could not be activated")
+        begin(node := make_node())
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopped:
-            executor.spin_once()  # the tick wakes it
+            executor.spin_once()  # the node's timer wakes it
     except CpodError as error:
         print(f"error: {printable(error)}", file=sys.stderr)
         sys.exit(2)
     finally:
         if node:
-            node.unload()
+            end(node)
             node.destroy_node()
         rclpy.try_shutdown()

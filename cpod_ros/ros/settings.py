@@ -82,6 +82,25 @@ class ModelSettings:
     nms_iou: float = parameter(0.0, "If not 0, refuse margins made with another.", (0.0, 1.0))
 
 
+@dataclass(frozen=True)
+class GuardSettings:
+    rate: float = parameter(20.0, "Decisions a second.", (1.0, 1000.0))
+    timeout: float = parameter(0.5, "Seconds of silence that mean stop.", (0.01, 60.0))
+    ground_frame: str = parameter("base_link", "That of the obstacles; any other means stop.")
+    corridor_width: float = parameter(2.0, "Metres. Each camera must lie within it.", (0.01, 100.0))
+    bumper_x: float = parameter(0.0, "Metres forward in ground_frame.", (-100.0, 100.0))
+    trusted_range: float = parameter(
+        10.0, "Metres from the bumper within which you have shown recall.", (0.1, 1000.0)
+    )
+    standoff: float = parameter(0.5, "Metres to keep between bumper and obstacle.", (0.0, 100.0))
+    braking: float = parameter(2.0, "The deceleration that is sure, in m/s².", (0.01, 100.0))
+    reaction: float = parameter(0.2, "Seconds from a decision until the brakes act.", (0.0, 60.0))
+    approach_speed: float = parameter(0.0, "At which objects may come nearer, m/s.", (0.0, 100.0))
+    crawl_speed: float = parameter(0.3, "The limit during a drift alarm, in m/s.", (0.0, 100.0))
+    require_horizon: bool = parameter(True, "Stop if a camera's margins have no horizon.")
+    stamped_twist: bool = parameter(False, "~/brake is a TwistStamped, as in newer twist_mux.")
+
+
 def checked(spec: "Field[Any]", name: str, value: Any) -> Any:
     """The value as its parameter's type. A whole number will do for a real one."""
     kind, limits = type(spec.default), spec.metadata["limits"]

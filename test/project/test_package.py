@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from cpod_ros.ros.settings import CameraSettings, ModelSettings, specs
+from cpod_ros.ros.settings import CameraSettings, GuardSettings, ModelSettings, specs
 from cpod_ros.ros.tools.availability import child_environment
 
 DEFAULTS = {
@@ -26,6 +26,23 @@ def test_the_parameter_file_holds_every_default(root):
     assert listed == DEFAULTS | {"autostart": True}
 
 
+def test_the_guards_file_holds_every_default_and_its_consumers_name_its_topics(root):
+    def parameters(name, node):
+        return yaml.safe_load((root / "config" / name).read_text())[node]["ros__parameters"]
+
+    guard, mux = parameters("guard_node.yaml", "/**"), parameters("twist_mux.yaml", "twist_mux")
+    assert guard == {name: spec.default for name, spec in specs(GuardSettings).items()} | {
+        "sources": ["safety_node"]
+    }
+    lock, (brake, navigation) = mux["locks"]["guard"], mux["topics"].values()
+    assert navigation["priority"] < lock["priority"] <= brake["priority"]
+    assert lock["timeout"] > 2 / guard["rate"] and mux["use_stamped"] == guard["stamped_twist"]
+    limit = parameters("nav2.yaml", "controller_server")["speed_limit_topic"]
+    assert [lock["topic"], brake["topic"], limit] == [
+        f"guard_node/{topic}" for topic in ("stop", "brake", "speed_limit")
+    ]
+
+
 def test_launch_files_set_only_declared_parameters(root):
     names = {
         entry.get("name")
@@ -39,7 +56,9 @@ def test_launch_files_set_only_declared_parameters(root):
             re.MULTILINE,
         )
     )
-    assert {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart", None}
+    assert (
+        {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart", "sources", None}
+    )
 
 
 def test_viewer_layouts_name_topics_that_the_manual_lists(root):
