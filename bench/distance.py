@@ -68,9 +68,11 @@ def measure(bags: list[Path], options: Options) -> None:
         )
     print(f"  to the side: holds {np.mean(aside):.3f}")
     print(f"  corridor: {caught} of {entered} caught; {needless} needless stops in {clear} frames")
-    margins = calibrate(bags, DETECTOR, "car", options, INPUTS, camera=CAMERA)
-    stopped, frames = stops(common.kitti(range(19, 20))[0], margins, 2)
-    print(f"  drive 0019: the 2 by 2 m zone fires in {len(stopped)} of {frames} frames", flush=True)
+    *before, held_out, last = common.kitti(range(21))
+    for others in (bags, [*before, last]):
+        margins = calibrate(others, DETECTOR, "car", options, INPUTS, camera=CAMERA)
+        stopped, frames = stops(held_out, margins, 2)
+        print(f"  0019, from {len(others)} drives: 2 by 2 m fires in {len(stopped)} of {frames}")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typer.main import get_command
 
 from cpod_ros.cli.main import app
 from cpod_ros.demo.street import drive
-from cpod_ros.ros.settings import BoxSettings, CameraSettings, ModelSettings, specs
+from cpod_ros.ros.settings import BoxSettings, CameraSettings, GuardSettings, ModelSettings, specs
 
 
 def pages(root):
@@ -52,5 +52,9 @@ def test_links_lead_somewhere_and_every_parameter_is_listed(root):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     manual = "".join(page.read_text() for page in pages(root))
-    names = {name for kind in (BoxSettings, CameraSettings, ModelSettings) for name in specs(kind)}
+    names = {
+        name
+        for kind in (BoxSettings, CameraSettings, GuardSettings, ModelSettings)
+        for name in specs(kind)
+    }
     assert not {name for name in names if f"`{name}`" not in manual}
