@@ -46,8 +46,11 @@ def group_names(edges: list[float]) -> list[str]:
 
 
 def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) -> Cues:
-    """Of the box that the tracker foresees, which grows as its object comes nearer."""
-    xyxy = grow(found.xyxy, found.motion.travel) if found.motion else found.xyxy
+    """Of the box that the tracker foresees, which grows as its object comes nearer.
+
+    It never shrinks: a wrong speed would soon put a remembered object on the horizon.
+    """
+    xyxy = grow(found.xyxy, found.motion.travel.clip(0)) if found.motion else found.xyxy
     ahead, left, up = outline_rays(xyxy, lens, mount)
     down, sideways = np.array([-up, left]) / np.maximum(ahead, 1e-3)
     # Both cues give 1 / depth. Pitch spoils that of the ground, and the more so the further it is.
