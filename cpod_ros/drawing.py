@@ -16,6 +16,7 @@ CALM: Colour = (40, 40, 40)
 ALARM: Colour = (30, 30, 200)
 GRID: Colour = (90, 90, 90)
 ABOVE_RANGE_M = 40
+SMALLEST_TEXT = 0.65  # of its usual size; a longer line is cut
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -46,7 +47,10 @@ def draw_result(
         for name, (x, y) in zip(result.detections.classes, corners, strict=True):
             cv2.putText(image, name, (x, y - 4), FONT, size, SAFETY, 1, cv2.LINE_AA)
     image[:bar], image[-bar:] = ALARM if alarm else CALM, CALM
-    fit = min(size, size * (width - 12) / max(cv2.getTextSize(state, FONT, size, 1)[0][0], 1))
+    room = (width - 12) / max(cv2.getTextSize(state, FONT, size, 1)[0][0], 1)
+    if room < SMALLEST_TEXT:
+        state = f"{state[: max(int(len(state) * room / SMALLEST_TEXT) - 5, 0)]}..."
+    fit = size * min(max(room, SMALLEST_TEXT), 1)
     cv2.putText(image, state, (6, bar * 3 // 4), FONT, fit, TRUTH, 1, cv2.LINE_AA)
     for slot, (text, colour) in enumerate(legend):
         corner = (6 + round(210 * size * slot), height - bar // 4)

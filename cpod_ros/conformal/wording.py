@@ -16,7 +16,9 @@ def band_names(edges: list[float]) -> list[str]:
     return [f"{low:g} to {high:g} px" for low, high in bounds] if edges else [""]
 
 
-def random_object(unit: Unit, names: list[str], which: str, has_bands: bool) -> tuple[str, str]:
+def random_object(
+    unit: Unit, names: list[str], which: str, has_bands: bool, band: str = "size band"
+) -> tuple[str, str]:
     """The groups that a promise holds for one by one, and the object drawn from such a group.
 
     A crowded unit counts once in each group, so an object drawn from several groups together
@@ -26,7 +28,7 @@ def random_object(unit: Unit, names: list[str], which: str, has_bands: bool) -> 
     groups = [f"each of {' and '.join(names)}"] * (len(names) > 1 and not is_pooled)
     thing = f"a detected {'one' if groups else ' or '.join(names)}{which}"
     if has_bands:
-        groups, thing = [*groups, "each size band"], f"{thing} of that band"
+        groups, thing = [*groups, f"each {band}"], f"{thing} of that {band.split()[-1]}"
     if not is_pooled:
         source = f"those in a new {unit} that has any" if groups else f"a new {unit}"
         thing += f", drawn at random from {source},"

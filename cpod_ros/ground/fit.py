@@ -49,14 +49,14 @@ def fit_ground(
     fitted = {name: fit_ranges(name, pairs[name], positions, request) for name in ladders}
     ranges = {name: each for name, each in fitted.items() if each}
     is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
-    each, thing = random_object(unit, list(ladders), " in full view", has_bands=False)
+    each, thing = random_object(unit, list(ladders), "", has_bands=True, band="group")
     during = f", until {options.horizon_ms:g} ms after the stamp," * bool(options.horizon_ms)
     text = (
         f"{'' if is_exact else 'approximately, '}{each}{thing} is no nearer than its distance "
         f"bound{during} with probability at least {percent(1 - alpha)}."
     )
     return GroundModel(
-        promise=text[0].upper() + text[1:] + "".join(_in_detail(*each) for each in ranges.items()),
+        promise=text[0].upper() + text[1:] + "".join(_in_detail(*own) for own in fitted.items()),
         alpha=alpha,
         ranges=ranges,
         lens=lens,
@@ -70,12 +70,11 @@ def fit_ground(
     )
 
 
-def _in_detail(name: str, ranges: Ranges) -> str:
-    bands = ", ".join(range_names(ranges.edges))
-    text = f" For {name}, that holds in each band of estimated range ({bands})"
-    if ranges.cut_off:
-        text += f", and for each kind of box that the image cuts off ({'; '.join(ranges.cut_off)})"
-    text += "."
+def _in_detail(name: str, ranges: Ranges | None) -> str:
+    if not ranges:
+        return f" For {name} there is one group: in full view."
+    groups = [*range_names(ranges.edges), *(f"cut off at the {where}" for where in ranges.cut_off)]
+    text = f" The groups of {name}, by estimated range and place in the image: {', '.join(groups)}."
     if all(band.inward_m is not None for band in ranges.bands):
         text += " With the same probability it is no nearer to the camera's axis than its wall."
     if lacking := "; ".join(where for where in CUT_OFFS if where not in ranges.cut_off):
