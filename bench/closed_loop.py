@@ -27,7 +27,7 @@ from cpod_ros import (
     Topics,
     calibrate,
 )
-from cpod_ros.boxes import Floats
+from cpod_ros.boxes import Floats, iou
 from cpod_ros.demo import street
 from cpod_ros.demo.run import SCORE_THRESHOLD, write_model
 from cpod_ros.ground.bound import bound
@@ -121,7 +121,7 @@ def record(path: Path, approach: Approach, detector: Detector) -> Path:
 def raw_eyes() -> Eyes:
     def walls(_: int, found: Detections) -> Walls:
         flat = bound(found.xyxy, found.xyxy, LENS, MOUNT, np.full(len(found), np.nan), 0, 100)
-        return Walls.of(flat, MOUNT)
+        return Walls.of(replace(flat, is_open=flat.is_open & False), MOUNT)
 
     return walls
 
@@ -137,12 +137,21 @@ def eyes_of(margins: Margins, with_ranges: bool) -> Eyes:
     return walls
 
 
-def steer(approach: Approach, detector: Detector, eyes: Eyes) -> tuple[float, float]:
-    def limit_at(frame: int, travelled: float) -> float:
-        walls = eyes(frame, detector(approach.look(frame, travelled)[0]))
-        return RULE.speed(RULE.corridor.clearance(walls), AGE_S)
+def steer(approach: Approach, detector: Detector, eyes: Eyes) -> tuple[float, float, bool]:
+    """Also whether the network lost the target for over 200 ms while there was yet room."""
+    is_found = []
 
-    return approach.drive(limit_at)
+    def limit_at(frame: int, travelled: float) -> float:
+        image, labels = approach.look(frame, travelled)
+        found = detector(image)
+        if RULE.standoff < approach.gap(travelled) < RULE.corridor.length:
+            is_found.append(
+                iou(found.xyxy, labels.boxes.xyxy[labels.ids.index("0")]).max(initial=0) > 0.5
+            )
+        return RULE.speed(RULE.corridor.clearance(eyes(frame, found)), AGE_S)
+
+    gap, given_up = approach.drive(limit_at)
+    return gap, given_up, any(not any(is_found[at : at + 3]) for at in range(len(is_found) - 2))
 
 
 def main(approaches: int, drives: int = 60) -> None:
@@ -167,7 +176,7 @@ def main(approaches: int, drives: int = 60) -> None:
     }
     for title, eyes in contestants.items():
         runs = [steer(Approach(seed), detector, eyes()) for seed in range(approaches)]
-        for kind, (gap, given_up) in (
+        for kind, (gap, given_up, lost) in (
             ("cars", np.transpose(runs[::2])),
             ("persons", np.transpose(runs[1::2])),
         ):
@@ -175,7 +184,9 @@ def main(approaches: int, drives: int = 60) -> None:
                 f"{title}, {len(gap)} {kind}: inside the {RULE.standoff:g} m standoff "
                 f"{np.mean(gap < RULE.standoff):.1%}, inside half of it "
                 f"{np.mean(gap < RULE.standoff / 2):.1%}, contact {np.mean(gap <= 0):.1%}; "
-                f"median gap {np.median(gap):.2f} m; speed given up {given_up.mean():.1%}",
+                f"median gap {np.median(gap):.2f} m; speed given up {given_up.mean():.1%}; "
+                f"inside the standoff in {np.sum(gap[lost == 0] < RULE.standoff)} of the "
+                f"{np.sum(lost == 0)} without a long dropout",
                 flush=True,
             )
 

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import common
@@ -21,6 +22,7 @@ from cpod_ros import (
     replay,
 )
 from cpod_ros.ground.braking import Corridor
+from cpod_ros.ground.walls import Walls
 
 CAMERA = Camera(Mount(1.65), Lens(size=(1242, 375), focal=(721.5, 721.5), centre=(609.6, 172.9)))
 DETECTOR = RecordedFingerprint(name="rrc", score_threshold=0.5)
@@ -42,9 +44,16 @@ def frames_with_a_car_in(drive: int, length: float) -> set[int]:
     return inside
 
 
+def _as_placed(walls: Walls) -> Walls:
+    """A zone goes by where a wall stands. In a corridor of 10 m the guard's rule is the same."""
+    return replace(walls, is_open=walls.is_open & False)
+
+
 def stops(bag: Path, margins: object, length: float) -> tuple[set[int], int]:
     zone, frames = Corridor(2.0, 0.0, length), list(replay(bag, None, margins, INPUTS.topics))
-    return {n for n, f in enumerate(frames) if zone.clearance(f.answer.walls) < length}, len(frames)
+    return {
+        n for n, f in enumerate(frames) if zone.clearance(_as_placed(f.answer.walls)) < length
+    }, len(frames)
 
 
 def measure(bags: list[Path], options: Options) -> None:

@@ -20,6 +20,7 @@ from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.errors import CalibrationError
+from cpod_ros.ground.cues import allowances_of, cues_of
 from cpod_ros.ground.fit import fit_ground
 from cpod_ros.ground.rangefinder import View
 
@@ -241,7 +242,12 @@ def distance_coverage(level: str, trials: int) -> float:
             chosen = Margins(margins.contents, alpha)
             result = chosen.apply(test.detections)
             bounds = View(lens, mount, chosen, model).bounds(result)
-            shares.append(np.mean(bounds.distance <= true_positions[result.rows, 2]))
+            ranges = model.ranges["car"]
+            group = cues_of(result.detections, lens, mount, ranges.typical_height).groups(
+                ranges.edges
+            )
+            is_promised = np.array([bool(own) for own in allowances_of(ranges)])[group]
+            shares.append(np.mean((bounds.distance <= true_positions[result.rows, 2])[is_promised]))
         held.append(shares)
     return float(np.mean(held, axis=0).min())
 

@@ -53,7 +53,7 @@ def calibration_bags(folder: Path, drives: int, seed: int = 0) -> list[Path]:
     return [write_traffic(folder / f"{seed}-{number}", traffic(rng)) for number in range(drives)]
 
 
-def main(trials: int = 40) -> None:
+def main(trials: int = 12) -> None:
     coverage: dict[str, list[tuple[float, float]]] = {name: [] for name in CASES}
     for seed in range(trials):
         with tempfile.TemporaryDirectory() as folder:

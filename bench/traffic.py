@@ -44,12 +44,20 @@ def traffic(rng: np.random.Generator, frames: int = 12, objects: int = 2) -> Tra
 
 
 def write_traffic(
-    path: Path, drive: Traffic, labelled: range | None = None, ids: str = "{object}"
+    path: Path,
+    drive: Traffic,
+    labelled: range | None = None,
+    ids: str = "{object}",
+    jitter_ns: int = 0,
 ) -> Path:
     objects = drive.truth.shape[1]
+    shifts = np.random.default_rng(0).integers(-jitter_ns, jitter_ns + 1, len(drive.truth)).tolist()
     with write_bag(path) as bag:
         for frame, truth in enumerate(drive.truth):
-            header, found = Header(FIRST_STAMP + frame * PERIOD_NS, "camera"), drive.boxes(frame)
+            header, found = (
+                Header(FIRST_STAMP + frame * PERIOD_NS + shifts[frame], "camera"),
+                drive.boxes(frame),
+            )
             bag.boxes("/detections", BoxMessage(header, found, [""] * len(found)))
             if labelled is None or frame in labelled:
                 names = [ids.format(object=each, frame=frame) for each in range(objects)]

@@ -16,6 +16,7 @@ from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
 from cpod_ros.errors import CpodError
+from cpod_ros.motion.pace import Pace
 from cpod_ros.ros.tools.availability import child_environment, why_no_ros
 from cpod_ros.step.from_images import detector_for
 
@@ -147,6 +148,8 @@ def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Fin
 
 def _timing(period_ms: float, margins: Margins) -> Iterator[Finding]:
     tracking, horizon = margins.contents.tracking, margins.contents.method.horizon_ms
+    if tracking and tracking.rate_hz:  # the node skips frames
+        period_ms = Pace(tracking.rate_hz).period_after(period_ms)
     if tracking and not tracking.holds_after(period_ms):
         # A slow network thins a fast camera's frames, so only the node can tell for sure.
         level: Literal["warn", "FAIL"] = "warn" if period_ms < tracking.gap_ms[0] else "FAIL"

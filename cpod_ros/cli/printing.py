@@ -123,5 +123,8 @@ def print_evaluation(summary: "Summary") -> None:
                 f"at a median {distance.median_ratio:.2f} of the true depth."
             )
             for title, part in distance.by_group.items():
-                held, ratio = part.held_by_unit, part.median_ratio
-                print(f"    {title}: {held:.3f} of {part.samples}, at {ratio:.2f}")
+                print(
+                    f"    {title}: {part.evidence}; held for {part.held_by_unit:.3f} by "
+                    f"{summary.unit} ({cell(part.interval[0])} to {cell(part.interval[1])}), "
+                    f"at {part.median_ratio:.2f} of the depth"
+                )

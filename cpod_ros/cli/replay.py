@@ -37,7 +37,9 @@ def command(
 
     topics = Topics(image_topic, detections=detections_topic)
     topics.check_source(model)
-    if not (output or video or expect) or (junit and not expect) or (video and not model):
+    if video and not model:
+        raise CpodError("--video draws on the images that a model sees, so it needs --model")
+    if not (output or video or expect) or (junit and not expect):
         raise CpodError("give -o, --video (with --model) or --expect (which --junit needs)")
     loaded, detector = Margins.load(margins, alpha), None
     expected = golden.read_golden(expect) if expect else None

@@ -1,14 +1,14 @@
 """The nearest that an object can be. Roads slope and cars pitch, so flat ground is no bound."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cpod_ros.boxes import Bools, Floats
 from cpod_ros.camera import Lens, Mount, outline_angles
 from cpod_ros.conformal.file.ground_model import Ranges
-from cpod_ros.ground.cues import CUT_OFFS, Cues
+from cpod_ros.ground.cues import Cues, allowances_of, ends_below_view
 
 NEAREST_M = 0.1  # at the camera itself a wall would have no bearing
 MAX_BEARING = math.radians(85)
@@ -21,9 +21,14 @@ class GroundBounds:
     distance: Floats
     bearings: Floats  # radians from the camera's heading, right then left
     ends: Floats  # of a wall at that distance: metres to the left of the heading, right then left
+    # The image shows no lower end. The bound then rests on how near such objects came in the
+    # calibration, and does not fall if a vehicle drives on towards this one.
+    is_open: Bools
 
     def __getitem__(self, rows: Bools) -> "GroundBounds":
-        return GroundBounds(self.distance[rows], self.bearings[rows], self.ends[rows])
+        return GroundBounds(
+            self.distance[rows], self.bearings[rows], self.ends[rows], self.is_open[rows]
+        )
 
 
 def bound(
@@ -47,22 +52,28 @@ def bound(
     # At or above the horizon the ray never meets the ground.
     farthest = math.atan2(mount.height, max_range)
     distance = np.maximum(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), NEAREST_M)
-    return GroundBounds(distance, bearings, _ends(distance, bearings))
+    return GroundBounds(
+        distance, bearings, _ends(distance, bearings), ends_below_view(detected, lens)
+    )
 
 
 def by_ranges(cues: Cues, ranges: Ranges, plain: GroundBounds, max_range: float) -> GroundBounds:
     """For boxes of one class. Those of a group that has no allowance keep their `plain` bound."""
-    allowances = [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
+    allowances = allowances_of(ranges)
     table = np.array([(a.share, a.inward_m) if a else (None, None) for a in allowances], float)
     share, inward = table[cues.groups(ranges.edges)].T
     distance = np.where(np.isnan(share), plain.distance, share * cues.depth)
-    distance = distance.clip(NEAREST_M, max_range)
+    is_dead_ahead = plain.is_open & (cues.clearance < 0)
+    distance = np.where(is_dead_ahead, 0, distance).clip(NEAREST_M, max_range)
     # Something beside the road is near at one end and nearly ahead at the other. Its bearings
     # would put it on the road, so the wall's inner end has a bound of its own.
-    ends, inner = _ends(distance, plain.bearings), cues.clearance - inward
+    # Labels of parked cars alone must not move it aside by more than its box allows.
+    inner = np.minimum(cues.clearance - inward, cues.most_clearance)
+    ends = _ends(distance, plain.bearings)
     outer = np.maximum((ends * cues.side[:, None]).max(axis=1), inner + NEAREST_M)
     moved = np.sort(np.column_stack([inner, outer]) * cues.side[:, None], axis=1)
-    return GroundBounds(distance, plain.bearings, np.where(np.isnan(inward)[:, None], ends, moved))
+    keeps_bearings = np.isnan(inward) | is_dead_ahead
+    return replace(plain, distance=distance, ends=np.where(keeps_bearings[:, None], ends, moved))
 
 
 def _ends(distance: Floats, bearings: Floats) -> Floats:

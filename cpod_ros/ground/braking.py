@@ -17,7 +17,10 @@ class Corridor:
     length: float
 
     def clearance(self, walls: Walls) -> float:
-        """Metres from the bumper to the nearest wall in it, and at most `length`."""
+        """Metres from the bumper to the nearest wall in it, and at most `length`.
+
+        An open wall in it leaves none, since it would not come nearer if the vehicle did.
+        """
         (right_x, right_y), (left_x, left_y) = walls.ends.transpose(1, 2, 0)
         span = np.where(left_y == right_y, 1e-12, left_y - right_y)
         # Where each wall crosses the two sides, in shares of the way from its right end.
@@ -27,7 +30,8 @@ class Corridor:
         x = right_x + np.clip([enter, leave], 0, 1) * (left_x - right_x) - self.bumper_x
         # A wall behind the bumper still hides what is ahead, unless its camera looks back.
         matters = (enter <= 1) & (leave >= 0) & ((x.max(axis=0) >= 0) | (np.cos(walls.yaw) > -0.5))
-        return float(np.clip(x.min(axis=0)[matters].min(initial=self.length), 0, None))
+        nearest = np.where(walls.is_open, 0, x.min(axis=0))
+        return float(np.clip(nearest[matters].min(initial=self.length), 0, None))
 
 
 def stoppable_speed(clearance: float, braking: float, reaction: float) -> float:

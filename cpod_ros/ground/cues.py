@@ -11,13 +11,14 @@ from typing import get_args
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints, grow
+from cpod_ros.boxes import Bools, Detections, Floats, Ints, grow
 from cpod_ros.camera import Lens, Mount, outline_rays
-from cpod_ros.conformal.file.ground_model import CutOff
+from cpod_ros.conformal.file.ground_model import Allowance, CutOff, Ranges
 
 TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
 OTHER_HEIGHT_M = 1.5  # a car's
 HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
+MAX_SLOPE = math.radians(1.5)
 BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
 CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
 CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
@@ -28,6 +29,7 @@ class Cues:
     depth: Floats
     side: Floats  # 1 for a box to the left of the camera's heading, else -1
     clearance: Floats  # from that heading, towards its side, to the box's near edge
+    most_clearance: Floats  # were all of it as far away as it looks
     cut_off: Ints  # its place in CUT_OFFS, or -1 for a box in full view
 
     def groups(self, edges: list[float]) -> Ints:
@@ -45,6 +47,16 @@ def group_names(edges: list[float]) -> list[str]:
     return [*range_names(edges), *(f"cut off at the {where}" for where in CUT_OFFS)]
 
 
+def allowances_of(ranges: Ranges) -> list[Allowance | None]:
+    """In the same order."""
+    return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
+
+
+def ends_below_view(xyxy: Floats, lens: Lens) -> Bools:
+    """Such a box stops growing as its object comes nearer."""
+    return np.asarray(xyxy[:, 3] >= (1 - BORDER) * lens.size[1])
+
+
 def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) -> Cues:
     """Of the box that the tracker foresees, which grows as its object comes nearer.
 
@@ -59,14 +71,17 @@ def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) 
     weight = 1 / (1 + (PITCH_SPREAD / mount.height / (HEIGHT_SPREAD * by_height)) ** 2)
     nearness = np.maximum(by_height + weight * (by_ground - by_height), by_height / 2)
 
+    # Someone who crouches or lies looks far by their height, but no road is that steep.
+    nearness = np.maximum(nearness, by_ground - MAX_SLOPE / mount.height)
+
     size = np.array(lens.size)
     is_cut = (xyxy[:, :2] <= BORDER * size) | (xyxy[:, 2:] >= (1 - BORDER) * size)
     # A box that has lost some of its height looks further away than it is.
     nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
     depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness
     side = np.where(sideways.min(axis=1) + sideways.max(axis=1) > 0, 1.0, -1.0)
-    clearance = (sideways * side[:, None]).min(axis=1) * depth
-    return Cues(depth, side, clearance, is_cut @ np.array([1, 2]) - 1)
+    near_edge = (sideways * side[:, None]).min(axis=1)
+    return Cues(depth, side, near_edge * depth, near_edge / nearness, is_cut @ np.array([1, 2]) - 1)
 
 
 def labelled(positions: Floats, side: Floats, mount: Mount) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.wording import percent, random_object
 from cpod_ros.errors import CalibrationError
-from cpod_ros.ground.cues import CUT_OFFS, range_names
+from cpod_ros.ground.cues import allowances_of, group_names
 from cpod_ros.ground.fit_ranges import Request, fit_ranges
 
 
@@ -73,12 +73,15 @@ def fit_ground(
 def _in_detail(name: str, ranges: Ranges | None) -> str:
     if not ranges:
         return f" For {name} there is one group: in full view."
-    groups = [*range_names(ranges.edges), *(f"cut off at the {where}" for where in ranges.cut_off)]
-    text = f" The groups of {name}, by estimated range and place in the image: {', '.join(groups)}."
-    if all(band.inward_m is not None for band in ranges.bands):
+    groups = dict(zip(group_names(ranges.edges), allowances_of(ranges), strict=True))
+    promised = ", ".join(
+        title + " (approximately)" * own.by_a_weaker_unit for title, own in groups.items() if own
+    )
+    text = f" The groups of {name}, by estimated range and place in the image: {promised}."
+    if all(own.inward_m is not None for own in groups.values() if own):
         text += " With the same probability it is no nearer to the camera's axis than its wall."
-    if lacking := "; ".join(where for where in CUT_OFFS if where not in ranges.cut_off):
-        text += f" Cut-off boxes of too few labels ({lacking}) get a cruder bound and no promise."
+    if lacking := ", ".join(title for title, own in groups.items() if not own):
+        text += f" With too few labels, these get a cruder bound and no promise: {lacking}."
     return text
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cpod_ros.boxes import Floats
 from cpod_ros.camera import Lens, Mount
-from cpod_ros.conformal.calibration.ladder import Ladder
+from cpod_ros.conformal.calibration.ladder import Ladder, units_to_try
 from cpod_ros.conformal.evidence import FrameTable, Pairs
 from cpod_ros.conformal.file.ground_model import Allowance, Ranges
 from cpod_ros.conformal.levels.samples import Samples, round_up
@@ -39,7 +39,7 @@ class Errors:
         depth, clearance = labelled(positions[pairs.truth_row], self.cues.side, request.mount)
         self._ahead, self._aside = np.log(self.cues.depth / depth), self.cues.clearance - clearance
 
-    def limits(self, edges: list[float], group: int) -> tuple[float, float]:
+    def limits(self, edges: list[float], group: int, unit: Unit) -> tuple[float, float]:
         """Each is infinite where the group has too few labels."""
         own, request, limits = self.cues.groups(edges) == group, self._request, []
         for errors in (self._ahead, self._aside):
@@ -49,7 +49,7 @@ class Errors:
             samples = Samples(errors[rows, None], self._frame[rows], 0.0)
             ladder, how = (
                 Ladder(samples, request.frames, request.options),
-                (request.unit, request.alpha, None),
+                (unit, request.alpha, None),
             )
             serves = rows.sum() >= max(enough, 1) and ladder.serves(*how)
             limits.append(round_up(ladder.limits(*how)[0]) if serves else math.inf)
@@ -59,24 +59,28 @@ class Errors:
 def fit_ranges(
     name: str, by_threshold: list[Pairs], positions: Floats, request: Request
 ) -> Ranges | None:
-    """A band with too few labels joins its neighbour. None if all together are too few."""
+    """None if no group has enough labels.
+
+    Small groups are never joined: a sample that is joined for its lack of far objects is unlike
+    new data, and the bound would hold a little less often than promised.
+    """
     height, edges = TYPICAL_HEIGHTS_M.get(name, OTHER_HEIGHT_M), list(EDGES_M)
     errors = [Errors(pairs, positions, height, request) for pairs in by_threshold]
+    units = units_to_try(request.frames, request.options)
 
     def allowance(group: int) -> Allowance | None:
-        ahead, aside = np.max([each.limits(edges, group) for each in errors], axis=0).tolist()
-        if math.isinf(ahead):
-            return None
-        return Allowance(share=math.exp(-ahead), inward_m=None if math.isinf(aside) else aside)
+        for unit in units[units.index(request.unit) :]:
+            limits = [each.limits(edges, group, unit) for each in errors]
+            ahead, aside = np.max(limits, axis=0).tolist()
+            if math.isfinite(ahead):
+                inward, is_weaker = None if math.isinf(aside) else aside, unit != request.unit
+                return Allowance(
+                    share=math.exp(-ahead), inward_m=inward, by_a_weaker_unit=is_weaker
+                )
+        return None
 
-    while None in (bands := [allowance(band) for band in range(len(edges) + 1)]):
-        if not edges:
-            return None
-        del edges[min(bands.index(None), len(edges) - 1)]
-    cut_off = {where: allowance(len(bands) + index) for index, where in enumerate(CUT_OFFS)}
-    return Ranges(
-        typical_height=height,
-        edges=edges,
-        bands=list(filter(None, bands)),
-        cut_off={where: own for where, own in cut_off.items() if own},
-    )
+    bands = [allowance(band) for band in range(len(edges) + 1)]
+    tried = {where: allowance(group) for group, where in enumerate(CUT_OFFS, len(bands))}
+    cut_off = {where: own for where, own in tried.items() if own}
+    ranges = Ranges(typical_height=height, edges=edges, bands=bands, cut_off=cut_off)
+    return ranges if cut_off or any(bands) else None

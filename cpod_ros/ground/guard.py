@@ -9,7 +9,9 @@ import numpy as np
 from cpod_ros.ground.braking import Corridor, stoppable_speed
 from cpod_ros.ground.walls import Walls
 
+OTHER_CLOCK_S = 3600.0
 AHEAD_S = 0.05  # by which two clocks may differ
+MAX_YAW_DEG = 30.0  # of a camera that watches the corridor
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,17 @@ class Watch:
         self._promise_at = self._walls_at = -math.inf
         self._fault, self._drifts, self._horizon = "", False, 0.0
         self._stamp, self._clearance, self._why_no_walls = 0, 0.0, ""
+        self.looks_ahead = False
 
     def on_promise(self, now: float, text: str, values: dict[str, str]) -> None:
         self._promise_at, self._drifts = now, values.get("reasons") == "drift"
         self._fault = (
             "" if values.get("applies") == "true" or self._drifts else text or "no promise"
         )
-        try:
-            self._horizon = float(values.get("horizon_ms", 0)) / 1e3
-        except ValueError:
-            self._horizon = 0.0
+        self._horizon = _number(values, "horizon_ms") / 1e3
+        self.looks_ahead = abs(_number(values, "camera_yaw")) <= MAX_YAW_DEG
+        if not abs(_number(values, "camera_y")) <= self._rule.corridor.width / 2:
+            self._fault = self._fault or "its camera lies outside corridor_width"
         if self._fault:  # its frame's walls must not pass for good ones once the promise is back
             self._walls_at = -math.inf
 
@@ -85,11 +88,13 @@ class Watch:
         if self._fault:
             return self._fault
         if now - self._walls_at > rule.timeout:
-            return self._why_no_walls or "no obstacles arrive; is its parameter ground on?"
+            return self._why_no_walls or "no obstacles arrive (they need its parameter ground)"
         if rule.require_horizon and not has_horizon:
             return "its margins have no horizon; calibrate with --horizon-ms"
         if age < -AHEAD_S:
             return "its stamps are ahead of the guard's clock"
+        if age > OTHER_CLOCK_S:
+            return "its stamps are of another clock; a played bag needs --clock and use_sim_time"
         if age > (self._horizon if has_horizon else rule.timeout):
             return (
                 "the horizon of its obstacles has run out"
@@ -99,6 +104,16 @@ class Watch:
         return ""
 
 
-def strictest(decisions: Sequence[Decision]) -> Decision:
+def decide(watches: Sequence[Watch], now: float, stamp_now: int) -> Decision:
+    decisions = [watch.decision(now, stamp_now) for watch in watches]
+    if not any(watch.looks_ahead for watch in watches):
+        decisions.append(Decision(0.0, 0.0, "no camera looks ahead"))
     slowest = min(decisions, key=lambda each: each.speed)
     return Decision(slowest.speed, min(each.clearance for each in decisions), slowest.cause)
+
+
+def _number(values: dict[str, str], key: str) -> float:
+    try:
+        return float(values.get(key, 0))
+    except ValueError:
+        return math.nan

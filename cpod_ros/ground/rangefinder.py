@@ -52,6 +52,7 @@ class Rangefinder:
     assumed_deg: float = ASSUMED_DEG
     max_range: float = MAX_RANGE_M
     promise: str = "none: no frame yet"  # for the latest frame
+    mount: Mount | None = None  # likewise
 
     def view(self, frame_id: str, size: Size | None, info: Any, margins: Margins) -> View:
         """Raises without the camera's geometry. Publish nothing then: no points mean no danger."""
@@ -60,6 +61,7 @@ class Rangefinder:
         except FrameError as error:
             self.promise = f"none: {error}"
             raise
+        self.mount = mount
         return View(
             lens,
             mount,
@@ -68,6 +70,14 @@ class Rangefinder:
             self.assumed_deg,
             self.max_range,
         )
+
+    @property
+    def values(self) -> dict[str, str]:
+        """As `~/promise` gives them to programs."""
+        values = {"distance_promise": self.promise}
+        if mount := self.mount:
+            values |= {"camera_y": f"{mount.y:.3f}", "camera_yaw": f"{mount.yaw:.1f}"}
+        return values
 
     def _model(self, margins: Margins, lens: Lens, mount: Mount) -> GroundModel | None:
         """Also words the promise that follows."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
+from cpod_ros.boxes import Bools, Floats
 from cpod_ros.camera import Mount
 from cpod_ros.ground.bound import GroundBounds
 
@@ -18,19 +18,24 @@ class Walls:
 
     ends: Floats  # of its front face: right then left, each as x and y
     yaw: Floats  # radians: the heading of its camera
+    is_open: Bools  # as in GroundBounds
 
     @classmethod
     def of(cls, bounds: GroundBounds, mount: Mount) -> "Walls":
         yaw = np.full(len(bounds.distance), math.radians(mount.yaw))
         ahead, left = _axes(yaw)
         middle = [mount.x, mount.y] + bounds.distance[:, None] * ahead
-        return cls(middle[:, None] + bounds.ends[..., None] * left[:, None], yaw)
+        return cls(middle[:, None] + bounds.ends[..., None] * left[:, None], yaw, bounds.is_open)
 
     @classmethod
-    def from_boxes(cls, centres: Floats, yaw: Floats, thickness: Floats, width: Floats) -> "Walls":
+    def from_boxes(
+        cls, centres: Floats, yaw: Floats, thickness: Floats, width: Floats, is_open: Bools
+    ) -> "Walls":
         ahead, left = _axes(yaw)
         middle = centres - thickness[:, None] / 2 * ahead
-        return cls(middle[:, None] + np.outer(width, [-0.5, 0.5])[..., None] * left[:, None], yaw)
+        return cls(
+            middle[:, None] + np.outer(width, [-0.5, 0.5])[..., None] * left[:, None], yaw, is_open
+        )
 
     @property
     def widths(self) -> Floats:

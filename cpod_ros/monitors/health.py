@@ -58,6 +58,11 @@ class Health:
             self.dropped += skipped
             self._last_input, self._waiting_since = now, min(self._waiting_since, now)
 
+    def on_skip(self) -> None:
+        with self._lock:
+            self.dropped += 1
+            self._waiting_since = math.inf
+
     def on_failure(self, cause: str) -> None:
         with self._lock:
             self.failed += 1

@@ -1,4 +1,6 @@
-"""Thin a bag's frames to the rate that the robot will manage."""
+"""Thin frames to one rate, in calibration and on the robot alike."""
+
+import math
 
 EARLY = 0.9  # stamps jitter, so a frame that is nearly due is taken
 
@@ -14,3 +16,7 @@ class Pace:
             return False
         self._last = stamp
         return True
+
+    def period_after(self, period_ms: float) -> float:
+        """Of the frames that it takes from a steady camera."""
+        return period_ms * math.ceil(self._period / 1e6 / max(period_ms, 1e-3))

@@ -18,7 +18,7 @@ MIN_IOU = 0.2
 REACH, MAX_HEIGHT_RATIO = 0.5, 1.4
 SMOOTHING_S, KEEP_S = 0.08, 0.5
 MAX_BOXES = 1000
-SAME_INSTANT_NS = 1000  # three frames at 30 Hz are 100 ms, however their stamps were rounded
+SLACK = 0.05  # of a horizon or memory: stamps jitter, and two frames at 10 Hz should be 200 ms
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class Tracker:
     ) -> None:
         """It follows boxes above the threshold, within their group, unless that is -1."""
         self._groups_of, self._threshold = groups_of, score_threshold
-        self._horizon, self._memory_ns = horizon_ms / 1e3, memory_ms * 1e6
-        self._keep_ns = max(self._memory_ns, KEEP_S * 1e9) + SAME_INSTANT_NS
+        self._horizon, self._memory_ns = horizon_ms / 1e3, memory_ms * (1 + SLACK) * 1e6
+        self._keep_ns = max(self._memory_ns, KEEP_S * 1e9)
         self._tracks: Tracks | None = None
         self._stamp = 0
         self.numbers = count(1)
@@ -78,9 +78,7 @@ class Tracker:
         if lost and len(lost.boxes):
             self._tracks = self._tracks.followed_by(lost)
             if self._memory_ns:
-                now = now.followed_by(
-                    lost[stamp - lost.seen_at <= self._memory_ns + SAME_INSTANT_NS]
-                )
+                now = now.followed_by(lost[stamp - lost.seen_at <= self._memory_ns])
         unseen = (stamp - now.seen_at) / 1e9
         foreseen = forecast(
             now.boxes.xyxy, now.speed, now.surprise, now.sightings, unseen, self._horizon

@@ -14,7 +14,7 @@ from cpod_ros.boxes import Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import distinct, staged
-from cpod_ros.motion.tracker import SAME_INSTANT_NS
+from cpod_ros.motion.tracker import SLACK
 from cpod_ros.offline.dataset.prelabels import remember
 from cpod_ros.offline.pairing.external_labels import (
     MANIFEST,
@@ -81,7 +81,7 @@ def sample(
             (draft / PRELABELS).write_text(json.dumps(_as_coco({n: found[n] for n in names})))
     if offered := {Path(n).stem: b.xyxy.clip(0, size * 2) for n, (size, b) in found.items() if b}:
         remember(offered)
-    if len(names) < count:
+    if len(names) < count and not clip_ms:
         log.warning("The bags gave only %d of the %d frames", len(names), count)
     return names
 
@@ -115,7 +115,7 @@ def _frames(
                     raise FrameError("its header stamp is an earlier frame's")
                 stamps.add(header.stamp)
                 if number in chosen:
-                    clip_end = header.stamp + round(clip_ms * 1e6) - SAME_INSTANT_NS
+                    clip_end = header.stamp + round(clip_ms * (1 - SLACK) * 1e6)
                 if clip_end is not None:
                     clip_end = clip_end if header.stamp < clip_end else None
                     yield f"{sample_name(path, header.stamp)}.jpg", image, decode(image)

@@ -96,6 +96,8 @@ class CameraStream(Stream[ImageFrame]):
         if not isinstance(frame.prepared, ImageFrame):
             self.refuse(frame.prepared or RuntimeError("the frame was not prepared"))
             return
+        if not self.step.wants(frame.prepared):
+            return
         boxes = None
         try:
             boxes = self.step(frame.prepared, frame.delivery.arrival, self.publish).boxes

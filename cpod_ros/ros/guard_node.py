@@ -18,7 +18,7 @@ from vision_msgs.msg import Detection3DArray
 
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.guard import Decision, Rule, Watch, strictest
+from cpod_ros.ground.guard import Decision, Rule, Watch, decide
 from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.promise_state import ERROR, OK, WARN
 from cpod_ros.recordings.cdr import NANOSECONDS
@@ -45,6 +45,8 @@ class GuardNode(Node):
         )
         if not sources or not all(sources):
             raise CpodError("parameter sources: name at least one, such as [/safety_node]")
+        if s.trusted_range <= s.standoff:
+            raise CpodError("parameter trusted_range: must exceed standoff, or nothing would move")
         refusal = SetParametersResult(successful=False, reason="restart the guard to change it")
         self.add_on_set_parameters_callback(lambda _: refusal)
 
@@ -103,13 +105,20 @@ class GuardNode(Node):
             )
             for b in (each.bbox for each in message.detections)
         ]
+        is_open = [any(r.pose.covariance[0] for r in each.results) for each in message.detections]
         table, stamp = np.reshape(rows, (-1, 6)), message.header.stamp
-        walls = Walls.from_boxes(table[:, :2], 2 * np.arctan2(*table.T[2:4]), *table.T[4:])
+        walls = Walls.from_boxes(
+            table[:, :2],
+            2 * np.arctan2(*table.T[2:4]),
+            table[:, 4],
+            table[:, 5],
+            np.array(is_open, bool),
+        )
         watch.on_walls(time.monotonic(), stamp.sec * NANOSECONDS + stamp.nanosec, walls)
 
     def _decide(self) -> None:
         now, steady = self.get_clock().now(), time.monotonic()
-        decision = strictest([watch.decision(steady, now.nanoseconds) for watch in self._watches])
+        decision = decide(self._watches, steady, now.nanoseconds)
         self.publish(decision)
         if decision.cause:
             self.get_logger().warning(decision.cause, throttle_duration_sec=LOG_PAUSE_S)

@@ -43,8 +43,9 @@ class BoxStream(Stream[BoxFrame]):
         try:
             message, info = read_boxes(delivery.data), self.step.camera_info
             frame = BoxFrame(message.header, image_size_of(info) if info else None, (), message)
-            answer = self.step(frame, delivery.arrival, self.publish)
-            self.left_out += len(message.boxes) - len(answer.boxes.detected)
+            if self.step.wants(frame):
+                answer = self.step(frame, delivery.arrival, self.publish)
+                self.left_out += len(message.boxes) - len(answer.boxes.detected)
         except Exception as error:  # whatever it is, the next message may be fine
             self.refuse(error)
 

@@ -202,7 +202,7 @@ class Stream(ABC, Generic[F]):
             **self.about(),
         }
         if self.step.rangefinder:
-            values["distance_promise"] = self.step.rangefinder.promise
+            values |= self.step.rangefinder.values
         return values
 
     def _on_truth(self, delivery: Delivery) -> None:

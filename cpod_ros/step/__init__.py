@@ -18,6 +18,7 @@ from cpod_ros.ground.rangefinder import Rangefinder, View
 from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
+from cpod_ros.motion.pace import Pace
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.step.messages import track_ids
 from cpod_ros.text import printable
@@ -100,7 +101,8 @@ class Step(Generic[F]):
             if pipeline.margins.contents is not self.pipeline.margins.contents:  # not just α
                 numbers, self._tracker = self._tracker.numbers, pipeline.margins.tracker()
                 self._tracker.numbers = numbers  # so that no id comes twice
-            self.pipeline = pipeline
+            self.pipeline, tracking = pipeline, pipeline.margins.contents.tracking
+            self._pace = Pace(tracking.rate_hz if tracking else None)
             self.health.watch_drift(pipeline.margins.contents.drift)
 
     def __call__(
@@ -118,6 +120,13 @@ class Step(Generic[F]):
             answer = self._answer(frame, self.pipeline.detections(frame, seen), arrival)
             publish(answer)
         return answer
+
+    def wants(self, frame: F) -> bool:
+        """Ask first. Margins that were made for a lower rate than the camera's skip frames."""
+        is_wanted = self._pace.takes(frame.header.stamp)
+        if not is_wanted:
+            self.health.on_skip()
+        return is_wanted
 
     def refuse(self, error: Exception) -> None:
         """A refused frame gets no answer: an empty one would read as a clear road."""

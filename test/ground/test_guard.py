@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cpod_ros.ground.braking import Corridor, stoppable_speed
-from cpod_ros.ground.guard import Rule, Watch, strictest
+from cpod_ros.ground.guard import Rule, Watch, decide
 from cpod_ros.ground.walls import THICKNESS_M, Walls
 
 CORRIDOR = Corridor(width=2, bumper_x=1, length=10)
@@ -14,8 +14,12 @@ RULE = Rule(
 APPLIES = {"applies": "true", "reasons": "", "horizon_ms": "200"}
 
 
-def walls(*ends, yaw=0):
-    return Walls(np.reshape(ends, (-1, 2, 2)).astype(float), np.full(len(ends), math.radians(yaw)))
+def walls(*ends, yaw=0, is_open=False):
+    return Walls(
+        np.reshape(ends, (-1, 2, 2)).astype(float),
+        np.full(len(ends), math.radians(yaw)),
+        np.full(len(ends), is_open),
+    )
 
 
 def watching(seen=None, values=APPLIES):
@@ -36,11 +40,13 @@ def watching(seen=None, values=APPLIES):
         (walls([(8, -3), (2, 3)], yaw=45), 3),  # it leaves the corridor at (4, 1)
         (walls([(-3, 1), (-3, -1)], yaw=180), 10),
         (walls([(5, 0), (5, 0)]), 4),
+        (walls([(5, 0.5), (5, 2)], is_open=True), 0),
+        (walls([(5, 1.5), (5, 2)], is_open=True), 10),
     ],
 )
 def test_clearance_is_from_the_bumper_to_the_nearest_wall_in_the_corridor(seen, clearance):
     assert CORRIDOR.clearance(seen) == pytest.approx(clearance)
-    sent = seen.centres, seen.yaw, np.full(len(seen.yaw), THICKNESS_M), seen.widths
+    sent = seen.centres, seen.yaw, np.full(len(seen.yaw), THICKNESS_M), seen.widths, seen.is_open
     assert Walls.from_boxes(*sent).ends == pytest.approx(seen.ends)
 
 
@@ -59,13 +65,16 @@ def test_from_the_limit_a_vehicle_stops_at_the_standoff():
         (APPLIES | {"horizon_ms": "0"}, 0.1, 0.1, "no horizon"),
         (APPLIES | {"horizon_ms": "nan"}, 0.1, 0.1, "no horizon"),
         (APPLIES | {"applies": "false", "reasons": "blinded,drift"}, 0.1, 0.1, "the text"),
+        (APPLIES | {"camera_y": "1.2"}, 0.1, 0.1, "outside corridor_width"),
+        (APPLIES, 0.1, 1e8, "use_sim_time"),
         ({}, 0.1, 0.1, "the text"),
     ],
 )
 def test_any_doubt_means_stop_even_if_another_camera_is_well(values, now, age, cause):
-    decision = strictest(
-        [watching().decision(0, 0), watching(values=values).decision(now, age * 1e9)]
-    )
+    well = watching()
+    well.on_promise(now, "", APPLIES)
+    well.on_walls(now, age * 1e9, walls())
+    decision = decide([well, watching(values=values)], now, age * 1e9)
     assert (decision.speed, decision.clearance) == (0, 0) and cause in decision.cause
 
 
@@ -84,3 +93,9 @@ def test_the_empty_road_of_a_blinded_frame_does_not_count_once_the_promise_is_ba
     assert watch.decision(0, 0).clearance == 10
     watch.on_walls(0, 0, walls([(math.nan, 0), (1, 1)]))
     assert "no finite position" in watch.decision(0, 0).cause
+
+
+def test_a_camera_that_looks_back_does_not_release_the_vehicle_by_itself():
+    rear = watching(walls(), APPLIES | {"camera_yaw": "180.0"})
+    assert decide([rear], 0, 0).cause == "no camera looks ahead"
+    assert decide([rear, watching()], 0, 0).speed > 0

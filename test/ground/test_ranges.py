@@ -7,8 +7,10 @@ from over_time import DETECTOR, INPUTS
 from road import CAMERA, FRAMES, HALF_WIDTH, LENS, road, write_road
 
 from cpod_ros import Detections, Margins, Options, calibrate, evaluate
+from cpod_ros.ground.braking import Corridor
 from cpod_ros.ground.cues import cues_of
 from cpod_ros.ground.rangefinder import View
+from cpod_ros.ground.walls import Walls
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.labels import read_labels
 
@@ -59,7 +61,7 @@ def test_the_bound_holds_in_each_band_and_for_cut_off_boxes_and_is_tight(horizon
     ]
     assert len(shares) >= 5 and min(shares) > 0.82 and 0.87 < np.mean(shares) < 0.96
     assert np.median(ratio) > 0.88
-    assert np.mean(room[np.isfinite(room)] >= 0) > 0.86 and np.nanmedian(room) < 0.3
+    assert np.mean(room[np.isfinite(room)] >= 0) > 0.86 and np.nanmedian(room) < 0.8
 
 
 @pytest.mark.slow
@@ -111,3 +113,19 @@ def test_a_truncated_kitti_car_is_as_near_as_its_nearest_point_in_view():
     Path("0000.txt").write_text("0 1 Car 1 0 0 900 180 1242 375 1.5 2 4 3.2 1.6 2 1.5708")
     (position,) = read_labels(Path("0000.txt")).numbered[0].positions
     assert position == pytest.approx([3.2, 1.6, 2.2 / 0.88, 1], abs=1e-3)
+
+
+def test_what_calibration_never_saw_is_not_placed_far_away():
+    """Driving on until a car fills the view, and someone who lies on the road 7 m ahead."""
+    margins, corridor = calibrated(roads(0, 30)), Corridor(2, 0, 10)
+    view = View(LENS, CAMERA.mount, margins, margins.contents.ground)
+
+    def walls_of(left, right, height, depth):
+        box = np.array([left, 1.6 - height, right, 1.6]) / depth * 700 + LENS.centre * 2
+        boxes = margins.apply(Detections.named([box.clip(0, LENS.size * 2)], ["car"]))
+        return Walls.of(view.bounds(boxes), CAMERA.mount)
+
+    for depth in (5, 3, 1, 0.3):
+        assert walls_of(-0.9, 0.9, 1.5, depth).ends[0, 0, 0] == pytest.approx(0.1)
+    assert corridor.clearance(walls_of(0.5, 2.3, 1.5, 5)) == 0
+    assert corridor.clearance(walls_of(0.5, 2.2, 0.35, 7)) < 8

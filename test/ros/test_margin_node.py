@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,10 @@ def test_each_node_takes_only_its_own_kind_of_margins(peer, margins, street):
 
 def test_with_a_horizon_and_a_memory_it_gives_replays_boxes_and_watches_the_rate(peer):
     margins = calibrate(
-        calibration_bags(Path(), 20), DETECTOR, options=CASES["both"], inputs=INPUTS
+        calibration_bags(Path(), 20),
+        DETECTOR,
+        options=replace(CASES["both"], rate_hz=10),
+        inputs=INPUTS,
     )
     margins.save("m.yaml")
     drive = traffic(np.random.default_rng(5), 15)
@@ -86,6 +90,9 @@ def test_with_a_horizon_and_a_memory_it_gives_replays_boxes_and_watches_the_rate
         return cdr.read_boxes(serialize_message(safety[-1]))
 
     for frame, replayed in enumerate(expected):
+        if frame:  # a faster camera's frame, which is skipped
+            between = cdr.Header(frame * 10**8 + 5 * 10**7, "c")
+            detector.publish(cdr.write_boxes(cdr.BoxMessage(between, BOXES, [""] * 3)))
         found, boxes = send(frame, (frame + 1) * 10**8), replayed.answer.boxes
         assert np.allclose(found.boxes.xyxy, boxes.xyxy)
         assert len(remembered[-1].detections) == boxes.remembered == found.ids.count("")

@@ -17,6 +17,7 @@ class Allowance(Record):
 
     share: float = Field(gt=0)  # of the estimated depth
     inward_m: float | None  # to take off the estimated clearance to the side, if that was labelled
+    by_a_weaker_unit: bool = False  # than the promise names, which makes it approximate
 
 
 class Ranges(Record):
@@ -24,7 +25,7 @@ class Ranges(Record):
 
     typical_height: float = Field(gt=0)
     edges: list[float]  # metres of estimated depth between the bands
-    bands: list[Allowance]
+    bands: list[Allowance | None]  # None where the labels were too few
     cut_off: dict[CutOff, Allowance]
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ import numpy as np
 from cpod_ros.boxes import Bools, Ints
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.verdict import judging_unit
+from cpod_ros.conformal.verdict import judge, judging_unit
 from cpod_ros.ground.cues import OTHER_HEIGHT_M, cues_of, group_names, labelled, range_names
 from cpod_ros.ground.rangefinder import View
 from cpod_ros.offline.dataset import Dataset
@@ -32,7 +32,11 @@ def distance_figures(data: Dataset, margins: Margins, name: str) -> Distance | N
         return found.value if found else None
 
     def bound_of(rows: Bools) -> Bound:
+        held = Outcomes((ratio <= 1).astype(float), pairs.frame)[rows]
+        judged = judge({"": held}, frames, unit, model.alpha)
         return Bound(
+            interval=judged.interval,
+            evidence=judged.verdict,
             samples=int(rows.sum()),
             held=float(np.mean(ratio[rows] <= 1)),
             held_by_unit=by_unit(ratio <= 1, rows) or 0.0,

@@ -99,6 +99,8 @@ class Bound(Figures):
     samples: int
     held: float
     held_by_unit: float
+    interval: Interval
+    evidence: Verdict
     median_ratio: float  # of the bound to the true depth
 
 

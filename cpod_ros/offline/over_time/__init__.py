@@ -11,7 +11,7 @@ from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels.base import Settings
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CalibrationError
-from cpod_ros.motion.tracker import SAME_INSTANT_NS, TRACKER_VERSION, Tracker
+from cpod_ros.motion.tracker import SLACK, TRACKER_VERSION, Tracker
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.over_time.following import follow
@@ -43,7 +43,8 @@ def over_time(
         raise CalibrationError(f"{data.description}: these frames are stills. {WHAT_TO_LABEL}")
     objects, horizon, memory = objects_of(data), settings.horizon_ms, settings.memory_ms
     swept, has_future = swept_boxes(data.evidence, data.evidence.truths.xyxy, objects, horizon)
-    _require(data, has_future, f"none is followed by more for {horizon:g} ms, without a longer gap")
+    gaps = f"at most {JITTER * horizon:g} ms apart (or raise --horizon-ms)"
+    _require(data, has_future, f"none is followed by more for {horizon:g} ms, {gaps}")
 
     def new_tracker() -> Tracker:
         return Tracker(lambda found: found.class_id, tracking.score_threshold, horizon, memory)
@@ -57,7 +58,7 @@ def over_time(
         swept=swept,
     )
     # The labels of the frames in memory say which object each remembered box stands for.
-    has_past = ~(seen.unlabelled_ms <= memory + SAME_INSTANT_NS / 1e6)
+    has_past = ~(seen.unlabelled_ms <= memory * (1 + SLACK))
     is_silent = np.array([frame.is_silent for frame in data.frames])
     is_testable = has_future & has_past & np.isfinite(seen.gap_ms)
     _require(data, is_testable, f"none comes after {memory:g} ms in which every frame has labels")
@@ -116,7 +117,7 @@ def _with_recalls(evidence: Evidence, threshold: float, memory_ms: float) -> Evi
             own = int(objects[truth])
             if truth in track_of:
                 last[own] = stamp, track_of[truth]
-            elif own in last and stamp - last[own][0] <= memory_ms * 1e6 + SAME_INSTANT_NS:
+            elif own in last and stamp - last[own][0] <= memory_ms * (1 + SLACK) * 1e6:
                 row = row_of.get((frame, last[own][1]))  # none if the node would not have answered
                 recalls += [] if row is None else [(row, own)]
     rows, recalled = np.array(recalls, np.int64).reshape(-1, 2).T

@@ -8,7 +8,7 @@ import numpy as np
 from cpod_ros.boxes import Bools, Floats, Ints, iou
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.errors import CalibrationError
-from cpod_ros.motion.tracker import SAME_INSTANT_NS
+from cpod_ros.motion.tracker import SLACK
 from cpod_ros.offline.dataset import Dataset
 
 JITTER = 1.25  # a gap between frames may be this many times the usual one
@@ -79,7 +79,7 @@ def swept_boxes(
     frames, horizon = evidence.frames, horizon_ms * 1e6
     following, swept = next_frames(frames, JITTER * horizon), xyxy.copy()
     reached = np.arange(len(frames))  # by each frame's look ahead; -1 where it has broken off
-    end = frames.stamp + round(horizon) - SAME_INSTANT_NS
+    end = frames.stamp + round(horizon * (1 - SLACK))
     while (is_short := (reached >= 0) & (frames.stamp[reached] < end)).any():
         reached = np.where(is_short, following[reached], reached)
         later = _rows_in(evidence, objects, np.where(is_short, reached, -1)[evidence.truth_frame])

@@ -14,7 +14,6 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.ground.rangefinder import Rangefinder
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.motion.pace import Pace
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.recordings.bags import types
@@ -53,7 +52,6 @@ def replay(
     rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
     now, first_failure = Now(0.0, 0), ""
     step: Step[Any] = Step(pipeline, Health(), lambda: now, rangefinder=rangefinder)
-    pace = Pace(margins.contents.tracking.rate_hz if margins.contents.tracking else None)
     with open_bag(Path(bag)) as opened:
         source = _Images(opened, topics, detector) if detector else _Boxes(opened, topics)
         for time, data in opened.read(source.topic, "Replaying"):
@@ -61,7 +59,7 @@ def replay(
             step.health.on_input(now.steady)
             try:
                 frame, image = source.read(data)
-                if not pace.takes(frame.header.stamp):
+                if not step.wants(frame):
                     continue
                 answer = step(frame, now.steady)
             except FrameError as error:

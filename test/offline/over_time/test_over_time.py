@@ -212,3 +212,14 @@ def test_encounters_are_counted_by_object_and_need_every_frame_labelled(bags):
     assert few.contents.method.unit == "object" and few.promise.startswith("Approximately")
     with pytest.raises(CpodError, match="30 of its 40 frames have no labels"):
         evaluate(one_drive(labelled=range(10))[1], None, margins, INPUTS)
+
+
+def test_stamps_that_jitter_by_a_millisecond_change_nothing_to_speak_of(both):
+    new, steady = one_drive(frames=200)
+    shaky = write_traffic(Path("shaky"), new, jitter_ns=10**6)
+    before, after = (
+        evaluate(bag, None, both, INPUTS).figures.classes["car"] for bag in (steady, shaky)
+    )
+    assert after.matched == before.matched and after.coverage == pytest.approx(
+        before.coverage, abs=0.015
+    )
