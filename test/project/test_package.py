@@ -90,6 +90,7 @@ def test_colcon_installs_a_node_that_starts_with_launchs_arguments(root, street,
     assert {file.name for file in (prefix / "lib" / "cpod_ros").iterdir()} == {
         "cpod",
         "safety_node",
+        "guard_node",
         "margin_node",
     }
     assert len(list(prefix.glob("share/cpod_ros/launch/*"))) == len(

@@ -31,6 +31,7 @@ def one_drive(name="new", frames=40, **more):
     return new, write_traffic(Path(name), new, **more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_promise_is_true_and_margins_without_the_flag_break_it(bags, case):
     options = CASES[case]
@@ -86,6 +87,7 @@ def test_replay_records_remembered_boxes_last_and_alone(both, cpod):
         assert np.array_equal(whole.xyxy[len(first) :], last.xyxy)
 
 
+@pytest.mark.slow
 def test_at_another_frame_rate_the_promise_is_withdrawn_and_evaluate_refuses(bags, both):
     slow = calibrate(bags, DETECTOR, options=Options(horizon_ms=200, rate_hz=5), inputs=INPUTS)
     assert slow.contents.tracking.gap_ms == (160, 250)
@@ -193,6 +195,7 @@ def test_sampled_clips_calibrate_a_horizon_for_a_model(street, cpod):
     assert json.loads(Path("e.json").read_text())["classes"]["car"]["coverage"] > 0.6
 
 
+@pytest.mark.slow
 def test_encounters_are_counted_by_object_and_need_every_frame_labelled(bags):
     options, rng = CASES["encounter"], np.random.default_rng(7)
     margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)

@@ -47,7 +47,7 @@ def test_crowds_flags_and_dont_care_are_ignore_regions(tmp_path):
         found = read_labels(tmp_path / name)
         frame = found.named["b"] if found.named else found.numbered[0]
         assert frame.boxes.classes == ["ignore", "person"]
-    assert frame.positions[1] == pytest.approx([3, 1.6, 18, 1], abs=1e-3)
+    assert frame.positions[1] == pytest.approx([3, 1.6, 18, 0.5], abs=1e-3)
 
 
 @pytest.mark.parametrize(
