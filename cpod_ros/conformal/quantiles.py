@@ -1,5 +1,6 @@
 """Conformal quantiles: of independent scores, and of scores that come in independent units."""
 
+import bisect
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from cpod_ros.boxes import Floats, Ints
+from cpod_ros.conformal.betting import shows_mean_below
 
 ROUNDING = 1e-9  # of a sum of weights that is exact on paper
 
@@ -89,13 +91,18 @@ class RankedScores:
     values: Floats
     tail: Floats
     units: int
+    # Each score's unit, where a unit's loss averages many scores and so varies little.
+    betting_unit: Ints | None = None
 
     @classmethod
-    def of(cls, values: Floats, unit: Ints, mass: Floats | None = None) -> "RankedScores":
-        order = np.argsort(values)
+    def of(
+        cls, values: Floats, unit: Ints, mass: Floats | None = None, may_bet: bool = False
+    ) -> "RankedScores":
+        order, sizes = np.argsort(values), np.bincount(unit)
         falling = unit_weights(unit, mass)[order[::-1]]
         tail = (np.cumsum(falling) - falling)[::-1]
-        return cls(values[order], tail, int(np.count_nonzero(np.bincount(unit))))
+        numbered = (np.cumsum(sizes > 0) - 1)[unit[order]] if may_bet else None
+        return cls(values[order], tail, int(np.count_nonzero(sizes)), numbered)
 
     @property
     def has_one_score_each(self) -> bool:
@@ -109,7 +116,23 @@ class RankedScores:
 
     def quantile(self, alpha: Fraction, delta: Fraction | None = None) -> float:
         """Smallest value that a score drawn from a new unit exceeds with probability ≤ alpha."""
-        return self.leaving(allowed_escapes(self.units, self.has_one_score_each, alpha, delta))
+        return self.leaving(self.allowed(alpha, delta))
+
+    def allowed(self, alpha: Fraction, delta: Fraction | None = None) -> float:
+        """As `allowed_escapes`, but with a confidence it may use how little these units vary."""
+        unit = self.betting_unit
+        if delta is None or unit is None or self.has_one_score_each:
+            return allowed_escapes(self.units, self.has_one_score_each, alpha, delta)
+        weights = -np.diff(self.tail, prepend=self.units)
+
+        def is_enough(last: int) -> bool:
+            losses = np.bincount(unit[last + 1 :], weights[last + 1 :], self.units)
+            return shows_mean_below(losses.astype(float), alpha, delta)
+
+        least = bisect.bisect_left(range(len(unit)), True, key=is_enough)
+        if least == len(unit):
+            return -1.0
+        return min(float(self.tail[least]), max(allowed_loss(self.units, alpha), 0))
 
     def leaving(self, escapes: float) -> float:
         """Smallest value with at most this weight above it."""

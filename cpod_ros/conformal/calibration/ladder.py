@@ -62,23 +62,26 @@ class Rung:
 
     def serves(self, alpha: float, confidence: float | None, units: int | None = None) -> bool:
         """With `units`, whether that many units like these would."""
-        units = self.units if units is None else units
+        if units is None:
+            units, allowed = self.units, min(self._allowed_here(alpha, confidence))
+        else:
+            allowed = self._allowed(alpha, confidence, units)
         missed = self.missed * units / max(self.units, 1)
-        allowed = self._allowed(alpha, confidence, units)
         if self._samples.path is not None:
             allowed = min(allowed, self._allowed(alpha, MISSES_CONFIDENCE, units))
         return allowed + ROUNDING >= missed + self._reserve(units)
 
     def limits(self, alpha: float, confidence: float | None) -> list[float]:
         """Each column's quantile; for a request that it does not serve, its floor."""
-        allowed = self._allowed(alpha, confidence, self.units)
+        most = np.inf
         if self._is_a_close_call(alpha):
             unseen = self._most_missed(UNSEEN_CLUSTER) * self.units - self.missed
             less_unseen = self._allowed(alpha, None, self.units) - unseen
             with_confidence = self._allowed(alpha, MISSES_CONFIDENCE, self.units)
-            allowed = min(allowed, max(less_unseen, with_confidence))
-        allowed = max(allowed, self.missed + self._reserve(self.units))
-        return [column.leaving(allowed) for column in self._ranked]
+            most = max(less_unseen, with_confidence)
+        least = self.missed + self._reserve(self.units)
+        columns = zip(self._ranked, self._allowed_here(alpha, confidence), strict=True)
+        return [column.leaving(max(min(allowed, most), least)) for column, allowed in columns]
 
     def units_needed(self, alpha: float, confidence: float | None) -> int:
         counts = range(MAX_UNITS_TO_ASK)
@@ -110,7 +113,12 @@ class Rung:
         """Escapes to keep in hand, so that one odd score cannot become the floor of all below."""
         return 0.0 if not self._firm_from or (units >= self._firm_from and not self.missed) else 1.0
 
+    def _allowed_here(self, alpha: float, confidence: float | None) -> list[float]:
+        """For each column, given these very scores."""
+        return [column.allowed(*self._samples.budget(alpha, confidence)) for column in self._ranked]
+
     def _allowed(self, alpha: float, confidence: float | None, units: int) -> float:
+        """Whatever the scores are."""
         budget = self._samples.budget(alpha, confidence)
         return allowed_escapes(units, self._ranked[0].has_one_score_each, *budget)
 

@@ -35,7 +35,9 @@ class Samples:
 
     def ranked(self, frames: FrameTable, unit: Unit) -> list[RankedScores]:
         unit_of = unit.of_samples(frames, self.frame)
-        return [RankedScores.of(column, unit_of, self.mass) for column in self.columns.T]
+        # A frame's few objects give a loss near 0 or 1, for which Bentkus's bound is tighter.
+        may_bet = unit.name in ("block", "recording")
+        return [RankedScores.of(each, unit_of, self.mass, may_bet) for each in self.columns.T]
 
     @property
     def mass(self) -> Floats | None:
