@@ -11,7 +11,7 @@ import numpy as np
 from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.scores import SCORES, network
-from cpod_ros.conformal.scores.base import Score
+from cpod_ros.conformal.scores.base import Fits, Score
 from cpod_ros.detector import providers
 from cpod_ros.detector.detector import Detector
 
@@ -19,8 +19,8 @@ from cpod_ros.detector.detector import Detector
 class PlainAdaptiveScore(Score):
     """The adaptive score by the forward pass that fitting uses."""
 
-    def __init__(self, model: network.AdaptiveModel) -> None:
-        self._model = model
+    def __init__(self, fits: Fits) -> None:
+        self._model = model = fits.network
         self._features = network.Features(len(model.classes), model.image_size, model.uses_context)
         self._spread = np.array(model.mean), np.array(model.deviation)
         self._layers = [np.array(layer) for layer in (model.profile, model.hidden, model.output)]

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cpod_ros.boxes import SIDES
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.text import printable
 
@@ -50,6 +51,12 @@ def print_margins(margins: "Margins") -> None:
     ]
     print_table([*heading, "q: left top right bottom"], rows)
     for name, entry in contents.classes.items():
+        if entry.shape:
+            usual = entry.shape.usual_margins(margins.rules[name].quantiles[0])
+            sides = ", ".join(
+                f"{side} {share:.0%}" for side, share in zip(SIDES, usual, strict=True)
+            )
+            print(f"A usual {name} box grows by this share of its width or height: {sides}")
         if entry.band_edges:
             bands = " | ".join(band_names(entry.band_edges))
             print(f"Size bands of {name}, by detected height: {bands}")

@@ -55,7 +55,7 @@ class Margins:
             contents.method, alphas, contents.exact, has_bands, len(contents.resolutions)
         )
         self.needs_context = bool(contents.adaptive and contents.adaptive.uses_context)
-        self._scales = Scales([entry.score for entry in entries], contents.adaptive)
+        self._scales = Scales([entry.score for entry in entries], contents.fits)
         # One more row, for classes without margins: no score passes it.
         self._threshold = np.array(
             [*(rule.score_threshold for rule in self.rules.values()), np.inf]

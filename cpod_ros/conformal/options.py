@@ -51,6 +51,7 @@ class Options:
             valid_bands = len(bands) < MAX_BANDS and list(bands) == sorted(set(bands))
             valid_bands &= all(0 < height < 1e6 for height in bands)
         is_fitted = self.score != "auto" and SCORES[self.score].needs_network
+        is_shaped = self.score != "auto" and SCORES[self.score].needs_shape
         needs_whole_units = is_fitted or self.confidence is not None
         checks = {
             "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
@@ -69,6 +70,9 @@ class Options:
             ),
             f"--level {self.level} needs --unit recording for --confidence or a fitted score": (
                 not level.is_per_encounter or self.unit == "recording" or not needs_whole_units
+            ),
+            f"--score {self.score} is for one-sided promises about detected objects": (
+                not is_shaped or (level.is_per_box and not self.two_sided)
             ),
             "--seed must be 0 or more": self.seed >= 0,
             "--confidence must be between 0 and 1, such as 0.95": (

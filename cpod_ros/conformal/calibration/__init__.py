@@ -24,6 +24,7 @@ from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.scores import SCORES
+from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import BLOCK_SECONDS, Unit, blocks
 from cpod_ros.errors import CalibrationError
@@ -50,15 +51,15 @@ def calibrate_evidence(
         raise CalibrationError(f"alpha '{options.alpha}' names no risk for {', '.join(lacking)}")
     classes = [evidence.of_class(name, options.min_height) for name in evidence.classes]
     samples = [level_of(options).sample_frames(data.above(threshold)) for data in classes]
-    needed = max(USUAL_UNITS, *(_units_needed(min(own), options) for own in alphas.values()))
+    least = max(_units_needed(min(own), options) for own in alphas.values())
 
     *preferred, last = _splits_to_try(frames, samples, options)
     for split_by in (*preferred, last):
         try:
-            split = split_frames(classes, options, split_by, threshold, needed)
-            scores = choose_scores(evidence, split, options, threshold)
+            split = split_frames(classes, options, split_by, threshold, max(USUAL_UNITS, least))
+            scores = choose_scores(evidence, split, options, threshold, least)
             network = fit_network(evidence, split, scores, threshold, options.two_sided)
-            scalings = {name: Scaling(score, network) for name, score in scores.items()}
+            scalings = {name: Scaling(score, Fits(network)) for name, score in scores.items()}
             done = [
                 ClassCalibration(c, alphas[c.name], split, scalings[c.name], threshold, options)
                 for c in classes
@@ -113,7 +114,7 @@ def _check_resolutions(frames: FrameTable, options: Options) -> None:
     if not SCORES[score].suits_any_resolution:
         raise CalibrationError(
             f"the frames have several resolutions ({listed}); only --score multiplicative "
-            "may mix them"
+            "or shaped may mix them"
         )
     log.warning("The frames mix resolutions (%s): the promise is about that mix.", listed)
 

@@ -36,6 +36,13 @@ def exactness_of(
             "Approximate: other parts of the same recordings were used for fitting; "
             "--unit recording keeps them apart.",
         )
+    shapings = [each.shaping for each in classes if each.shaping]
+    is_shape_exact = not options.confidence and all(each.keeps_units_apart for each in shapings)
+    if shapings and not is_shape_exact and (unit == RECORDING or not frames.is_video):
+        return Exactness(
+            False,
+            "Approximate: the same data fitted the boxes' shape; --score multiplicative fits none.",
+        )
     if unit == RECORDING:
         return Exactness(True, "Exact, given that the recordings are independent of each other.")
     if frames.is_video:

@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from cpod_ros.boxes import OUTWARD, Floats, Ints, areas, grow, heights, residuals
+from cpod_ros.conformal.calibration.shaping import MAX_FOLDS
 from cpod_ros.conformal.calibration.split import Split, fitting_rows
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence, pairs_of
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.scores import SCORES, ScoreName
+from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.network import AdaptiveModel
 from cpod_ros.conformal.scores.network_fit import fit_adaptive
-from cpod_ros.conformal.scores.scales import Scaling
+from cpod_ros.conformal.scores.scales import Scaling, unforeseen_residuals
+from cpod_ros.conformal.units import Unit
 from cpod_ros.errors import CalibrationError
 
-MIN_FIT_PAIRS, FOLDS = 30, 3
+MIN_FIT_PAIRS, MIN_SHAPE_PAIRS, FOLDS = 30, 100, 3
 PLAIN_SCORES = ("multiplicative", "additive")  # what `auto` tries beside the network
 # Cross-fitted networks see less data than the final one, and a few folds are noisy.
 ADAPTIVE_BENEFIT_OF_DOUBT = 0.85
@@ -26,15 +29,30 @@ class TooFewSamples(CalibrationError):
 
 
 def choose_scores(
-    evidence: Evidence, split: Split, options: Options, threshold: float
+    evidence: Evidence, split: Split, options: Options, threshold: float, needed: int
 ) -> dict[str, ScoreName]:
+    """`needed` is the least number of units for the smallest α."""
     if options.score != "auto":
         return dict.fromkeys(evidence.classes, options.score)
     scores = dict.fromkeys(evidence.classes, level_of(options).plain_score)
+    for name in evidence.classes:
+        data = evidence.of_class(name, options.min_height).above(threshold)
+        if _suits_a_shape(data, options, needed):
+            scores[name] = "shaped"
     if split.may_adapt:
         tightest = _cross_fitted_choice(evidence, split, threshold, options.two_sided)
         scores |= {name: tightest[name] for name in split.may_adapt}
     return scores
+
+
+def _suits_a_shape(data: ClassEvidence, options: Options, needed: int) -> bool:
+    frames, frame = data.whole.frames, data.whole.detection_frame[data.matched_rows()]
+    recordings = Unit("recording").count(frames, frame)
+    # Leaving folds out proves nothing about one calibration, and exactness comes first.
+    would_cost_exactness = options.confidence and recordings >= needed
+    is_possible = level_of(options).is_per_box and not options.two_sided
+    is_little_video = frames.is_video and recordings <= MAX_FOLDS and len(frame) >= MIN_SHAPE_PAIRS
+    return is_possible and is_little_video and not would_cost_exactness
 
 
 def fit_network(
@@ -71,9 +89,8 @@ def band_edges(fitting: ClassEvidence, bands: int | tuple[float, ...]) -> list[f
 def _fit(evidence: Evidence, rows: Ints, threshold: float, two_sided: bool) -> AdaptiveModel:
     size = next(iter(evidence.frames.resolutions), None)
     pairs = pairs_of(evidence, rows)
-    if motion := pairs.detections.motion:  # the network learns only what motion leaves
-        left = (residuals(pairs.detections.xyxy, pairs.truth) - motion.travel) / motion.doubt
-        pairs = replace(pairs, truth=pairs.detections.xyxy + left * OUTWARD)
+    if pairs.detections.motion:
+        pairs = replace(pairs, truth=pairs.detections.xyxy + unforeseen_residuals(pairs) * OUTWARD)
     return fit_adaptive(pairs, threshold, size, two_sided)
 
 
@@ -89,7 +106,7 @@ def _cross_fitted_choice(
         if held.all():
             return dict.fromkeys(evidence.classes, "multiplicative")
         model = _fit(evidence, rows[~held], threshold, two_sided)
-        shift[held], scale[held] = Scaling("adaptive", model).of(pairs.detections[held])
+        shift[held], scale[held] = Scaling("adaptive", Fits(model)).of(pairs.detections[held])
     trials = {"adaptive": (shift, scale)}
     trials |= {score: Scaling(score).of(pairs.detections) for score in PLAIN_SCORES}
     choice: dict[str, ScoreName] = {}

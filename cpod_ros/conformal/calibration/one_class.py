@@ -9,6 +9,7 @@ from cpod_ros.boxes import heights
 from cpod_ros.conformal.calibration.fitting import TooFewSamples, band_edges
 from cpod_ros.conformal.calibration.ladder import MISSES_DELTA, Ladder, first_to_serve, units_to_try
 from cpod_ros.conformal.calibration.luck import luck_range
+from cpod_ros.conformal.calibration.shaping import shape_class
 from cpod_ros.conformal.calibration.split import Split
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.file.schema import ClassMargins, Curve, Method, Rule
@@ -18,6 +19,7 @@ from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.conformal.scores import SCORES
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.wording import band_names
@@ -45,6 +47,8 @@ class ClassCalibration:
         self.is_split = not split.calibration(data.name).all()
         fitting = self._all.within(split.fitting)
         self._edges = band_edges(fitting, options.size_bands)
+        self.shaping = shape_class(self._data) if SCORES[scaling.score].needs_shape else None
+        scaling = self.shaping.scaling if self.shaping else scaling
         self._setup = Setup(scaling, threshold, self._edges, fitting)
 
     def check_count(self, unit: Unit, needed: int, credit: int = 0) -> None:
@@ -89,6 +93,7 @@ class ClassCalibration:
             score=self._setup.scaling.score,
             band_edges=self._edges,
             rules=rules,
+            shape=self.shaping.shape if self.shaping else None,
         )
 
     def curves(self, unit: Unit) -> dict[LevelName, Curve]:

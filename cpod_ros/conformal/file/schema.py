@@ -12,7 +12,9 @@ from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.levels.samples import Sides
 from cpod_ros.conformal.options import Combine, Loss
 from cpod_ros.conformal.scores import SCORES, ScoreName
+from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.shape import Shape
 from cpod_ros.conformal.units import UnitName
 from cpod_ros.fingerprint import Fingerprint
 from cpod_ros.record import Record
@@ -50,11 +52,14 @@ class ClassMargins(Record):
     score: ScoreName
     band_edges: list[float]
     rules: list[Rule] = Field(min_length=1)  # the first is in force unless another is chosen
+    shape: Shape | None = None
 
     @model_validator(mode="after")
     def _check_bands(self) -> "ClassMargins":
         if any(len(rule.quantiles) != len(self.band_edges) + 1 for rule in self.rules):
             raise ValueError("each size band needs one row of quantiles")
+        if SCORES[self.score].needs_shape and not self.shape:
+            raise ValueError(f"the score {self.score} needs a shape")
         return self
 
 
@@ -108,6 +113,10 @@ class MarginsFile(Record):
     tracking: TrackingModel | None = None
     curves: dict[str, dict[LevelName, Curve]]
     source: Source
+
+    @property
+    def fits(self) -> Fits:
+        return Fits(self.adaptive, [entry.shape for entry in self.classes.values()])
 
     @model_validator(mode="after")
     def _check_model(self) -> "MarginsFile":

@@ -52,7 +52,7 @@ class PerBoxLevel(Level):
 
     def outcomes(self, data: ClassEvidence, margins: "Margins") -> dict[str, Outcomes]:
         entry, pairs = margins.contents.classes[data.name], data.pairs()
-        scaling = Scaling(entry.score, margins.contents.adaptive)
+        scaling = Scaling(entry.score, margins.contents.fits)
         band = _band_of(pairs, entry.band_edges)
         q = np.array(margins.rules[data.name].quantiles)[band]
         scores = scaling.side_scores(pairs, self.settings.two_sided)

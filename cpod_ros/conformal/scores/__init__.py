@@ -8,6 +8,7 @@ from cpod_ros.conformal.scores.base import Score
 SCORES: dict[str, type[Score]] = {
     "additive": resolve_name(f"{__name__}.additive:AdditiveScore"),
     "multiplicative": resolve_name(f"{__name__}.multiplicative:MultiplicativeScore"),
+    "shaped": resolve_name(f"{__name__}.shaped:ShapedScore"),
     "adaptive": resolve_name(f"{__name__}.adaptive:AdaptiveScore"),
 }
 

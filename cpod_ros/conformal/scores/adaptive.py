@@ -3,12 +3,11 @@
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints
-from cpod_ros.conformal.scores.base import Score
+from cpod_ros.conformal.scores.base import Fits, Score
 from cpod_ros.conformal.scores.network import (
     FEATURE_LIMIT,
     LOG_SCALE_LIMIT,
     SHIFT_UNIT,
-    AdaptiveModel,
     Features,
 )
 
@@ -21,7 +20,9 @@ class AdaptiveScore(Score):
 
     needs_network = True
 
-    def __init__(self, model: AdaptiveModel) -> None:
+    def __init__(self, fits: Fits) -> None:
+        model = fits.network
+        assert model
         self._features = Features(len(model.classes), model.image_size, model.uses_context)
         mean, deviation = np.array(model.mean), np.array(model.deviation)
         self._low, self._high = (mean + [[-FEATURE_LIMIT], [FEATURE_LIMIT]] * deviation).astype(

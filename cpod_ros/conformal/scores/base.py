@@ -1,17 +1,29 @@
 """A side's margin is μ + qσ. The score decides μ and σ; calibration finds q."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.shape import Shape
+
+
+@dataclass(frozen=True)
+class Fits:
+    """What calibration has fitted for the scores that need it."""
+
+    network: AdaptiveModel | None = None
+    shapes: Sequence[Shape | None] = ()  # one for each class
 
 
 class Score(ABC):
     suits_any_resolution = False
     needs_network = False  # if so, calibration sets data aside and fits one
+    needs_shape = False
 
-    def __init__(self, network: AdaptiveModel | None) -> None:
-        self.network = network
+    def __init__(self, fits: Fits) -> None:
+        self.fits = fits
 
     @abstractmethod
     def shift_and_scale(

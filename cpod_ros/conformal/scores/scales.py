@@ -1,7 +1,7 @@
 """Apply scores to many boxes at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cpod_ros.boxes import Detections, Floats, Ints, residuals, side_lengths
 from cpod_ros.conformal.cover import GrowingBoxes
 from cpod_ros.conformal.evidence import ClassEvidence, Pairs
 from cpod_ros.conformal.scores import SCORES, ScoreName
-from cpod_ros.conformal.scores.network import AdaptiveModel
+from cpod_ros.conformal.scores.base import Fits
 
 ROWS_PER_CHUNK = 50_000
 
@@ -18,11 +18,17 @@ def lengths_of(detections: Detections) -> Floats:
     return np.maximum(side_lengths(detections.xyxy), 1.0)
 
 
+def unforeseen_residuals(pairs: Pairs) -> Floats:
+    """What a score has to explain: the residuals, less what the tracker expects."""
+    found, motion = residuals(pairs.detections.xyxy, pairs.truth), pairs.detections.motion
+    return (found - motion.travel) / motion.doubt if motion else found
+
+
 class Scales:
     """μ and σ in pixels, for boxes in groups that each have their own score."""
 
-    def __init__(self, scores: Sequence[ScoreName], network: AdaptiveModel | None) -> None:
-        self._first, *self._others = (SCORES[name](network) for name in dict.fromkeys(scores))
+    def __init__(self, scores: Sequence[ScoreName], fits: Fits) -> None:
+        self._first, *self._others = (SCORES[name](fits) for name in dict.fromkeys(scores))
         self._is_own = [np.array(scores)[:, None] == name for name in dict.fromkeys(scores)][1:]
 
     def __call__(self, detections: Detections, group: Ints) -> tuple[Floats, Floats]:
@@ -47,11 +53,11 @@ class Scaling:
     """One score, for detections whose names are the calibrated classes."""
 
     score: ScoreName
-    network: AdaptiveModel | None = None
+    fits: Fits = field(default_factory=Fits)
 
     def of(self, detections: Detections) -> tuple[Floats, Floats]:
         """μ and σ."""
-        scales = Scales([self.score] * len(detections.names), self.network)
+        scales = Scales([self.score] * len(detections.names), self.fits)
         return scales(detections, detections.class_id)
 
     def side_scores(self, pairs: Pairs, two_sided: bool) -> Floats:

@@ -19,7 +19,7 @@ def miscoverage_curves(data: ClassEvidence, margins: Margins, unit: Unit) -> dic
         if curve.points:
             points, level = np.array(curve.points), LEVELS[name](contents.method)
             alphas, thresholds, q = points[:, 0].tolist(), points[:, 1], points[:, 2:]
-            scaling = Scaling(curve.score, contents.adaptive)
+            scaling = Scaling(curve.score, contents.fits)
             outcomes = level.outcomes_along(data.above(thresholds.min()), scaling, thresholds, q)
             found = (estimate(each, data.whole.frames, unit) for each in outcomes)
             observed = {a: 1 - held.value for a, held in zip(alphas, found, strict=True) if held}

@@ -10,6 +10,7 @@ from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.scores.adaptive import AdaptiveScore
+from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.network import (
     Features,
     forward,
@@ -154,7 +155,7 @@ def test_the_folded_network_is_the_fitted_one(rng, with_context):
     inputs = (pairs.detections, pairs.detections.class_id, lengths)
     x = standardize(Features(1, (640, 480), with_context)(*inputs), model.mean, model.deviation)
     layers = [np.array(layer) for layer in (model.profile, model.hidden, model.output)]
-    folded = AdaptiveScore(model).shift_and_scale(*inputs) / lengths
+    folded = AdaptiveScore(Fits(model)).shift_and_scale(*inputs) / lengths
     assert np.allclose(folded, shift_and_scale(forward(x, layers, with_context)[1]), atol=1e-4)
 
 
