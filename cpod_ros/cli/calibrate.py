@@ -7,7 +7,7 @@ from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels import LevelName
-from cpod_ros.conformal.options import Combine, Loss, Options, UnitChoice
+from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
 from cpod_ros.conformal.scores import ScoreChoice
 from cpod_ros.errors import CpodError
 
@@ -41,6 +41,9 @@ def command(
         float | None, Option(help="With those two: the robot's frame rate, if below the bags'.")
     ] = None,
     match_iou: Annotated[float, Option(help="Overlap at which a box finds its label.")] = 0.5,
+    match_classes: Annotated[
+        MatchClasses, Option(help="any: a box counts whatever class the detector gave it.")
+    ] = "same",
     seed: Annotated[int, Option(help="Of the fitting split. Do not shop for a lucky one.")] = 0,
     camera_height: Annotated[
         float | None, Option(help="In metres: calibrate a distance bound too.", min=0.01, max=1000)
@@ -96,7 +99,7 @@ def command(
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,
-        horizon_ms, memory_ms, rate_hz,
+        horizon_ms, memory_ms, rate_hz, match_classes,
     )  # fmt: skip
     viewpoint = None
     if camera_height:

@@ -60,6 +60,8 @@ def print_margins(margins: "Margins") -> None:
         if entry.band_edges:
             bands = " | ".join(band_names(entry.band_edges))
             print(f"Size bands of {name}, by detected height: {bands}")
+    if method.match_classes == "any":
+        print("Boxes of every class are published, each with the widest of these margins.")
     _print_left_out(contents.source.left_out)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
     if tracking := contents.tracking:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Bools, Detections, Ints, areas
-from cpod_ros.classes import COCO, canonical, is_number
+from cpod_ros.classes import COCO, IGNORE, canonical, is_number
 from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.errors import FrameError
 
@@ -30,12 +30,23 @@ class ClassMeanings:
         self._known = {*self._classes, *self._renamed, *seen}
         self._has_numbers = any(map(is_number, self._known))
         self._knows_the_detector = bool(seen)
-        self._checks = bool(seen) or contents.detector.kind == "recorded"
+        self._takes_any = contents.method.match_classes == "any"  # so no box is left out
+        self._checks = (bool(seen) or contents.detector.kind == "recorded") and not self._takes_any
         self._remembered: dict[tuple[str, ...], Meanings] = {}
 
     def group_of(self, name: str) -> int:
-        name = self._renamed.get(canonical(name), canonical(name))
+        """Whose margins a detection of this class gets, or -1."""
+        if self._takes_any:
+            return -1 if self._meaning(name) == IGNORE else 0
+        return self.class_of(name)
+
+    def class_of(self, name: str) -> int:
+        """Which of the calibrated classes a label is of, or -1."""
+        name = self._meaning(name)
         return self._classes.index(name) if name in self._classes else -1
+
+    def _meaning(self, name: str) -> str:
+        return self._renamed.get(canonical(name), canonical(name))
 
     def read(self, names: tuple[str, ...]) -> Meanings:
         if (meanings := self._remembered.get(names)) is None:
@@ -61,7 +72,7 @@ class ClassMeanings:
     def _read(self, names: tuple[str, ...]) -> Meanings:
         groups, plain = [self.group_of(name) for name in names], list(map(canonical, names))
         published = tuple(
-            self._classes[group] if group >= 0 and is_number(own) else name
+            self._meaning(own) if group >= 0 and is_number(own) else name
             for name, own, group in zip(names, plain, groups, strict=True)
         )
         unreadable = np.array([self._is_unreadable(name) for name in plain], bool)

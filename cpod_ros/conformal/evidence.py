@@ -48,6 +48,8 @@ class Evidence:
     # Of each detection: -1, or the object that it stands for from memory. Such a row repeats
     # another, which is the one that is published.
     recalls: Ints | None = None
+    # A detection may match a label of any class. All detections then have the class_id 0.
+    matches_any_class: bool = False
     # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
     truth_of: Ints = field(init=False)
 
@@ -56,7 +58,7 @@ class Evidence:
             raise CalibrationError("detections and labels must share their class names")
         classes, found = len(self.classes), self.detections
         key = np.where(self.is_detected, self.detection_frame * classes + found.class_id, -1)
-        truth_key = self.truth_frame * classes + self.truths.class_id
+        truth_key = self.truth_frame * classes + self.truths.class_id * (not self.matches_any_class)
         truth_of = match(found.xyxy, found.score, key, self.truths.xyxy, truth_key, self.match_iou)
         if self.recalls is not None and self.truth_object is not None:
             labelled = zip(self.truth_frame.tolist(), self.truth_object.tolist(), strict=True)
@@ -111,7 +113,7 @@ class Evidence:
     def of_class(self, name: str, min_height: float = 0) -> "ClassEvidence":
         class_id = self.classes.index(name)
         counted = (self.truths.class_id == class_id) & (heights(self.truths.xyxy) >= min_height)
-        rows = np.flatnonzero(self.detections.class_id == class_id)
+        rows = np.flatnonzero((self.detections.class_id == class_id) | self.matches_any_class)
         return ClassEvidence(self, name, rows, np.flatnonzero(counted))
 
 
@@ -147,6 +149,12 @@ class ClassEvidence:
     def above(self, threshold: float) -> "ClassEvidence":
         confident = self.whole.detections.score[self.detection_rows] > threshold
         return replace(self, detection_rows=self.detection_rows[confident])
+
+    def with_lookalikes(self) -> "ClassEvidence":
+        """Also the labels that the node cannot tell from these, which so share what is fitted."""
+        if not self.whole.matches_any_class:
+            return self
+        return replace(self, truth_rows=np.arange(len(self.whole.truths)))
 
     def thinned(self) -> "ClassEvidence":
         """A random sample of the frames that hold an object."""

@@ -47,6 +47,8 @@ class Margins:
         if contents.tracking and contents.tracking.version != TRACKER_VERSION:
             raise MarginsError(f"{self.origin}: made with another tracker; calibrate again")
         self.rules = self._choose(alpha)
+        if contents.method.match_classes == "any":
+            self.rules = _widest(self.rules)
         self.classes = tuple(self.rules)
         alphas = {name: rule.alpha for name, rule in self.rules.items()}
         entries = list(contents.classes.values())
@@ -169,6 +171,11 @@ class Margins:
         """The same for each box."""
         return self._names.read(detections.names).groups.take(detections.class_id)
 
+    def groups_of_labels(self, labels: Detections) -> Ints:
+        """The group of the detections that may match each label; -1 if no promise is about it."""
+        is_promised = np.array([self._names.class_of(name) >= 0 for name in labels.names], bool)
+        return np.where(is_promised[labels.class_id], self.groups_of(labels), -1)
+
     def _choose(self, alpha: float | str | None) -> dict[str, Rule]:
         try:
             wanted = parse_alphas("" if alpha is None else alpha, list(self.contents.classes))
@@ -185,3 +192,13 @@ class Margins:
                 )
             rules[name] = held[chosen]
         return rules
+
+
+def _widest(rules: dict[str, Rule]) -> dict[str, Rule]:
+    """A box may be about any class, so it gets margins that keep the promise to each."""
+    widest = np.max([rule.quantiles for rule in rules.values()], axis=0)
+    shared = {
+        "quantiles": list(map(tuple, widest.tolist())),
+        "score_threshold": min(rule.score_threshold for rule in rules.values()),
+    }
+    return {name: rule.model_copy(update=shared) for name, rule in rules.items()}

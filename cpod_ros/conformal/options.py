@@ -13,6 +13,7 @@ from cpod_ros.errors import CalibrationError
 
 Combine = Literal["max", "bonferroni"]
 Loss = Literal["objects", "pixels"]
+MatchClasses = Literal["same", "any"]
 UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
 MAX_BANDS, MAX_MS = 10, 2000
 
@@ -38,6 +39,7 @@ class Options:
     horizon_ms: float = 0.0
     memory_ms: float = 0.0
     rate_hz: float | None = None
+    match_classes: MatchClasses = "same"
 
     def __post_init__(self) -> None:
         level, bands = level_of(self), self.size_bands

@@ -35,7 +35,14 @@ def promise(
         text = f"with {percent(method.confidence)} confidence in this calibration{alone}, {text}"
     if not is_exact:
         text = f"approximately, {text}"
-    return f"{text[0].upper()}{text[1:]}.{_over_time(method)}"
+    return f"{text[0].upper()}{text[1:]}.{_over_time(method)}{_of_what(method)}"
+
+
+def _of_what(method: Method) -> str:
+    text = ""
+    if method.match_classes == "any":
+        text += " A box counts whatever class the detector gave it."
+    return text
 
 
 def _over_time(method: Method) -> str:
@@ -61,6 +68,8 @@ def not_covered(method: Method, has_bands: bool, resolutions: int) -> list[str]:
         limits.append("Remembered boxes taken alone: they hold less often than detected ones.")
     if method.horizon_ms or method.memory_ms:
         limits.append("Objects that were only just detected, taken alone: their speed is unknown.")
+    if method.match_classes == "any":
+        limits.append("Whether a box has the right class, or is about any of these classes.")
     if method.min_height:
         limits.append(f"Objects under {method.min_height:g} px tall.")
     parts = "night, rain or one place" if has_bands else "one size, night, rain or one place"

@@ -13,8 +13,8 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.wording import percent, random_object
 from cpod_ros.errors import CalibrationError
-from cpod_ros.ground.cues import allowances_of, group_names
-from cpod_ros.ground.fit_ranges import Request, fit_ranges
+from cpod_ros.ground.cues import OTHER_HEIGHT_M, allowances_of, group_names
+from cpod_ros.ground.fit_ranges import Request, fit_ranges, nearest_of
 
 
 def fit_ground(
@@ -29,9 +29,11 @@ def fit_ground(
     """`positions` has a row of `BoxMessage.positions` for each truth."""
     frames = evidence.frames
     units, ladders, pairs = units_to_try(frames, options), {}, {}
+    takes_any = evidence.matches_any_class  # then any box may be about any class
     for name, entry in margins.classes.items():
         # At the risk level each α has its own threshold, and so other boxes to bound.
-        thresholds = {rule.score_threshold for rule in entry.rules}
+        sharing = margins.classes.values() if takes_any else [entry]
+        thresholds = {rule.score_threshold for each in sharing for rule in each.rules}
         pairs[name] = [evidence.of_class(name).above(each).pairs() for each in thresholds]
         own = [
             Ladder(_angles_lacking(p, positions, lens, mount), frames, options) for p in pairs[name]
@@ -40,13 +42,22 @@ def fit_ground(
             ladders[name] = own
     requests = [(ladder, alpha) for own in ladders.values() for ladder in own]
     unit = first_to_serve(requests, units, None)
-    if unit is None or not ladders:
+    if unit is None or len(ladders) < (len(margins.classes) if takes_any else 1):
         raise CalibrationError(
             f"a distance bound at alpha {alpha} needs {units_needed(exact(alpha))} {units[-1]}s "
-            "with a matched label that has a 3D position"
+            "with a matched label that has a 3D position{', of each class' * takes_any}"
         )
-    request = Request(frames, options, unit, alpha, lens, mount)
+    request = Request(
+        frames, options, unit, alpha, lens, mount, OTHER_HEIGHT_M if takes_any else None
+    )
     fitted = {name: fit_ranges(name, pairs[name], positions, request) for name in ladders}
+    tolerance = {
+        name: max(ladder.limits(unit, alpha, None)[0] for ladder in own) + 1e-9
+        for name, own in ladders.items()
+    }
+    if takes_any:
+        fitted = dict.fromkeys(fitted, nearest_of(list(fitted.values())))
+        tolerance = dict.fromkeys(tolerance, max(tolerance.values()))
     ranges = {name: each for name, each in fitted.items() if each}
     is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
     each, thing = random_object(unit, list(ladders), "", has_bands=True, band="group")
@@ -63,10 +74,7 @@ def fit_ground(
         height=mount.height,
         pitch=mount.pitch,
         roll=mount.roll,
-        tolerance_deg={
-            name: max(ladder.limits(unit, alpha, None)[0] for ladder in own) + 1e-9
-            for name, own in ladders.items()
-        },
+        tolerance_deg=tolerance,
     )
 
 

@@ -13,7 +13,14 @@ from cpod_ros.conformal.file.ground_model import Allowance, Ranges
 from cpod_ros.conformal.levels.samples import Samples, round_up
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.units import Unit
-from cpod_ros.ground.cues import CUT_OFFS, OTHER_HEIGHT_M, TYPICAL_HEIGHTS_M, cues_of, labelled
+from cpod_ros.ground.cues import (
+    CUT_OFFS,
+    OTHER_HEIGHT_M,
+    TYPICAL_HEIGHTS_M,
+    allowances_of,
+    cues_of,
+    labelled,
+)
 
 EDGES_M = (10.0, 20.0, 40.0)
 # Cut-off objects without a position are the nearest ones, so a bound without them would be wrong.
@@ -28,6 +35,7 @@ class Request:
     alpha: float
     lens: Lens
     mount: Mount
+    typical_height: float | None = None  # for all the classes, where the node cannot tell them
 
 
 class Errors:
@@ -64,7 +72,8 @@ def fit_ranges(
     Small groups are never joined: a sample that is joined for its lack of far objects is unlike
     new data, and the bound would hold a little less often than promised.
     """
-    height, edges = TYPICAL_HEIGHTS_M.get(name, OTHER_HEIGHT_M), list(EDGES_M)
+    height = request.typical_height or TYPICAL_HEIGHTS_M.get(name, OTHER_HEIGHT_M)
+    edges = list(EDGES_M)
     errors = [Errors(pairs, positions, height, request) for pairs in by_threshold]
     units = units_to_try(request.frames, request.options)
 
@@ -84,3 +93,27 @@ def fit_ranges(
     cut_off = {where: own for where, own in tried.items() if own}
     ranges = Ranges(typical_height=height, edges=edges, bands=bands, cut_off=cut_off)
     return ranges if cut_off or any(bands) else None
+
+
+def nearest_of(all_ranges: list[Ranges | None]) -> Ranges | None:
+    """Ranges that hold for each of several classes with one typical height."""
+    known = [ranges for ranges in all_ranges if ranges]
+    if len(known) < len(all_ranges):
+        return None
+    *bands, side, top_or_bottom, corner = map(_nearest, *map(allowances_of, known))
+    cut_off = dict(zip(CUT_OFFS, (side, top_or_bottom, corner), strict=True))
+    kept = {where: own for where, own in cut_off.items() if own}
+    nearest = known[0].model_copy(update={"bands": bands, "cut_off": kept})
+    return nearest if kept or any(bands) else None
+
+
+def _nearest(*allowances: Allowance | None) -> Allowance | None:
+    known = [each for each in allowances if each]
+    if len(known) < len(allowances):
+        return None
+    inward = [each.inward_m for each in known if each.inward_m is not None]
+    return Allowance(
+        share=min(each.share for each in known),
+        inward_m=max(inward) if len(inward) == len(known) else None,
+        by_a_weaker_unit=any(each.by_a_weaker_unit for each in known),
+    )

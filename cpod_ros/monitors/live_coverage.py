@@ -50,7 +50,7 @@ class LiveCoverage:
 
     def score(self, result: SafetyBoxes, labels: Detections) -> None:
         method, found = self._margins.contents.method, result.detections
-        group, label_group = self._margins.groups_of(found), self._margins.groups_of(labels)
+        group, label_group = self._margins.groups_of(found), self._margins.groups_of_labels(labels)
         counted = (
             (label_group >= 0)
             & (areas(labels.xyxy) > 0)

@@ -72,19 +72,21 @@ def calibrate(
     names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))
     if names:  # fail before the slow part
         parse_alphas(options.alpha, names)
-    if model:
+    takes_any = options.match_classes == "any"
+    if model and not takes_any:
         offered = [inputs.class_map.get(name, name) for name in model.kept_classes]
         if unknown := [name for name in names if name not in offered]:
             raise ModelError(
-                f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}"
+                f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)} "
+                "(see --class-map and --match-classes any)"
             )
 
     collection = collect(bags, model, inputs, take_unlabelled=True)
     spelling = spelling_of(collection.frames, inputs.class_map)
     named = names_in([f.detections for f in collection.frames if f.detections is not None])
     detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}
-    names = _classes_to_calibrate(collection, names, spelling.labels, detectable)
-    data = build_dataset(collection, names, spelling, match_iou)
+    names = _classes_to_calibrate(collection, names, spelling.labels, detectable, takes_any)
+    data = build_dataset(collection, names, spelling, match_iou, takes_any)
     check_labels(data, fingerprint.score_threshold)
     sketch, tracking = sketch_of(data.frames), None
     if level_of(options).is_per_encounter:
@@ -129,9 +131,14 @@ def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Cam
 
 
 def _classes_to_calibrate(
-    collection: Collection, wanted: list[str], label_map: dict[str, str], detectable: set[str]
+    collection: Collection,
+    wanted: list[str],
+    label_map: dict[str, str],
+    detectable: set[str],
+    takes_any: bool,
 ) -> list[str]:
     labelled = count_classes([frame.labels.boxes for frame in collection.frames], label_map)
+    detectable = set(labelled) if takes_any else detectable
     usable = sorted(labelled.keys() & detectable - {IGNORE})
     names = wanted or [name for name in ("person", "car") if name in usable] or usable
     path = collection.recordings[0].path

@@ -88,7 +88,8 @@ def evaluate(
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
-    data = build_dataset(collection, margins.classes, spelling, contents.method.match_iou)
+    matching = contents.method.match_iou, contents.method.match_classes == "any"
+    data = build_dataset(collection, margins.classes, spelling, *matching)
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)

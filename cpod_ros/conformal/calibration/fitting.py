@@ -37,11 +37,13 @@ def choose_scores(
     scores = dict.fromkeys(evidence.classes, level_of(options).plain_score)
     for name in evidence.classes:
         data = evidence.of_class(name, options.min_height).above(threshold)
-        if _suits_a_shape(data, options, needed):
+        if _suits_a_shape(data.with_lookalikes(), options, needed):
             scores[name] = "shaped"
     if split.may_adapt:
         tightest = _cross_fitted_choice(evidence, split, threshold, options.two_sided)
         scores |= {name: tightest[name] for name in split.may_adapt}
+    if evidence.matches_any_class:  # every detection counts as the first class's
+        return dict.fromkeys(scores, scores[evidence.classes[0]])
     return scores
 
 

@@ -46,8 +46,9 @@ class ClassCalibration:
         self._sample_frames = self._level.sample_frames(self._data)
         self.is_split = not split.calibration(data.name).all()
         fitting = self._all.within(split.fitting)
-        self._edges = band_edges(fitting, options.size_bands)
-        self.shaping = shape_class(self._data) if SCORES[scaling.score].needs_shape else None
+        self._edges = band_edges(fitting.with_lookalikes(), options.size_bands)
+        is_shaped = SCORES[scaling.score].needs_shape
+        self.shaping = shape_class(self._data.with_lookalikes()) if is_shaped else None
         scaling = self.shaping.scaling if self.shaping else scaling
         self._setup = Setup(scaling, threshold, self._edges, fitting)
 

@@ -58,6 +58,8 @@ def split_frames(
     may_adapt = list(confident) if must_adapt else []
     if options.score == "auto" and level.is_per_box and _is_separable(evidence, unit):
         may_adapt = [n for n in confident if _is_ample(evidence, left[n], unit, options, needed)]
+    if evidence.matches_any_class and len(may_adapt) < len(confident):
+        may_adapt = []  # the classes share one score
     if may_adapt:
         held = {name: held[name] for name in always_split or may_adapt}
         fitting = ~np.all(list(held.values()), axis=0)

@@ -10,7 +10,7 @@ from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.levels.samples import Sides
-from cpod_ros.conformal.options import Combine, Loss
+from cpod_ros.conformal.options import Combine, Loss, MatchClasses
 from cpod_ros.conformal.scores import SCORES, ScoreName
 from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.network import AdaptiveModel
@@ -77,6 +77,7 @@ class Method(Record):
     seed: int
     horizon_ms: float = Field(0.0, ge=0)
     memory_ms: float = Field(0.0, ge=0)
+    match_classes: MatchClasses = "same"
 
 
 class Source(Record):
@@ -126,6 +127,9 @@ class MarginsFile(Record):
             self.adaptive and self.adaptive.classes == list(self.classes)
         ):
             raise ValueError("an adaptive score needs an adaptive model of the same classes")
+        kinds = {(entry.score, *entry.band_edges) for entry in self.classes.values()}
+        if self.method.match_classes == "any" and len(kinds) > 1:
+            raise ValueError("with match_classes any, the classes share their score and bands")
         if bool(self.tracking) != bool(self.method.horizon_ms or self.method.memory_ms):
             raise ValueError("`tracking` goes with a horizon or a memory")
         return self

@@ -74,7 +74,11 @@ class Dataset:
 
 
 def build_dataset(
-    collection: Collection, classes: Sequence[str], spelling: Spelling, match_iou: float
+    collection: Collection,
+    classes: Sequence[str],
+    spelling: Spelling,
+    match_iou: float,
+    matches_any_class: bool = False,
 ) -> Dataset:
     if not 0 < match_iou <= 1:
         raise RecordingError(f"--match-iou is {match_iou}; it must be above 0 and at most 1")
@@ -82,7 +86,9 @@ def build_dataset(
     counts = [len(recording.frames) for recording in collection.recordings]
     bag = np.repeat(np.arange(len(counts)), counts)
     detected = [frame.detections for frame in frames if frame.detections is not None]
-    detections, detection_frame, _ = flatten(detected, names, spelling.detections)
+    detections, detection_frame, _ = flatten(
+        detected, names, spelling.detections, matches_any_class
+    )
     drawn = [frame.labels.boxes for frame in frames]
     labels, frame, slot = flatten(drawn, (*names, IGNORE), spelling.labels)
     is_ignored = labels.class_id == len(names)
@@ -91,7 +97,13 @@ def build_dataset(
     kept = labels[is_truth]
     truths = Detections(kept.xyxy, kept.score, kept.class_id, names)
     evidence = Evidence(
-        _describe(collection, bag), detections, detection_frame, truths, frame[is_truth], match_iou
+        _describe(collection, bag),
+        detections,
+        detection_frame,
+        truths,
+        frame[is_truth],
+        match_iou,
+        matches_any_class=matches_any_class,
     )
     unused = Counter[str]()
     unused["labels without an area"] = int(np.sum(~is_ignored & is_flat))
@@ -140,12 +152,19 @@ def _describe(collection: Collection, bag: Ints) -> FrameTable:
 
 
 def flatten(
-    parts: Sequence[Detections], names: tuple[str, ...], renamed: dict[str, str]
+    parts: Sequence[Detections],
+    names: tuple[str, ...],
+    renamed: dict[str, str],
+    takes_any: bool = False,
 ) -> tuple[Detections, Ints, Ints]:
-    """The boxes of the named classes, each with its frame and its place in that frame."""
+    """The boxes of the named classes, each with its frame and its place in that frame.
+
+    With `takes_any`, the boxes of every class, all as the first of `names`.
+    """
     index = {name: class_id for class_id, name in enumerate(names)}
+    index, other = ({IGNORE: -1}, 0) if takes_any else (index, -1)
     tables = {
-        own: np.array([index.get(renamed.get(n, n), -1) for n in map(canonical, own)], np.int64)
+        own: np.array([index.get(renamed.get(n, n), other) for n in map(canonical, own)], np.int64)
         for own in {part.names for part in parts}
     }
     class_ids = [tables[part.names][part.class_id] for part in parts]

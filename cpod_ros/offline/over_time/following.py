@@ -57,6 +57,7 @@ def follow(
         (r, stamp): seen.detections for r, stamp, seen in sightings if not isinstance(seen, str)
     }
 
+    classes, takes_any = data.evidence.classes, data.evidence.matches_any_class
     boxes: dict[int, Detections] = {}
     gap_ms, unlabelled_ms = np.full((2, len(data.frames)), np.nan)
     for moments in progress(drives, "Tracking"):
@@ -66,7 +67,7 @@ def follow(
             if found is None:
                 continue
             with suppress(FrameError):  # the node would refuse it too
-                found = tracker(stamp, flatten([found], data.evidence.classes, renamed)[0])
+                found = tracker(stamp, flatten([found], classes, renamed, takes_any)[0])
                 if row < 0:
                     last_unlabelled = stamp
                 else:
