@@ -8,7 +8,10 @@ import pytest
 from hypothesis import settings
 
 from cpod_ros.cli.main import main
+from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.run import record_drive, write_model
+from cpod_ros.demo.street import CLASSES
+from cpod_ros.detector.convert import darknet
 from cpod_ros.ros.tools.availability import private_network
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +70,14 @@ def street(work):
     run_cpod("calibrate", *bags, "--model", model, *flags, "-o", margins)
     held_out = record_drive(work / "held_out", 100, 8)
     return SimpleNamespace(model=model, bags=bags, margins=margins, held_out=held_out)
+
+
+@pytest.fixture(scope="session")
+def teacher(work):
+    """The demo's network with a larger input: another model, with other boxes."""
+    larger = darknet.convert(CFG, WEIGHTS, CLASSES, tuple(side + 32 for side in INPUT_SIZE))
+    (work / "teacher.onnx").write_bytes(larger.SerializeToString())
+    return work / "teacher.onnx"
 
 
 @pytest.fixture(scope="session")

@@ -83,6 +83,12 @@ def command(
     cache: flags.UseCache = True,
     jobs: flags.Jobs = 1,
     scheduler: flags.Scheduler = None,
+    teacher: flags.Teacher = None,
+    teacher_frames: flags.TeacherFrames = 1000,
+    teacher_threshold: flags.TeacherThreshold = 0.5,
+    teacher_format: flags.TeacherFormat = None,
+    teacher_size: flags.TeacherSize = None,
+    teacher_names: flags.TeacherNames = None,
 ) -> None:
     """Make margins from labelled bags. Bags without labels teach the drift monitor."""
     from cpod_ros.camera import Mount
@@ -95,7 +101,13 @@ def command(
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
-    inputs = Inputs(topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler, drift)
+    hints = flags.model_hints(teacher_format, teacher_size, teacher_names)
+    runtime = {"provider": provider, "device_id": device_id, "threads": threads}
+    labeller = flags.load_teacher(teacher, teacher_threshold, **runtime, **hints)
+    inputs = Inputs(
+        topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler, drift, labeller,
+        teacher_frames,
+    )  # fmt: skip
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         confidence, _parse_bands(size_bands), beta, loss, min_height, seed,

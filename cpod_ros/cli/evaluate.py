@@ -41,6 +41,12 @@ def command(
     cache: flags.UseCache = True,
     jobs: flags.Jobs = 1,
     scheduler: flags.Scheduler = None,
+    teacher: flags.Teacher = None,
+    teacher_frames: flags.TeacherFrames = 1000,
+    teacher_threshold: flags.TeacherThreshold = 0.5,
+    teacher_format: flags.TeacherFormat = None,
+    teacher_size: flags.TeacherSize = None,
+    teacher_names: flags.TeacherNames = None,
 ) -> None:
     """Measure margins on labelled bags that calibration did not see."""
     from cpod_ros.conformal.margins import Margins
@@ -53,7 +59,13 @@ def command(
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
-    inputs = Inputs(topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler)
+    hints = flags.model_hints(teacher_format, teacher_size, teacher_names)
+    runtime = {"provider": provider, "device_id": device_id, "threads": threads}
+    labeller = flags.load_teacher(teacher, teacher_threshold, **runtime, **hints)
+    inputs = Inputs(
+        topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler,
+        teacher=labeller, teacher_frames=teacher_frames,
+    )  # fmt: skip
     files = [path for path in (report, json_path) if path and not is_stream(path)]
     plot = plot or next(iter(files), Path()).parent / "miscoverage.png"
     escapes = escapes or (

@@ -19,7 +19,7 @@ def _panel(name: str) -> Any:
     return lambda text, *names, **more: Option(*names, help=text, rich_help_panel=name, **more)
 
 
-_detector, _bags = _panel("Detector"), _panel("Bags")
+_detector, _bags, _teacher = _panel("Detector"), _panel("Bags"), _panel("Without labels")
 
 Bags = Annotated[list[Path], Argument(help="ROS 1 or ROS 2 bags.", metavar="BAG...")]
 OneBag = Annotated[Path, Argument(help="A ROS 1 or ROS 2 bag.", metavar="BAG")]
@@ -59,6 +59,12 @@ SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
 Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
 Scheduler = Annotated[str | None, _bags("Detect on the Dask scheduler at this address.")]
+Teacher = Annotated[Path | None, _teacher("A stronger ONNX model, whose boxes are the labels.")]
+TeacherFrames = Annotated[int, _teacher("How many frames it labels, in all.", min=1)]
+TeacherThreshold = Annotated[float, _teacher("Its boxes above this count.", min=0.01, max=0.999)]
+TeacherFormat = Annotated[str | None, _teacher("As --format, for the teacher.")]
+TeacherSize = Annotated[str | None, _teacher("As --size, for the teacher.")]
+TeacherNames = Annotated[Path | None, _teacher("As --names, for the teacher.")]
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -77,6 +83,12 @@ def model_hints(format: str | None, size: str | None, names: Path | None) -> dic
         "size": parse_size(size) if size else None,
         "names": read_class_names(names) if names else (),
     }
+
+
+def load_teacher(path: Path | None, threshold: float, **settings: Any) -> "Detector | None":
+    from cpod_ros.detector.detector import Detector
+
+    return announced(Detector(path, score_threshold=threshold, **settings)) if path else None
 
 
 def parse_list(text: str) -> list[str]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
     from cpod_ros.offline.evaluation.figures import Summary
 
+MOST_LEFT_OUT = 10  # a teacher labels dozens of classes; the file and the JSON list them all
+
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     table = Table(*heading, box=None, pad_edge=False)
@@ -79,7 +81,9 @@ def print_margins(margins: "Margins") -> None:
 
 def _print_left_out(counts: dict[str, int]) -> None:
     if counts:
-        print("Left out:", "; ".join(f"{count} {what}" for what, count in counts.items()))
+        listed = [f"{count} {what}" for what, count in counts.items()]
+        more = [f"and {len(listed) - MOST_LEFT_OUT} more kinds"] * (len(listed) > MOST_LEFT_OUT)
+        print("Left out:", "; ".join([*listed[:MOST_LEFT_OUT], *more]))
 
 
 def _luck(margins: "Margins") -> str:
@@ -104,16 +108,22 @@ def _luck(margins: "Margins") -> str:
 
 
 def print_evaluation(summary: "Summary") -> None:
-    from cpod_ros.offline.evaluation.promised import in_words
+    from cpod_ros.offline.evaluation.promised import in_words, teachers_effect
 
     print(f"Promise: {summary.promise}")
     keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]
     keys += ["stretch", "added_area", "image_share"]
     rows = [[name, *(getattr(own, key) for key in keys)] for name, own in summary.classes.items()]
+    if summary.labels != "given":
+        print(f"These figures are model-labelled: the labels are {summary.labels_from}.")
     print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
     _print_left_out(summary.left_out)
     for name, own in summary.classes.items():
         print(in_words(name, summary))
+        if effect := teachers_effect(name, summary):
+            print(f"  {effect}")
+        for wrong in [each for each in summary.confusions if each.labelled == name][:2]:
+            print(f"  {wrong.count} ({wrong.share:.1%}) are detected as {wrong.detected_as}.")
         if runs := own.escape_runs:
             print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
         if (misses := own.miss_runs) and misses.objects[0].longest_run:
@@ -128,7 +138,7 @@ def print_evaluation(summary: "Summary") -> None:
             )
         if distance := own.distance:
             print(
-                f"  The distance bound held for {distance.held_by_unit:.3f}, "
+                f"  Distance: {distance.evidence}. The bound held for {distance.held_by_unit:.3f}, "
                 f"at a median {distance.median_ratio:.2f} of the true depth."
             )
             for title, part in distance.by_group.items():

@@ -51,6 +51,13 @@ class Estimate:
         high = beta.ppf(1 - tail, held + 1, lost) if lost > 1e-9 else 1.0
         return float(low), float(high)
 
+    def chance_given(self, share: float) -> float:
+        """Of a value this low or lower, were that the true share."""
+        from scipy.stats import beta
+
+        held, lost = self.effective_samples * self.value, self.effective_samples * (1 - self.value)
+        return float(beta.sf(share, held + 1, lost)) if lost > 1e-9 else 1.0
+
 
 def estimate(
     outcomes: Outcomes, frames: FrameTable, unit: Unit, clusters: Unit | None = None

@@ -1,5 +1,6 @@
 """Margins in force: checks that they apply, and turns detections into safety boxes."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import numpy as np
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
 from cpod_ros.conformal.class_meanings import ClassMeanings
 from cpod_ros.conformal.file.schema import MarginsFile, Rule
-from cpod_ros.conformal.file.storage import read_margins, write_margins
+from cpod_ros.conformal.file.storage import as_text, read_margins, write_margins
 from cpod_ros.conformal.options import parse_alphas
 from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.scores.scales import Scales
 from cpod_ros.errors import CalibrationError, FrameError, MarginsError
+from cpod_ros.files import sha256_of
 from cpod_ros.fingerprint import BaseFingerprint
 from cpod_ros.motion.tracker import TRACKER_VERSION, Tracker
 from cpod_ros.text import printable
@@ -41,9 +43,14 @@ class Margins:
     """The margins of a file at one α for each class. Immutable."""
 
     def __init__(
-        self, contents: MarginsFile, alpha: float | str | None = None, origin: str = "margins"
+        self,
+        contents: MarginsFile,
+        alpha: float | str | None = None,
+        origin: str = "margins",
+        file_sha256: str = "",
     ) -> None:
         self.contents, self.origin = contents, printable(origin)
+        self._file_sha256 = file_sha256
         if contents.tracking and contents.tracking.version != TRACKER_VERSION:
             raise MarginsError(f"{self.origin}: made with another tracker; calibrate again")
         self.rules = self._choose(alpha)
@@ -72,14 +79,19 @@ class Margins:
 
     @classmethod
     def load(cls, path: Path | str, alpha: float | str | None = None) -> "Margins":
-        return cls(read_margins(Path(path)), alpha, str(path))
+        return cls(read_margins(Path(path)), alpha, str(path), sha256_of(Path(path)))
 
     def save(self, path: Path | str) -> None:
         write_margins(Path(path), self.contents)
 
     def at(self, alpha: float | str) -> "Margins":
         """Another α of the same file, such as 0.05 or "person=0.05"."""
-        return Margins(self.contents, alpha, self.origin)
+        return Margins(self.contents, alpha, self.origin, self._file_sha256)
+
+    @property
+    def sha256(self) -> str:
+        """Of the file that they were loaded from, or else of the one that `save` writes."""
+        return self._file_sha256 or hashlib.sha256(as_text(self.contents).encode()).hexdigest()
 
     @property
     def lowest_threshold(self) -> float:
@@ -92,6 +104,7 @@ class Margins:
             "promise": self.promise,
             "alpha": ",".join(f"{name}={rule.alpha:g}" for name, rule in self.rules.items()),
             "exact": str(self.contents.exact).lower(),
+            "labels": self.contents.labels,
             "horizon_ms": f"{self.contents.method.horizon_ms:g}",
             "memory_ms": f"{self.contents.method.memory_ms:g}",
             "margins": self.origin,

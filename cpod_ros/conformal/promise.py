@@ -42,6 +42,11 @@ def _of_what(method: Method) -> str:
     text = ""
     if method.match_classes == "any":
         text += " A box counts whatever class the detector gave it."
+    if method.teacher:
+        text += (
+            f" This is model-labelled: it is about the boxes that {method.teacher.name} draws, not "
+            "about the real objects."
+        )
     return text
 
 
@@ -70,6 +75,8 @@ def not_covered(method: Method, has_bands: bool, resolutions: int) -> list[str]:
         limits.append("Objects that were only just detected, taken alone: their speed is unknown.")
     if method.match_classes == "any":
         limits.append("Whether a box has the right class, or is about any of these classes.")
+    if method.teacher:
+        limits.append(f"What {method.teacher.name} misses or draws wrongly.")
     if method.min_height:
         limits.append(f"Objects under {method.min_height:g} px tall.")
     parts = "night, rain or one place" if has_bands else "one size, night, rain or one place"

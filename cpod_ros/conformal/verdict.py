@@ -23,6 +23,7 @@ class Judgement:
     part: str  # that band or side
     found: Estimate | None  # None without any sample
     interval: tuple[float, float]
+    p_value: float = 1.0  # the chance of so low a figure if the promise is kept
 
 
 def judging_unit(method: Method, frames: FrameTable) -> Unit:
@@ -63,13 +64,14 @@ def judge(
     tail = TAIL / len(parts)
     low = min(each.interval()[0] if each else 0.0 for each in estimates.values())
     high = min(each.interval(tail)[1] for each in found.values())
-    high_with_luck = min(_widened(each, luck_samples).interval(tail)[1] for each in found.values())
+    chances = (_widened(each, luck_samples).chance_given(1 - alpha) for each in found.values())
+    p_value = min(min(chances) * len(parts), 1.0)
     verdict: Verdict = "too little evidence"
-    if high_with_luck < 1 - alpha:
+    if p_value < TAIL:
         verdict = "contradicted"
     elif low >= least_to_support(alpha):
         verdict = "supported"
-    return Judgement(verdict, worst, found[worst], (low, high))
+    return Judgement(verdict, worst, found[worst], (low, high), p_value)
 
 
 def _widened(found: Estimate, luck_samples: float) -> Estimate:

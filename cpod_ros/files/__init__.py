@@ -1,5 +1,6 @@
 """Bounded reads, and the one way to write: whole or not at all, and never over an input."""
 
+from cpod_ros.files.checksums import sha256_of
 from cpod_ros.files.guard import guarding, refuse_overwrite
 from cpod_ros.files.paths import (
     BAG_METADATA,
@@ -28,6 +29,7 @@ __all__ = [
     "read_text",
     "refuse_overwrite",
     "scratch_folder",
+    "sha256_of",
     "staged",
     "write_atomically",
 ]

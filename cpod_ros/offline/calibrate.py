@@ -28,6 +28,8 @@ from cpod_ros.offline.over_time import over_time, untried_tracking
 from cpod_ros.offline.over_time.objects import with_whole_encounters
 from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
+from cpod_ros.offline.provenance import data_checksums, labels_origin
+from cpod_ros.offline.teaching import check_teacher, record_of
 
 FAINTEST_TRACKED = 0.3  # where calibration chooses the threshold; fainter boxes would steal tracks
 
@@ -81,6 +83,9 @@ def calibrate(
                 "(see --class-map and --match-classes any)"
             )
 
+    if teacher := inputs.teacher:
+        check_teacher(teacher, model, _beyond_boxes(options, camera))
+
     collection = collect(bags, model, inputs, take_unlabelled=True)
     spelling = spelling_of(collection.frames, inputs.class_map)
     named = names_in([f.detections for f in collection.frames if f.detections is not None])
@@ -104,14 +109,30 @@ def calibrate(
         unlabelled_bags=[recording.name for recording in collection.unlabelled],
         silent_frames=sum(recording.silent_frames for recording in collection.recordings),
         left_out=data.left_out,
+        labels_from=labels_origin(inputs),
+        checksums=data_checksums(collection),
     )
     try:
-        margins = calibrate_evidence(data.evidence, fingerprint, options, source, tracking)
+        taught_by = record_of(teacher) if teacher else None
+        margins = calibrate_evidence(
+            data.evidence, fingerprint, options, source, tracking, taught_by
+        )
         ground = _ground_model(data, margins, options, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
     drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
     return Margins(margins.contents.model_copy(update={"drift": drift, "ground": ground}))
+
+
+def _beyond_boxes(options: Options, camera: Camera | None) -> str:
+    """The first flag that needs more of the labels than their boxes."""
+    flags = {
+        "--horizon-ms": options.horizon_ms,
+        "--memory-ms": options.memory_ms,
+        f"--level {options.level}": level_of(options).is_per_encounter,
+        "--camera-height": camera,
+    }
+    return next((flag for flag, is_given in flags.items() if is_given), "")
 
 
 def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Camera) -> GroundModel:

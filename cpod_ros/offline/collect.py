@@ -12,7 +12,7 @@ from pydantic import Field
 from cpod_ros.arguments import Paths, checked
 from cpod_ros.classes import canonical
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import RecordingError
+from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.files import distinct
 from cpod_ros.offline.detecting import Detecting
 from cpod_ros.offline.pairing import Topics, read_recording
@@ -20,6 +20,7 @@ from cpod_ros.offline.pairing.drives import Place, places_of
 from cpod_ros.offline.pairing.external_labels import ExternalLabels, NoLabelsForBag
 from cpod_ros.offline.pairing.overlap import identity_of
 from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
+from cpod_ros.offline.teaching import TaughtLabels, teach
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import NoLabels
 from cpod_ros.text import printable
@@ -43,10 +44,17 @@ class Inputs:
     jobs: Annotated[int, Field(ge=1)] = 1
     scheduler: str | None = None
     drift: bool = True  # calibrate the drift monitor, for which the model sees every frame
+    teacher: Detector | None = None  # its boxes above its score threshold stand in for labels
+    teacher_frames: Annotated[int, Field(ge=1)] = 1000
 
     def __post_init__(self) -> None:
         renamed = {canonical(old): canonical(new) for old, new in self.class_map.items()}
         object.__setattr__(self, "class_map", renamed)
+        if self.teacher and (self.labels or self.topics.truth):
+            raise CpodError("--teacher makes the labels, so it takes no --labels or --truth-topic")
+
+    def detecting(self, detector: Detector) -> Detecting:
+        return Detecting(detector, self.cache, self.jobs, self.scheduler)
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Collection:
     places: dict[Path, Place]
     prelabels: dict[str, Annotation]
     frames_are: FrameKind  # the user's word
+    is_taught: bool = False
 
     @property
     def frames(self) -> list[LabelledFrame]:
@@ -87,9 +96,12 @@ def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
     external = ExternalLabels(Path(inputs.labels), bags) if inputs.labels else None
     lacks_labels = (NoLabelsForBag, NoLabels) if take_unlabelled else NoLabelsForBag
     labelled, unlabelled, skipped, without_labels = [], [], {}, {}
+    taught = _taught(bags, inputs)
     for path in bags:
         try:
-            labelled.append(read_recording(path, inputs.topics, external))
+            if path in taught.failures:
+                raise taught.failures[path]
+            labelled.append(read_recording(path, inputs.topics, taught.by_bag.get(path, external)))
         except lacks_labels as error:
             without_labels[path] = error
         except RecordingError as error:
@@ -108,7 +120,16 @@ def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
         names = ", ".join(recording.name for recording in unlabelled[:3])
         log.warning("%d bags have no labels (such as %s); %s", len(unlabelled), names, use)
     places, prelabels = places_of([*labelled, *unlabelled]), external.prelabels if external else {}
-    return Collection(bags, labelled, unlabelled, skipped, places, prelabels, inputs.frames)
+    return Collection(
+        bags, labelled, unlabelled, skipped, places, prelabels, inputs.frames, bool(inputs.teacher)
+    )
+
+
+def _taught(bags: list[Path], inputs: Inputs) -> TaughtLabels:
+    if not inputs.teacher:
+        return TaughtLabels({}, {})
+    with inputs.detecting(inputs.teacher.variant(with_context=False)) as detecting:
+        return teach(bags, inputs.topics.image, detecting, inputs.teacher_frames)
 
 
 def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Collection:
@@ -117,8 +138,8 @@ def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Col
     copies = {recording.path for recording in recordings if not recording.frames}
     broken: dict[Path, RecordingError] = {}
     if detector:
-        detecting = Detecting(detector.variant(), inputs.cache, inputs.jobs, inputs.scheduler)
-        recordings, broken = _with_detections(recordings, detecting), detecting.failures
+        with inputs.detecting(detector.variant()) as detecting:
+            recordings, broken = _with_detections(recordings, detecting), detecting.failures
     _report_silence(recordings)
     usable, skipped = [], dict(paired.skipped)
     for recording in recordings:

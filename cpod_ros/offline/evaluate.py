@@ -10,6 +10,7 @@ from pydantic import Field
 
 from cpod_ros.arguments import Paths, checked
 from cpod_ros.classes import canonical
+from cpod_ros.conformal.file.schema import Checksum
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.verdict import judging_unit
@@ -20,11 +21,12 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
-from cpod_ros.offline.dataset.spelling import spelling_of
+from cpod_ros.offline.dataset.spelling import Spelling, spelling_of
 from cpod_ros.offline.evaluation import promised
+from cpod_ros.offline.evaluation.confusions import confusions_in
 from cpod_ros.offline.evaluation.escapes import write_escapes
 from cpod_ros.offline.evaluation.figures import Summary
-from cpod_ros.offline.evaluation.metrics import ClassMetrics
+from cpod_ros.offline.evaluation.metrics import ClassMetrics, Context
 from cpod_ros.offline.evaluation.plots import write_curves
 from cpod_ros.offline.evaluation.report import write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
@@ -32,7 +34,10 @@ from cpod_ros.offline.over_time import over_time
 from cpod_ros.offline.over_time.objects import with_whole_encounters
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
+from cpod_ros.offline.provenance import data_checksums, label_file_checksums, labels_origin
+from cpod_ros.offline.teaching import check_teacher
 from cpod_ros.step.from_images import model_for
+from cpod_ros.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +89,9 @@ def evaluate(
     """Without a detector, `inputs` names the topic of recorded boxes."""
     inputs, contents = inputs or Inputs(), margins.contents
     model = model_for(detector, margins)
+    if inputs.teacher:
+        needs_ids = contents.tracking or level_of(contents.method).is_per_encounter
+        check_teacher(inputs.teacher, model, f"the promise of {margins.origin}" * bool(needs_ids))
     collection = collect(bags, model, inputs)
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
@@ -99,7 +107,7 @@ def evaluate(
         data, _ = over_time(
             data, spelling.detections, contents.method, contents.tracking, model, inputs
         )
-    return _measure(data, margins)
+    return _measure(data, spelling, margins, model, inputs)
 
 
 def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
@@ -124,7 +132,9 @@ def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
     return recording.failing(kept, causes)
 
 
-def _measure(data: Dataset, margins: Margins) -> Evaluation:
+def _measure(
+    data: Dataset, spelling: Spelling, margins: Margins, model: Detector | None, inputs: Inputs
+) -> Evaluation:
     contents, recordings = margins.contents, data.collection.recordings
     shared = count_shared(contents.source.frame_sketch, data.frames)
     if shared:
@@ -133,6 +143,11 @@ def _measure(data: Dataset, margins: Margins) -> Evaluation:
             shared, len(data.frames),
         )  # fmt: skip
     classes = [ClassMetrics(data, margins, name) for name in margins.classes]
+    context = Context(data, margins)
+    checksums = [Checksum(of="margins", name=Path(margins.origin).name, sha256=margins.sha256)]
+    if model:
+        name, sha256 = printable(model.path.name), model.fingerprint.model_sha256
+        checksums.insert(0, Checksum(of="model", name=name, sha256=sha256))
     figures = Summary(
         promise=margins.promise,
         exact=contents.exact,
@@ -153,6 +168,14 @@ def _measure(data: Dataset, margins: Margins) -> Evaluation:
         recordings=int(data.evidence.frames.recording.max()) + 1,
         is_video=data.evidence.frames.is_video,
         frames_may_be_stills=data.evidence.frames.known_by == "nothing",
-        classes={each.name: each.figures(is_held_out=not shared) for each in classes},
+        min_height=contents.method.min_height,
+        match_classes=contents.method.match_classes,
+        distance_promise=contents.ground.promise if contents.ground else None,
+        labels="model-labelled" if inputs.teacher else "given",
+        labels_from=labels_origin(inputs),
+        calibration_labels=contents.labels,
+        checksums=[*checksums, *data_checksums(data.collection), *label_file_checksums(inputs)],
+        confusions=confusions_in(data, spelling, margins),
+        classes={each.name: each.figures(not shared, context) for each in classes},
     )
     return Evaluation(figures, margins, data, classes)

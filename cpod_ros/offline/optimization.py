@@ -18,7 +18,7 @@ from cpod_ros.offline.collect import Inputs, collect
 from cpod_ros.offline.dataset import build_dataset
 from cpod_ros.offline.dataset.spelling import count_classes, spelling_of
 from cpod_ros.offline.evaluation.metrics import tightness
-from cpod_ros.offline.sampling import shares
+from cpod_ros.offline.shares import shares
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.skipped import Skipped

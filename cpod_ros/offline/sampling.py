@@ -22,6 +22,7 @@ from cpod_ros.offline.pairing.external_labels import (
     check_distinct_names,
     sample_name,
 )
+from cpod_ros.offline.shares import shares
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.bags.skipped import Skipped
@@ -84,17 +85,6 @@ def sample(
     if len(names) < count and not clip_ms:
         log.warning("The bags gave only %d of the %d frames", len(names), count)
     return names
-
-
-def shares(lengths: list[int], count: int, rng: np.random.Generator) -> list[int]:
-    """Equal for each recording, as far as its length allows: each counts once in the promise."""
-    given, order = [0] * len(lengths), np.lexsort(np.array([rng.random(len(lengths)), lengths]))
-    for place, index in enumerate(order.tolist()):
-        given[index] = min(lengths[index], count // (len(lengths) - place))
-        count -= given[index]
-    if 0 in given:  # fewer frames than recordings: the long ones must not be favoured
-        return np.asarray(rng.permutation(given)).tolist()  # type: ignore[no-any-return]
-    return given
 
 
 def _frames(

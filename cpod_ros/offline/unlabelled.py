@@ -8,7 +8,7 @@ from cpod_ros.boxes import check_received
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.collect import Inputs
-from cpod_ros.offline.detecting import Detecting, Sighting
+from cpod_ros.offline.detecting import Sighting
 from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.recordings.bags.reader import open_bag
@@ -26,8 +26,8 @@ def sightings_of(
         for recording, frames in wanted.items():
             yield from _as_recorded(recording, {frame.time for frame in frames})
     elif wanted:
-        detecting = Detecting(detector, inputs.cache, inputs.jobs, inputs.scheduler)
-        yield from detecting.observations(list(wanted.items()), f" {purpose}")
+        with inputs.detecting(detector) as detecting:
+            yield from detecting.observations(list(wanted.items()), f" {purpose}")
         for failure in detecting.failures.values():
             log.warning("Of the frames without labels, only a part was read: %s", failure)
 

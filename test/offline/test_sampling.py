@@ -5,7 +5,7 @@ import pytest
 from label_files import FORMATS, write_labels
 from simulated_bags import quantiles
 
-from cpod_ros.offline.sampling import shares
+from cpod_ros.offline.shares import shares
 from cpod_ros.recordings.bags.reader import open_bag
 
 

@@ -16,7 +16,7 @@ from cpod_ros.conformal.calibration.ladder import (
 from cpod_ros.conformal.calibration.one_class import ClassCalibration
 from cpod_ros.conformal.calibration.split import split_frames
 from cpod_ros.conformal.evidence import Evidence, FrameTable
-from cpod_ros.conformal.file.schema import MarginsFile, Method, Source
+from cpod_ros.conformal.file.schema import MarginsFile, Method, Source, Teacher
 from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
@@ -39,6 +39,7 @@ def calibrate_evidence(
     options: Options,
     source: Source | None = None,
     tracking: TrackingModel | None = None,
+    teacher: Teacher | None = None,
 ) -> Margins:
     """Margins for every class of the evidence, at the detector's score threshold.
 
@@ -70,7 +71,7 @@ def calibrate_evidence(
             if split_by is last:
                 raise
 
-    method = _method(options, unit, evidence.match_iou)
+    method = _method(options, unit, evidence.match_iou, teacher)
     exactness = exactness_of(done, frames, samples, unit, split_by, options)
     first_alphas = {name: own[0] for name, own in alphas.items()}
     entries = {c.name: c.margins(method, exactness.is_exact) for c in done}
@@ -79,6 +80,7 @@ def calibrate_evidence(
         promise=promise(
             method, first_alphas, exactness.is_exact, has_bands, len(frames.resolutions)
         ),
+        labels="model-labelled" if teacher else "given",
         not_covered=not_covered(method, has_bands, len(frames.resolutions)),
         exact=exactness.is_exact,
         exactness=exactness.text,
@@ -98,12 +100,12 @@ def calibrate_evidence(
     return Margins(contents)
 
 
-def _method(options: Options, unit: Unit, match_iou: float) -> Method:
+def _method(options: Options, unit: Unit, match_iou: float, teacher: Teacher | None) -> Method:
     shared = {
         name: getattr(options, name) for name in Method.model_fields if hasattr(options, name)
     }
     decided = {"unit": unit.name, "block_seconds": unit.seconds, "match_iou": match_iou}
-    return Method.model_validate(shared | decided)
+    return Method.model_validate(shared | decided | {"teacher": teacher})
 
 
 def _check_resolutions(frames: FrameTable, options: Options) -> None:

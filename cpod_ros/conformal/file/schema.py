@@ -16,12 +16,13 @@ from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.network import AdaptiveModel
 from cpod_ros.conformal.scores.shape import Shape
 from cpod_ros.conformal.units import UnitName
-from cpod_ros.fingerprint import Fingerprint
+from cpod_ros.fingerprint import Fingerprint, ModelFingerprint
 from cpod_ros.record import Record
 
 FORMAT = "cpod-margins"
 VERSION = 2
 
+LabelKind = Literal["given", "model-labelled"]
 Risk = Annotated[float, Field(gt=0, lt=1)]
 CurvePoint = tuple[Risk, float, float, float, float, float]  # α, score threshold, q of each side
 
@@ -63,6 +64,13 @@ class ClassMargins(Record):
         return self
 
 
+class Teacher(Record):
+    """The model whose boxes stood in for labels."""
+
+    name: str
+    model: ModelFingerprint
+
+
 class Method(Record):
     level: LevelName
     combine: Combine
@@ -78,6 +86,13 @@ class Method(Record):
     horizon_ms: float = Field(0.0, ge=0)
     memory_ms: float = Field(0.0, ge=0)
     match_classes: MatchClasses = "same"
+    teacher: Teacher | None = None
+
+
+class Checksum(Record):
+    of: Literal["model", "margins", "bag", "labels", "teacher"]
+    name: str
+    sha256: str
 
 
 class Source(Record):
@@ -91,12 +106,16 @@ class Source(Record):
     unlabelled_bags: list[str] = Field(default_factory=list)
     silent_frames: int = 0  # labelled, and counted as missed for lack of a detections message
     left_out: dict[str, int] = Field(default_factory=dict)  # frames and labels, by the reason
+    labels_from: str = ""
+    checksums: list[Checksum] = Field(default_factory=list)
+    held_out: str = ""  # what `--hold-out` kept from it
 
 
 class MarginsFile(Record):
     format: Literal["cpod-margins"] = "cpod-margins"
     version: Literal[2] = 2
     promise: str
+    labels: LabelKind = "given"
     not_covered: list[str]
     exact: bool
     exactness: str

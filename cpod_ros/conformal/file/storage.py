@@ -26,10 +26,14 @@ class ReadableDumper(yaml.SafeDumper):
 
 
 def write_margins(path: Path, contents: MarginsFile) -> None:
+    write_atomically(path, as_text(contents))
+
+
+def as_text(contents: MarginsFile) -> str:
     data = contents.model_dump(mode="json")
     data["checksum"] = checksum(data)
     text = yaml.dump(data, Dumper=ReadableDumper, sort_keys=False, width=100, allow_unicode=True)
-    write_atomically(path, HEADING + text)
+    return f"{HEADING}{text}"
 
 
 def read_margins(path: Path) -> MarginsFile:

@@ -34,11 +34,13 @@ def remember(offered: dict[str, Floats]) -> None:
 
 def check_not_prelabels(data: Dataset, threshold: float) -> None:
     is_copy, class_id = _copies_of_the_detector(data, threshold)
-    shares = [_copied_share(is_copy, class_id), _copied_share(*_copies_of_offers(data))]
+    shares, cure = [_copied_share(is_copy, class_id)], "give a teacher that is another model"
+    if not data.collection.is_taught:
+        shares, cure = [*shares, _copied_share(*_copies_of_offers(data))], "redraw every side"
     message = f"{data.description}: {max(shares):.0%} of a class's labels are a model's own boxes"
     if max(shares) > COPIED_TO_REFUSE:
         raise CalibrationError(
-            f"{message}; margins from unreviewed pre-labels are meaningless, so redraw every side"
+            f"{message}; margins from unreviewed pre-labels are meaningless, so {cure}"
         )
     if max(shares) > COPIED_TO_WARN:
         log.warning("%s; if nobody checked them, the margins are too small", message)

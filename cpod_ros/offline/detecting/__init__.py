@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.detecting.cache import Cache, Observation
-from cpod_ros.offline.detecting.fleet import observe_on_fleet
+from cpod_ros.offline.detecting.fleet import Fleet
 from cpod_ros.offline.detecting.observe import Attempt, FramesToRead, observe
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.progress import progress
@@ -20,25 +19,29 @@ Results = Iterable[tuple[FramesToRead, Iterable[Attempt] | RecordingError]]
 Sighting = tuple[Recording, int, Observation | str]  # by stamp: what was seen, or why nothing was
 
 
-@dataclass
-class Detecting:
-    """Detections reach down to the score floor, whatever the detector's threshold."""
+class Detecting(ExitStack):
+    """Detections reach down to the score floor, whatever the detector's threshold.
 
-    detector: Detector
-    use_cache: bool
-    jobs: int
-    scheduler: str | None
-    failures: dict[Path, RecordingError] = field(default_factory=dict)  # bags that broke midway
+    Use it in a `with`: a fleet starts when it is first needed, and stays until the end.
+    """
+
+    def __init__(
+        self, detector: Detector, use_cache: bool, jobs: int, scheduler: str | None
+    ) -> None:
+        super().__init__()
+        self.detector, self._use_cache = detector, use_cache
+        self._fleet = Fleet(jobs, scheduler, self) if jobs > 1 or scheduler else None
+        self.failures: dict[Path, RecordingError] = {}  # bags that broke midway
 
     def observations(
-        self, wanted: Sequence[tuple[Recording, Sequence[RecordedFrame]]], purpose: str = ""
+        self, wanted: Sequence[tuple[Recording, Sequence[RecordedFrame]]], purpose: str | None = ""
     ) -> Iterator[Sighting]:
-        """In any order."""
+        """In any order. Without a `purpose`, nothing is logged."""
         detector = self.detector.variant(
             score_threshold=SCORE_FLOOR, with_context=self.detector.with_context
         )
         waiting: dict[tuple[Path, int], tuple[Recording, RecordedFrame]] = {}
-        with closing(Cache(detector, self.use_cache)) as cache:
+        with closing(Cache(detector, self._use_cache)) as cache:
             parts = []
             for recording, frames in wanted:
                 times = {}
@@ -51,7 +54,8 @@ class Detecting:
                 if times:
                     parts.append(FramesToRead(recording.path, str(recording.image_topic), times))
             count, total = len(waiting), sum(len(frames) for _, frames in wanted)
-            log.info("%d frames to detect%s, %d from the cache", count, purpose, total - count)
+            if purpose is not None:
+                log.info("%d frames to detect%s, %d from the cache", count, purpose, total - count)
             for path, (stamp, attempt) in progress(self._run(parts, detector), "Detecting", count):
                 recording, frame = waiting.pop((path, stamp))
                 if not isinstance(attempt, str):
@@ -62,8 +66,8 @@ class Detecting:
 
     def _run(self, parts: list[FramesToRead], detector: Detector) -> Iterator[tuple[Path, Attempt]]:
         results: Results = ((part, observe(part, detector)) for part in parts)
-        if parts and (self.jobs > 1 or self.scheduler):
-            results = observe_on_fleet(parts, detector, self.jobs, self.scheduler)
+        if parts and self._fleet:
+            results = self._fleet.observe(parts, detector)
         for part, attempts in results:
             try:
                 if isinstance(attempts, RecordingError):

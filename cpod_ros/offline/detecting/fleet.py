@@ -23,36 +23,29 @@ CONNECT_TIMEOUT_S = 15
 _one_at_a_time = Lock()  # a worker may have several threads, but it has one model
 
 
-def observe_on_fleet(
-    parts: list[FramesToRead], detector: Detector, jobs: int, scheduler: str | None
-) -> Iterator[tuple[FramesToRead, list[Attempt] | RecordingError]]:
-    """Each whole part's outcomes, a piece at a time, in whatever order they finish."""
-    try:
-        import distributed
-    except ImportError as error:
-        raise CpodError("--jobs and --scheduler need Dask: pip install distributed") from error
-    runtime = detector.runtime
-    with ExitStack() as stack:
-        address: Any = scheduler
-        if not scheduler:
-            threads = runtime.threads or max(len(os.sched_getaffinity(0)) // jobs, 1)
-            runtime = Runtime(runtime.provider, runtime.device_id, runtime.precision, threads)
-            cluster = distributed.LocalCluster(
-                n_workers=jobs, threads_per_worker=1, host="127.0.0.1", memory_limit=0,
-                dashboard_address=None, silence_logs=logging.CRITICAL,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            )  # fmt: skip
-            address = stack.enter_context(cluster)
+class Fleet:
+    def __init__(self, jobs: int, scheduler: str | None, owner: ExitStack) -> None:
+        """Whatever it starts is stopped by its `owner`."""
+        self._jobs, self._scheduler, self._owner = jobs, scheduler, owner
+        self._client: Any = None
+
+    def observe(
+        self, parts: list[FramesToRead], detector: Detector
+    ) -> Iterator[tuple[FramesToRead, list[Attempt] | RecordingError]]:
+        """Each whole part's outcomes, a piece at a time, in whatever order they finish."""
         try:
-            client = stack.enter_context(distributed.Client(address, timeout=CONNECT_TIMEOUT_S))
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise CpodError(f"{scheduler}: no Dask scheduler answers: {one_line(error)}") from error
-        if not client.nthreads():
-            log.warning("%s has no workers yet; waiting for one", scheduler)
+            import distributed
+        except ImportError as error:
+            raise CpodError("--jobs and --scheduler need Dask: pip install distributed") from error
+        self._client = self._client or self._connect(distributed)
+        runtime = detector.runtime
+        if not self._scheduler:
+            threads = runtime.threads or max(len(os.sched_getaffinity(0)) // self._jobs, 1)
+            runtime = Runtime(runtime.provider, runtime.device_id, runtime.precision, threads)
         model = (detector.path.resolve(), detector.fingerprint, runtime)
         variant = {"classes": detector.kept_classes, "with_context": detector.with_context}
         owners = {
-            client.submit(_work, piece, *model, variant, pure=False): part
+            self._client.submit(_work, piece, *model, variant, pure=False): part
             for part in parts
             for piece in _pieces(part)
         }
@@ -68,6 +61,23 @@ def observe_on_fleet(
                 raise CpodError(
                     f"{part.path}: the fleet failed ({one_line(error)}); finished parts are cached"
                 ) from error
+
+    def _connect(self, distributed: Any) -> Any:
+        address: Any = self._scheduler
+        if not address:
+            cluster = distributed.LocalCluster(
+                n_workers=self._jobs, threads_per_worker=1, host="127.0.0.1", memory_limit=0,
+                dashboard_address=None, silence_logs=logging.CRITICAL,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            )  # fmt: skip
+            address = self._owner.enter_context(cluster)
+        try:
+            client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise CpodError(f"{address}: no Dask scheduler answers: {one_line(error)}") from error
+        if not self._owner.enter_context(client).nthreads():
+            log.warning("%s has no workers yet; waiting for one", address)
+        return client
 
 
 def _pieces(part: FramesToRead) -> Iterator[FramesToRead]:

@@ -1,20 +1,103 @@
 """How often the distance bound held on labelled bags, and how close it came."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-from cpod_ros.boxes import Bools, Ints
-from cpod_ros.conformal.estimates import Outcomes, estimate
+from cpod_ros.boxes import Bools, Floats, Ints
+from cpod_ros.conformal.estimates import TAIL, Outcomes
+from cpod_ros.conformal.evidence import FrameTable
+from cpod_ros.conformal.file.ground_model import Ranges
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit
-from cpod_ros.ground.cues import OTHER_HEIGHT_M, cues_of, group_names, labelled, range_names
+from cpod_ros.ground.cues import (
+    OTHER_HEIGHT_M,
+    allowances_of,
+    cues_of,
+    group_names,
+    labelled,
+    range_names,
+)
 from cpod_ros.ground.rangefinder import View
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.figures import Bound, Distance
+from cpod_ros.offline.evaluation.promised import samples_a_unit
 
 TRUE_EDGES_M = [5.0, 10.0, 20.0, 40.0]
 
 
-def distance_figures(data: Dataset, margins: Margins, name: str) -> Distance | None:
+@dataclass(frozen=True)
+class Bounds:
+    """A row for each of one class's matched objects that has a true depth."""
+
+    frame: Ints
+    depth: Floats
+    ratio: Floats  # of the bound to the depth
+    group: Ints
+    to_the_side: Floats  # 1 where the wall's inner end held; NaN where the labels cannot tell
+    ranges: Ranges | None
+    frames: FrameTable
+    unit: Unit
+    alpha: float
+    calibration_units: int
+
+    @property
+    def held(self) -> Outcomes:
+        return Outcomes((self.ratio <= 1).astype(float), self.frame)
+
+    def figures(self, is_held_out: bool) -> Distance:
+        edges = self.ranges.edges if self.ranges else []
+        names, is_known = group_names(edges), np.isfinite(self.to_the_side)
+        allowances = allowances_of(self.ranges) if self.ranges else []
+        promised = [title for title, own in zip(names, allowances, strict=False) if own] or names[
+            :1
+        ]
+        by_group, whole = self._by(self.group, names), self._bound(self.held, self.depth > 0)
+        aside = Outcomes(self.to_the_side, self.frame)
+        to_the_side = self._bound(aside, is_known) if is_known.any() else None
+        parts = [by_group[title] for title in promised if title in by_group]
+        if to_the_side and allowances and all(a.inward_m is not None for a in allowances if a):
+            parts.append(to_the_side)
+        p_value = min([1.0, *(part.p_value * len(parts) for part in parts)])
+        is_supported = whole.evidence == "supported" and is_held_out
+        evidence = "supported" if is_supported else "too little evidence"
+        verdict: dict[str, Any] = {
+            "p_value": p_value,
+            "evidence": "contradicted" if p_value < TAIL else evidence,
+        }
+        depth_band = np.searchsorted(TRUE_EDGES_M, self.depth, "right")
+        return Distance(
+            **dict(whole) | verdict,
+            target=1 - self.alpha,
+            promised_groups=promised,
+            to_the_side=to_the_side,
+            by_group=by_group,
+            by_true_depth=self._by(depth_band, range_names(TRUE_EDGES_M)),
+            held_to_the_side=to_the_side.held_by_unit if to_the_side else None,
+        )
+
+    def _by(self, group: Ints, names: list[str]) -> dict[str, Bound]:
+        parts = {title: group == index for index, title in enumerate(names)}
+        return {title: self._bound(self.held, rows) for title, rows in parts.items() if rows.any()}
+
+    def _bound(self, outcomes: Outcomes, rows: Bools) -> Bound:
+        held = outcomes[rows]
+        luck = self.calibration_units * samples_a_unit(held, self.frames, self.unit)
+        judged = judge({"": held}, self.frames, self.unit, self.alpha, luck)
+        return Bound(
+            interval=judged.interval,
+            evidence=judged.verdict,
+            p_value=judged.p_value,
+            samples=len(held),
+            held=float(held.held.mean()),
+            held_by_unit=judged.found.value if judged.found else 0.0,
+            median_ratio=float(np.median(self.ratio[rows])),
+        )
+
+
+def bounds_of(data: Dataset, margins: Margins, name: str) -> Bounds | None:
     model, frames = margins.contents.ground, data.evidence.frames
     if model is None or name not in model.tolerance_deg:
         return None
@@ -22,35 +105,19 @@ def distance_figures(data: Dataset, margins: Margins, name: str) -> Distance | N
     ranges, camera = model.ranges.get(name), (model.lens, model.mount)
     cues = cues_of(pairs.detections, *camera, ranges.typical_height if ranges else OTHER_HEIGHT_M)
     depth, clearance = labelled(data.positions()[pairs.truth_row], cues.side, model.mount)
-    if not (is_known := np.isfinite(depth)).any():
+    if not (known := np.isfinite(depth)).any():
         return None
     bounds = View(*camera, margins, model).bounds(margins.apply(pairs.detections))
-    unit, ratio = judging_unit(margins.contents.method, frames), bounds.distance / depth
-
-    def by_unit(held: Bools, rows: Bools) -> float | None:
-        found = estimate(Outcomes(held.astype(float), pairs.frame)[rows], frames, unit)
-        return found.value if found else None
-
-    def bound_of(rows: Bools) -> Bound:
-        held = Outcomes((ratio <= 1).astype(float), pairs.frame)[rows]
-        judged = judge({"": held}, frames, unit, model.alpha)
-        return Bound(
-            interval=judged.interval,
-            evidence=judged.verdict,
-            samples=int(rows.sum()),
-            held=float(np.mean(ratio[rows] <= 1)),
-            held_by_unit=by_unit(ratio <= 1, rows) or 0.0,
-            median_ratio=float(np.median(ratio[rows])),
-        )
-
-    def by(group: Ints, names: list[str]) -> dict[str, Bound]:
-        parts = {title: is_known & (group == index) for index, title in enumerate(names)}
-        return {title: bound_of(rows) for title, rows in parts.items() if rows.any()}
-
-    edges, inner = ranges.edges if ranges else [], (bounds.ends * cues.side[:, None]).min(axis=1)
-    return Distance(
-        **dict(bound_of(is_known)),
-        by_group=by(cues.groups(edges), group_names(edges)),
-        by_true_depth=by(np.searchsorted(TRUE_EDGES_M, depth, "right"), range_names(TRUE_EDGES_M)),
-        held_to_the_side=by_unit(inner <= clearance, np.isfinite(clearance)),
+    inner = (bounds.ends * cues.side[:, None]).min(axis=1)
+    return Bounds(
+        frame=pairs.frame[known],
+        depth=depth[known],
+        ratio=(bounds.distance / depth)[known],
+        group=cues.groups(ranges.edges if ranges else [])[known],
+        to_the_side=np.where(np.isfinite(clearance), inner <= clearance, np.nan)[known],
+        ranges=ranges,
+        frames=frames,
+        unit=judging_unit(margins.contents.method, frames),
+        alpha=model.alpha,
+        calibration_units=margins.contents.classes[name].units,
     )

@@ -3,8 +3,11 @@
 A field's name is its key in the JSON. docs/evaluation.md defines each.
 """
 
+from typing import NamedTuple
+
 from pydantic import BaseModel, ConfigDict
 
+from cpod_ros.conformal.file.schema import Checksum, LabelKind
 from cpod_ros.conformal.verdict import Verdict
 
 Interval = tuple[float, float]  # 95%
@@ -20,6 +23,7 @@ class Figures(BaseModel):
 class TheseRecordings(Figures):
     evidence: Verdict
     interval: Interval
+    p_value: float
 
 
 class Promised(Figures):
@@ -35,6 +39,7 @@ class Promised(Figures):
     worst_part: str = ""
     samples: int = 0
     independent_units: int = 0
+    p_value: float = 1.0  # the chance of so low a value if the promise is kept
     verdict: str  # `evidence`, in the words that older programs read
     calibration_luck: tuple[float, float] | None = None  # a Beta law's parameters
     these_recordings: TheseRecordings | None = None
@@ -56,6 +61,40 @@ class Group(Figures):
     samples: int
     value: Share
     interval: Interval | None
+
+
+class Band(Figures):
+    """The labelled objects within some range of depth or height."""
+
+    truths: int
+    recall: Share
+    coverage: Share
+    objects_covered: Share
+
+
+class Confusion(Figures):
+    labelled: str
+    detected_as: str
+    count: int
+    share: float  # of that class's labels
+
+
+class Tally(NamedTuple):
+    """One class's sums over one independent part of the data."""
+
+    truths: int
+    matched: int
+    covered: int
+    added_area: float  # of the matched
+    bounded: int  # matched objects that have a distance bound and a true depth
+    depth_share: float  # of those: bound / depth
+
+
+class ForCompare(Figures):
+    """What `cpod compare` needs beyond the figures themselves."""
+
+    tallies: dict[str, Tally]  # by a name that only the same labels get
+    luck: dict[str, float]  # each figure's deviation between calibrations of this size
 
 
 class Track(Figures):
@@ -101,10 +140,16 @@ class Bound(Figures):
     held_by_unit: float
     interval: Interval
     evidence: Verdict
+    p_value: float
     median_ratio: float  # of the bound to the true depth
 
 
 class Distance(Bound):
+    """Its `evidence` is against the promise if that of any promised part is."""
+
+    target: float
+    promised_groups: list[str]
+    to_the_side: Bound | None
     by_group: dict[str, Bound]  # as promised: by estimated range, and by how a box is cut off
     by_true_depth: dict[str, Bound]
     held_to_the_side: Share  # by unit
@@ -143,6 +188,12 @@ class ClassFigures(Figures):
     distance: Distance | None
     curves: dict[str, Curve]  # by level
     risk: Share = None
+    recall_interval: Interval | None
+    objects_covered_interval: Interval | None
+    at_stamp: Promised | None  # with a horizon: the same measure for the moment of capture alone
+    by_range: dict[str, Band]
+    by_height: dict[str, Band]
+    for_compare: ForCompare
 
 
 class Summary(Figures):
@@ -165,4 +216,12 @@ class Summary(Figures):
     recordings: int
     is_video: bool
     frames_may_be_stills: bool
+    min_height: float
+    match_classes: str
+    distance_promise: str | None
+    labels: LabelKind  # of this evaluation
+    labels_from: str
+    calibration_labels: LabelKind
+    checksums: list[Checksum]
+    confusions: list[Confusion]  # the most frequent first
     classes: dict[str, ClassFigures]

@@ -1,6 +1,7 @@
 """One class's figures on held-out data. docs/evaluation.md defines each."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,18 +22,33 @@ from cpod_ros.boxes import (
 )
 from cpod_ros.conformal.cover import image_share, is_covered
 from cpod_ros.conformal.estimates import Outcomes, estimate
+from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit
+from cpod_ros.conformal.wording import band_names
+from cpod_ros.ground.cues import range_names
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.curves import miscoverage_curves
-from cpod_ros.offline.evaluation.distance import distance_figures
-from cpod_ros.offline.evaluation.figures import ClassFigures, Group, Memory, Tightness
+from cpod_ros.offline.evaluation.distance import TRUE_EDGES_M, Bounds, bounds_of
+from cpod_ros.offline.evaluation.figures import (
+    Band,
+    ClassFigures,
+    ForCompare,
+    Group,
+    Memory,
+    Promised,
+    Tightness,
+)
+from cpod_ros.offline.evaluation.luck import coverage_luck, distance_luck, figures_luck, neighbours
 from cpod_ros.offline.evaluation.promised import promised_figures
 from cpod_ros.offline.evaluation.runs import escape_runs, miss_runs
+from cpod_ros.offline.evaluation.tallies import parts_of
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30
+HEIGHT_EDGES = [20.0, 40.0, 80.0, 160.0]
 
 
 def mean(values: Any) -> float | None:
@@ -49,6 +65,16 @@ def tightness(detected: Floats, safety: Floats, truth: Floats) -> Tightness:
         added_area=mean(growth - 1),
         coverage_by_size=[mean(inside[third]) for third in thirds],
     )
+
+
+class Context:
+    """What the classes share, worked out once."""
+
+    def __init__(self, data: Dataset, margins: Margins) -> None:
+        self.parts, self.neighbours = parts_of(data), neighbours(margins)
+        self.depths = data.positions()[:, 2]
+        has_horizon = margins.contents.method.horizon_ms
+        self.at_stamp = replace(data.evidence, swept=None) if has_horizon else None
 
 
 class ClassMetrics:
@@ -73,7 +99,15 @@ class ClassMetrics:
         data = self.published
         return is_covered(data.truths, data.truth_frame, self.all_safety, data.detection_frame)
 
-    def figures(self, is_held_out: bool) -> ClassFigures:
+    @cached_property
+    def has_box(self) -> Bools:
+        return np.isin(self.published.truth_rows, self.pairs.truth_row)
+
+    @cached_property
+    def added_areas(self) -> Floats:
+        return areas(self.safety) / np.maximum(areas(self.pairs.detections.xyxy), 1e-9) - 1
+
+    def figures(self, is_held_out: bool, context: Context) -> ClassFigures:
         detected, truth, published = self.pairs.detections.xyxy, self.pairs.truth, self.published
         inside = Outcomes(contains(self.safety, truth).astype(float), self.pairs.frame)
         by_unit = estimate(inside, self._frames, self._unit)
@@ -86,7 +120,7 @@ class ClassMetrics:
         promised = promised_figures(
             self.outcomes, self._frames, self._margins, self.name, is_held_out
         )
-        has_box = np.isin(published.truth_rows, self.pairs.truth_row)
+        has_box, bounds = self.has_box, bounds_of(self._data, self._margins, self.name)
         risk: dict[str, Any] = {}
         if level_of(self._method).reports_risk and promised.value is not None:
             risk["risk"] = 1 - promised.value
@@ -112,10 +146,72 @@ class ClassMetrics:
             escape_runs=escape_runs(self._data, self.pairs.truth_row, inside.held == 0),
             miss_runs=miss_runs(self._data, published.truth_rows, ~has_box),
             memory=self._memory(inside.held > 0),
-            distance=distance_figures(self._data, self._margins, self.name),
+            distance=bounds.figures(is_held_out) if bounds else None,
             curves=miscoverage_curves(self._all, self._margins, self._unit),
             **risk,
+            recall_interval=self._interval(has_box.astype(float)),
+            objects_covered_interval=self._interval(self.covered),
+            at_stamp=self._at_stamp(context.at_stamp, is_held_out) if context.at_stamp else None,
+            by_range=self._by_band(context.depths, TRUE_EDGES_M, range_names(TRUE_EDGES_M)),
+            by_height=self._by_band(
+                heights(self._data.evidence.truths.xyxy), HEIGHT_EDGES, band_names(HEIGHT_EDGES)
+            ),
+            for_compare=self._for_compare(context, bounds),
         )
+
+    def _interval(self, of_truths: Floats) -> tuple[float, float] | None:
+        """Of a share of all the labelled objects."""
+        outcomes = Outcomes(of_truths, self.published.truth_frame)
+        found = estimate(outcomes, self._frames, Unit("object"))
+        return found.interval() if found else None
+
+    def _at_stamp(self, evidence: Evidence, is_held_out: bool) -> Promised:
+        data = replace(self.published, whole=evidence)
+        outcomes = level_of(self._method).outcomes(data, self._margins)
+        return promised_figures(outcomes, self._frames, self._margins, self.name, is_held_out)
+
+    def _by_band(self, size: Floats, edges: list[float], names: list[str]) -> dict[str, Band]:
+        """`size` is each truth's, or 0 where it is not known."""
+        band = np.where(size > 0, np.searchsorted(edges, size, "right"), -1)
+        of_truths, of_pairs = band[self.published.truth_rows], band[self.pairs.truth_row]
+        inside = contains(self.safety, self.pairs.truth)
+        return {
+            title: Band(
+                truths=int(rows.sum()),
+                recall=mean(self.has_box[rows]),
+                coverage=mean(inside[of_pairs == index]),
+                objects_covered=mean(self.covered[rows]),
+            )
+            for index, title in enumerate(names)
+            if (rows := of_truths == index).any()
+        }
+
+    def _means(self) -> dict[str, float]:
+        """Of what depends on the margins."""
+        found = estimate(max(self.outcomes.values(), key=len), self._frames, self._unit)
+        return {
+            "promised": found.value if found else 0.0,
+            "recall": mean(self.has_box) or 0.0,
+            "objects_covered": mean(self.covered) or 0.0,
+            "added_area": mean(self.added_areas) or 0.0,
+        }
+
+    def _for_compare(self, context: Context, bounds: Bounds | None) -> ForCompare:
+        labelled, matched = self.published.truth_frame, self.pairs.frame
+        bounded, ratio = (bounds.frame, bounds.ratio) if bounds else (matched[:0], None)
+        tallies = context.parts.tallies(
+            (labelled, None), (labelled, self.has_box.astype(float)), (labelled, self.covered),
+            (matched, self.added_areas), (bounded, None), (bounded, ratio),
+        )  # fmt: skip
+        entry, outcomes = self._margins.contents.classes[self.name], self.outcomes.values()
+        deviation = coverage_luck(
+            max(outcomes, key=len), self._frames, self._unit, self._rule.alpha, entry.units,
+            entry.samples,
+        )  # fmt: skip
+        others = (ClassMetrics(self._data, each, self.name)._means() for each in context.neighbours)
+        luck = figures_luck(deviation, self._means(), *others)
+        luck["distance"] = distance_luck(bounds, entry.samples) if bounds else 0.0
+        return ForCompare(tallies=tallies, luck=luck)
 
     def _precision(self) -> float | None:
         """A box that matches nothing is false, unless it lies mostly in an ignore region."""

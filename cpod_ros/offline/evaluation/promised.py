@@ -31,7 +31,7 @@ def promised_figures(
     unit = judging_unit(method, frames)
     entry = margins.contents.classes[name]
     units = max(entry.units / (len(entry.band_edges) + 1), 1)
-    size = units * _samples_a_unit(max(parts.values(), key=len), frames, unit)
+    size = units * samples_a_unit(max(parts.values(), key=len), frames, unit)
     # Unless made with --confidence, the promise allows any one calibration its luck.
     luck = math.inf if method.confidence else size
     judged = judge(parts, frames, unit, alpha, luck)
@@ -49,7 +49,7 @@ def promised_figures(
         stretch = Unit("block", max(STRETCH_SECONDS, unit.seconds or 0))
         within = judge(parts, frames, unit, alpha, luck, clusters=stretch)
         figures["these_recordings"] = TheseRecordings(
-            evidence=within.verdict, interval=within.interval
+            evidence=within.verdict, interval=within.interval, p_value=within.p_value
         )
     lost = max(alpha * (units + 1) - 1, 0) / units
     return Promised(
@@ -59,12 +59,13 @@ def promised_figures(
         worst_part=judged.part,
         samples=len(parts[judged.part]),
         independent_units=judged.found.clusters,
+        p_value=judged.p_value,
         verdict=VERDICT_WORDS[judged.verdict],
         calibration_luck=(size * (1 - lost), size * lost + 1),
     )
 
 
-def _samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
+def samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
     """As how many independent samples one unit counts. The calibration's are taken to be alike."""
     found = estimate(outcomes, frames, unit, clusters=unit)
     return found.effective_samples / unit.count(frames, outcomes.frame) if found else 1.0
@@ -99,6 +100,18 @@ def in_words(name: str, summary: Summary) -> str:
     if _is_ample_as_it_is(promised):
         text += " For these recordings themselves it is supported, which --fail-under accepts."
     return text
+
+
+def teachers_effect(name: str, summary: Summary) -> str:
+    """For model-labelled margins on real labels: how far the real objects are from the promise."""
+    promised = summary.classes[name].promised
+    if summary.calibration_labels == "given" or summary.labels != "given" or promised.value is None:
+        return ""
+    points = 100 * (promised.value - promised.target)
+    return (
+        f"{promised.target:.1%} is promised of the teacher's boxes. Of the real labels it is "
+        f"{promised.value:.1%}: {abs(points):.1f} points {'more' if points > 0 else 'less'}."
+    )
 
 
 def gate_failures(summary: Summary, fail_under: float) -> list[str]:

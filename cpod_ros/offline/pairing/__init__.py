@@ -24,6 +24,7 @@ from cpod_ros.recordings.bags.reader import ATTRIBUTES_TOPIC, Bag, header_of, op
 from cpod_ros.recordings.images import digest_of, size_of
 
 MAX_REPEATED_SHARE = 0.2  # beyond it, stamps are too coarse or two cameras share the topic
+OutsideLabels = ExternalLabels | dict[int, Annotation]  # a file, or a teacher's by stamp
 
 
 @checked
@@ -70,7 +71,7 @@ class ByStamp:
 
 
 def read_recording(
-    path: Path, topics: Topics, external: ExternalLabels | None, with_labels: bool = True
+    path: Path, topics: Topics, external: OutsideLabels | None, with_labels: bool = True
 ) -> Recording:
     with open_bag(path) as bag:
         pairing = _Pairing(bag, topics)
@@ -95,8 +96,10 @@ class _Pairing:
         self.damaged_others: list[str] = []
         self.left_out = Counter[str]()
 
-    def labels(self, external: ExternalLabels | None) -> dict[int, Annotation]:
-        if external:
+    def labels(self, external: OutsideLabels | None) -> dict[int, Annotation]:
+        if isinstance(external, dict):
+            labels = dict(external)
+        elif external:
             labels = external.for_bag(self.bag, self.camera or self.topic, self.attributes)
         else:
             labels = self._read_truths(self.bag.truth_topic(self.topics.truth, self.detections))

@@ -130,7 +130,7 @@ class Bag:
         if not found:
             raise NoLabels(
                 f"{self.path}: has no labels (a Detection2DArray on {TRUTH_TOPIC}); "
-                f"give --truth-topic or --labels{self._unreadable()}"
+                f"give --truth-topic, --labels or --teacher{self._unreadable()}"
             )
         return self._only(found, "label", "--truth-topic")
 
