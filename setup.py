@@ -17,7 +17,7 @@ setup(
     maintainer="cpod_ros maintainers",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "demo/street.*", "offline/evaluation/report/*.j2"]},
+    package_data={NAME: ["py.typed", "demo/street.*", "offline/pages/*.j2"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -1,15 +1,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Option
 
 from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
-from cpod_ros.cli.printing import print_evaluation
+from cpod_ros.cli.evidence import Outputs, conclude, gate_of, typed_command
 from cpod_ros.files import is_stream, refuse_overwrite
 
 
 def command(
+    context: Context,
     bags: flags.Bags,
     margins: flags.MarginsPath,
     alpha: flags.ChosenAlpha = None,
@@ -25,6 +26,8 @@ def command(
         float | None,
         Option(help="Exit 1 if a class's measure is lower, or data are too few.", min=0, max=1),
     ] = None,
+    require: flags.Require = None,
+    junit: flags.Junit = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
     provider: flags.Provider = "auto",
@@ -56,6 +59,7 @@ def command(
     from cpod_ros.offline.pairing import Topics
     from cpod_ros.step.from_images import detector_for
 
+    gate = gate_of(require, fail_under, junit)
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
@@ -75,17 +79,10 @@ def command(
     for derived in (escapes, plot):
         refuse_overwrite(derived)
     loaded = Margins.load(margins, alpha)
+    for requirement in gate.requirements:
+        requirement.check_class(loaded.classes)
     detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
     evaluation = evaluate(bags, detector or None, loaded, inputs)
-    print_evaluation(evaluation.figures)
-    if json_path:
-        evaluation.write_json(json_path)
-    if report:
-        evaluation.write_report(report)
-    if escapes:
-        evaluation.write_escapes(escapes)
-    evaluation.write_plot(plot)
-    print("Wrote", ", ".join(str(path) for path in (json_path, report, escapes, plot) if path))
-    if fail_under is not None and (failures := evaluation.failures(fail_under)):
-        print(f"FAILED: {'; '.join(failures)}")
-        raise Exit(1)
+    conclude(
+        evaluation, gate, Outputs(json_path, report, junit, escapes, plot), typed_command(context)
+    )

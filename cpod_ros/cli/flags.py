@@ -59,6 +59,11 @@ SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
 Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
 Scheduler = Annotated[str | None, _bags("Detect on the Dask scheduler at this address.")]
+Require = Annotated[
+    list[str] | None,
+    Option(help="Exit 1 unless a figure meets this: 'recall>=0.8', or 'car:added_area<1'."),
+]
+Junit = Annotated[Path | None, Option(help="Write each check as JUnit XML.")]
 Teacher = Annotated[Path | None, _teacher("A stronger ONNX model, whose boxes are the labels.")]
 TeacherFrames = Annotated[int, _teacher("How many frames it labels, in all.", min=1)]
 TeacherThreshold = Annotated[float, _teacher("Its boxes above this count.", min=0.01, max=0.999)]

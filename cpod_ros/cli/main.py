@@ -70,7 +70,7 @@ def main(arguments: list[str] | None = None) -> None:
     if "--ros-args" in arguments:  # a launch file adds these; rclpy reads them from sys.argv
         arguments = arguments[: arguments.index("--ros-args")]
     try:
-        app(arguments, prog_name="cpod")
+        app(arguments, prog_name="cpod", obj=arguments)
     except (CpodError, OSError) as error:
         print(f"error: {one_line(error)}", file=sys.stderr)
         sys.exit(2)

@@ -30,6 +30,7 @@ def command(
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
     from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.junit import write_junit
     from cpod_ros.offline.pairing import Topics
     from cpod_ros.offline.replay import golden, replay
     from cpod_ros.offline.replay.recorder import record
@@ -55,9 +56,9 @@ def command(
         return
     comparisons = golden.compare(done.messages, expected, tolerance)
     if junit:
-        golden.write_junit(comparisons, bag.resolve().name, junit)
-    lines = [f"{each.frame}: {line}" for each in comparisons for line in each.differences]
-    differing = sum(bool(each.differences) for each in comparisons)
+        write_junit(comparisons, bag.resolve().name, junit)
+    lines = [f"{each.name}: {line}" for each in comparisons for line in each.failures]
+    differing = sum(bool(each.failures) for each in comparisons)
     verdict = f"{differing} of {len(comparisons)} frames differ from {expect}"
     print(*lines[:MAX_PRINTED_DIFFERENCES], verdict, sep="\n")
     raise Exit(int(differing > 0))

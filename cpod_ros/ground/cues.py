@@ -38,9 +38,9 @@ class Cues:
         return np.where(self.cut_off < 0, band, len(edges) + 1 + self.cut_off)
 
 
-def range_names(edges: list[float]) -> list[str]:
-    bands = [f"{near:g} to {far:g} m" for near, far in pairwise([0, *edges])]
-    return [*bands, f"beyond {edges[-1]:g} m" if edges else "in full view"]
+def range_names(edges: list[float], unit: str = "m") -> list[str]:
+    bands = [f"{near:g} to {far:g} {unit}" for near, far in pairwise([0, *edges])]
+    return [*bands, f"beyond {edges[-1]:g} {unit}" if edges else "in full view"]
 
 
 def group_names(edges: list[float]) -> list[str]:

@@ -18,18 +18,21 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import BadArgument, FrameError, MarginsError
 from cpod_ros.files import write_atomically
 from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline.collect import Inputs, collect
+from cpod_ros.offline.collect import Collection, Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import Spelling, spelling_of
 from cpod_ros.offline.evaluation import promised
+from cpod_ros.offline.evaluation.claims import Answer
 from cpod_ros.offline.evaluation.confusions import confusions_in
 from cpod_ros.offline.evaluation.escapes import write_escapes
 from cpod_ros.offline.evaluation.figures import Summary
+from cpod_ros.offline.evaluation.gate import Gate
 from cpod_ros.offline.evaluation.metrics import ClassMetrics, Context
 from cpod_ros.offline.evaluation.plots import write_curves
-from cpod_ros.offline.evaluation.report import write_report
+from cpod_ros.offline.evaluation.report import answer_of, write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
+from cpod_ros.offline.junit import Check, write_junit
 from cpod_ros.offline.over_time import over_time
 from cpod_ros.offline.over_time.objects import with_whole_encounters
 from cpod_ros.offline.pairing.overlap import count_shared
@@ -50,6 +53,7 @@ class Evaluation:
     margins: Margins
     _data: Dataset = field(repr=False)
     _classes: list[ClassMetrics] = field(repr=False)
+    gate: Gate = field(default_factory=Gate)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -66,11 +70,29 @@ class Evaluation:
         """Why `--fail-under` would fail; nothing if it passes."""
         return promised.gate_failures(self.figures, fail_under)
 
+    def requiring(self, *requirements: str) -> "Evaluation":
+        """With what `--require` takes, for `checks`, `answer` and the report."""
+        return replace(self, gate=Gate.of(requirements))
+
+    @property
+    def checks(self) -> list[Check]:
+        return self.gate.checks(self.figures)
+
+    @property
+    def answer(self) -> Answer:
+        """To the report's question, "may I ship this?"."""
+        return answer_of(self.figures, self.margins, self.gate)
+
     def write_json(self, path: Path | str) -> None:
         write_atomically(Path(path), json.dumps(self.summary, indent=2, allow_nan=False) + "\n")
 
-    def write_report(self, path: Path | str) -> None:
-        write_report(self.figures, self.margins, galleries(self._data, self._classes), Path(path))
+    def write_junit(self, path: Path | str) -> None:
+        write_junit(self.checks, "cpod evaluate", Path(path))
+
+    def write_report(self, path: Path | str, command: str = "") -> None:
+        """`command` is shown as the one that makes the report again."""
+        crops = galleries(self._data, self._classes)
+        write_report(self.figures, self.margins, crops, self.gate, command, Path(path))
 
     def write_escapes(self, path: Path | str) -> None:
         write_escapes(self._data, self._classes, Path(path))
@@ -92,7 +114,13 @@ def evaluate(
     if inputs.teacher:
         needs_ids = contents.tracking or level_of(contents.method).is_per_encounter
         check_teacher(inputs.teacher, model, f"the promise of {margins.origin}" * bool(needs_ids))
-    collection = collect(bags, model, inputs)
+    return evaluate_collection(collect(bags, model, inputs), model, margins, inputs)
+
+
+def evaluate_collection(
+    collection: Collection, model: Detector | None, margins: Margins, inputs: Inputs
+) -> Evaluation:
+    contents = margins.contents
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cpod_ros.boxes import SIDES, Floats, heights, residuals, side_lengths
+from cpod_ros.boxes import SIDES, Floats, residuals, side_lengths
 from cpod_ros.files import write_atomically
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.metrics import ClassMetrics
@@ -44,16 +44,6 @@ def escapes_of(metrics: ClassMetrics) -> list[Escape]:
         )
         for row in np.argsort(-worst, kind="stable")[: np.count_nonzero(worst > 0)]
     ]  # fmt: skip
-
-
-def missed_by(metrics: ClassMetrics, most: int) -> list[tuple[int, Floats]]:
-    """Frame and box of the tallest objects that are neither matched nor covered."""
-    data = metrics.published
-    missed = np.flatnonzero(
-        ~np.isin(data.truth_rows, metrics.pairs.truth_row) & (metrics.covered == 0)
-    )
-    truths, frames = data.truths[missed], data.truth_frame[missed]
-    return [(int(frames[row]), truths[row]) for row in np.argsort(-heights(truths))[:most]]
 
 
 def image_name(data: Dataset, frame: int) -> str:

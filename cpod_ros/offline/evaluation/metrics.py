@@ -27,7 +27,6 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit
-from cpod_ros.conformal.wording import band_names
 from cpod_ros.ground.cues import range_names
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.curves import miscoverage_curves
@@ -154,7 +153,9 @@ class ClassMetrics:
             at_stamp=self._at_stamp(context.at_stamp, is_held_out) if context.at_stamp else None,
             by_range=self._by_band(context.depths, TRUE_EDGES_M, range_names(TRUE_EDGES_M)),
             by_height=self._by_band(
-                heights(self._data.evidence.truths.xyxy), HEIGHT_EDGES, band_names(HEIGHT_EDGES)
+                heights(self._data.evidence.truths.xyxy),
+                HEIGHT_EDGES,
+                range_names(HEIGHT_EDGES, "px"),
             ),
             for_compare=self._for_compare(context, bounds),
         )

@@ -1,28 +1,20 @@
 """Compare replayed safety boxes with those of a golden bag."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from cpod_ros.boxes import Detections, iou
 from cpod_ros.errors import FrameError, RecordingError
-from cpod_ros.files import write_atomically
+from cpod_ros.offline.junit import Check
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import open_bag
 from cpod_ros.recordings.cdr import BoxMessage
 from cpod_ros.text import printable
 
 SCORE_TOLERANCE = 0.01
-
-
-@dataclass(frozen=True)
-class Comparison:
-    frame: str
-    differences: list[str]
 
 
 def read_golden(path: Path) -> list[BoxMessage]:
@@ -36,9 +28,7 @@ def read_golden(path: Path) -> list[BoxMessage]:
             raise RecordingError(f"{path}: {error}") from error
 
 
-def compare(
-    found: list[BoxMessage], golden: list[BoxMessage], tolerance: float
-) -> list[Comparison]:
+def compare(found: list[BoxMessage], golden: list[BoxMessage], tolerance: float) -> list[Check]:
     """One for each frame of either side. The order of a frame's boxes does not matter."""
     waiting: dict[int, deque[BoxMessage]] = defaultdict(deque)
     for expected in golden:
@@ -52,7 +42,7 @@ def compare(
             )
         results.append((got.header.stamp, differences))
     results += [(stamp, ["has no result"]) for stamp, rest in waiting.items() for _ in rest]
-    return [Comparison(f"frame {s // 10**9}.{s % 10**9:09d}", d) for s, d in sorted(results)]
+    return [Check(f"frame {s // 10**9}.{s % 10**9:09d}", d) for s, d in sorted(results)]
 
 
 def _differences(got: Detections, expected: Detections, tolerance: float) -> list[str]:
@@ -75,14 +65,3 @@ def _differences(got: Detections, expected: Detections, tolerance: float) -> lis
 def _describe(boxes: Detections, row: int) -> str:
     corners = ", ".join(f"{value:.1f}" for value in boxes.xyxy[row])
     return f"{printable(boxes.classes[row])} ({corners}; score {boxes.score[row]:.2f})"
-
-
-def write_junit(comparisons: list[Comparison], name: str, path: Path) -> None:
-    name, failures = printable(name), sum(bool(c.differences) for c in comparisons)
-    counts = {"tests": str(len(comparisons)), "failures": str(failures), "errors": "0"}
-    suite = ElementTree.Element("testsuite", counts, name=name)
-    for comparison in comparisons:
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=comparison.frame)
-        if lines := comparison.differences:
-            ElementTree.SubElement(case, "failure", message=lines[0]).text = "\n".join(lines)
-    write_atomically(path, ElementTree.tostring(suite, "utf-8", xml_declaration=True))

@@ -15,7 +15,7 @@ MARKUP = '<img src=x onerror="document.title=1"><script>alert(1)</script>'
 MEASURE = """<iframe src="r.html" width="800"></iframe><script>onload = () => {
   const page = frames[0].document;
   document.body.textContent = JSON.stringify({
-    first: page.querySelector("h2").textContent, text: page.body.innerText,
+    first: page.querySelector("h2").textContent, text: page.body.textContent,
     scripts: page.scripts.length,
     images: [...page.images].map(image => image.naturalWidth > 0 && image.src.startsWith("data:")),
     overflow: page.documentElement.scrollWidth > 800,
@@ -73,8 +73,9 @@ def test_the_page_in_chromium_leads_with_the_verdict_and_keeps_text_as_text(repo
     page = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom.stdout, re.DOTALL)[1]))
     assert page["first"] == "These data contradict the promise for car."
     assert MARKUP in page["text"] and page["scripts"] == 0
-    assert len(page["images"]) == 10 and all(page["images"])
+    assert len(page["images"]) == 14 and all(page["images"])
     assert not page["overflow"]
+    assert "May I ship this? No." in page["text"] and "cpod evaluate =1+1 --det" in page["text"]
 
 
 def test_escapes_are_ranked_and_no_cell_is_a_formula(report):

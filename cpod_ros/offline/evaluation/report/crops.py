@@ -1,5 +1,6 @@
 """Pictures of the worst escapes and the largest missed objects."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -7,15 +8,15 @@ import cv2
 import numpy as np
 
 from cpod_ros import drawing
-from cpod_ros.boxes import Floats, Pixels
+from cpod_ros.boxes import Floats, Pixels, heights
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.detecting.observe import FramesToRead, images_of
-from cpod_ros.offline.evaluation.escapes import escapes_of, image_name, missed_by
+from cpod_ros.offline.evaluation.escapes import Escape, escapes_of, image_name
 from cpod_ros.offline.evaluation.metrics import ClassMetrics
 from cpod_ros.recordings.images import decode
 
-CROPS = 8
+CROPS = 10
 SIDE_PX, BACKGROUND = 300, (70, 70, 70)
 SEARCH_WINDOW_NS = 5 * 10**9  # around a recorded detection, for its image
 
@@ -27,31 +28,60 @@ class Crop:
     place: str
 
 
-Galleries = dict[str, dict[str, list[Crop]]]  # by class, then "escapes" or "missed"
+@dataclass(frozen=True)
+class Galleries:
+    escapes: list[Crop]
+    missed: list[Crop]
 
 
 def galleries(data: Dataset, classes: list[ClassMetrics]) -> Galleries:
-    found = {}
-    for metrics in classes:
-        escapes: list[Crop] = []
-        seen = set()
-        for escape in escapes_of(metrics):
-            # On video one object would fill the gallery.
-            track = data.evidence.frames.is_video and data.track_of(escape.truth_row)
-            identity = (data.recording_of(escape.frame).path, track or escape.truth_row)
-            if identity not in seen and len(escapes) < CROPS:
-                seen.add(identity)
-                boxes = {drawing.DETECTED: escape.detected, drawing.SAFETY: escape.safety}
-                caption = f"{escape.side} side out by {escape.pixels:.0f} px ({escape.share:.0%})"
-                escapes.append(
-                    _crop(data, escape.frame, boxes | {drawing.TRUTH: escape.truth}, caption)
-                )
-        missed = [
-            _crop(data, frame, {drawing.TRUTH: truth}, f"{truth[3] - truth[1]:.0f} px tall")
-            for frame, truth in missed_by(metrics, CROPS)
-        ]
-        found[metrics.name] = {"escapes": escapes, "missed": missed}
-    return found
+    """The worst of all classes together, to which each may give only its share."""
+    most = math.ceil(CROPS / len(classes))
+    escapes = [escape for each in classes for escape in _of_other_objects(data, each, most)]
+    escapes.sort(key=lambda escape: -escape.share)
+    missed = [(each.name, *miss) for each in classes for miss in missed_by(data, each, most)]
+    missed.sort(key=lambda miss: miss[2][1] - miss[2][3])
+    return Galleries(
+        [_escape_crop(data, escape) for escape in escapes[:CROPS]],
+        [
+            _crop(data, frame, {drawing.TRUTH: box}, f"{name}, {box[3] - box[1]:.0f} px tall")
+            for name, frame, box in missed[:CROPS]
+        ],
+    )
+
+
+def _of_other_objects(data: Dataset, metrics: ClassMetrics, most: int) -> list[Escape]:
+    escapes = escapes_of(metrics)
+    return [escapes[i] for i in _first_of_each(data, [e.truth_row for e in escapes], most)]
+
+
+def missed_by(data: Dataset, metrics: ClassMetrics, most: int) -> list[tuple[int, Floats]]:
+    """Frame and box of the tallest objects that are neither matched nor covered."""
+    rows = metrics.published.truth_rows[~metrics.has_box & (metrics.covered == 0)]
+    boxes, frames = data.evidence.targets, data.evidence.truth_frame
+    rows = rows[np.argsort(-heights(boxes[rows]))]
+    return [
+        (int(frames[row]), boxes[row]) for row in rows[_first_of_each(data, rows.tolist(), most)]
+    ]
+
+
+def _first_of_each(data: Dataset, truth_rows: list[int], most: int) -> list[int]:
+    """Places in the list. On video one object would fill a gallery."""
+    first: dict[tuple[int, str | int], int] = {}
+    for index, row in enumerate(truth_rows):
+        if len(first) == most:
+            break
+        track = data.evidence.frames.is_video and data.track_of(row)
+        first.setdefault((int(data.bag[data.evidence.truth_frame[row]]), track or row), index)
+    return list(first.values())
+
+
+def _escape_crop(data: Dataset, escape: Escape) -> Crop:
+    boxes = {drawing.DETECTED: escape.detected, drawing.SAFETY: escape.safety}
+    caption = (
+        f"{escape.name}: {escape.side} side out by {escape.pixels:.0f} px ({escape.share:.0%})"
+    )
+    return _crop(data, escape.frame, boxes | {drawing.TRUTH: escape.truth}, caption)
 
 
 def _crop(data: Dataset, frame: int, boxes: dict[drawing.Colour, Floats], caption: str) -> Crop:

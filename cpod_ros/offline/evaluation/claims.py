@@ -1,0 +1,142 @@
+"""Each claim that the margins make, with its evidence; and what follows for shipping them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.promise import promise
+from cpod_ros.conformal.verdict import Verdict
+from cpod_ros.offline.evaluation.figures import Distance, Interval, Promised, Share, Summary
+from cpod_ros.offline.junit import Check
+
+MOST_NAMES = 4
+Tone = Literal["good", "unsure", "bad"]
+TONES: dict[Verdict, Tone] = {
+    "contradicted": "bad", "too little evidence": "unsure", "supported": "good",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Of one claim, for one class."""
+
+    target: float
+    value: Share
+    interval: Interval | None
+    evidence: Verdict
+
+    @classmethod
+    def of(cls, figures: Promised | Distance) -> "Finding":
+        value = figures.value if isinstance(figures, Promised) else figures.held_by_unit
+        return cls(figures.target, value, figures.interval, figures.evidence)
+
+
+@dataclass(frozen=True)
+class Claim:
+    title: str
+    sentence: str
+    findings: dict[str, Finding]  # by class; none where nothing is claimed
+
+    def classes_with(self, evidence: Verdict) -> list[str]:
+        return [name for name, found in self.findings.items() if found.evidence == evidence]
+
+    @property
+    def evidence(self) -> Verdict | None:
+        """That of its worst class."""
+        return next((evidence for evidence in TONES if self.classes_with(evidence)), None)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To "may I ship this?"."""
+
+    word: str
+    tone: Tone
+    reasons: list[str]  # the deciding one first
+
+
+def claims_of(summary: Summary, margins: Margins) -> list[Claim]:
+    contents, classes = margins.contents, summary.classes
+    alphas = {name: own.alpha for name, own in classes.items()}
+    if len(alphas) > MOST_NAMES and len(set(alphas.values())) == 1:
+        alphas = {
+            f"object of one class (each of the {len(alphas)} by itself)": max(alphas.values())
+        }
+    has_bands = any(entry.band_edges for entry in contents.classes.values())
+    instant = contents.method.model_copy(update={"horizon_ms": 0.0})
+    boxes = Claim(
+        "Boxes",
+        promise(instant, alphas, contents.exact, has_bands, len(contents.resolutions)),
+        {name: Finding.of(own.at_stamp or own.promised) for name, own in classes.items()},
+    )
+    horizon = Claim(
+        "Horizon", "None. A box describes only the moment at which it was captured.", {}
+    )
+    if summary.horizon_ms:
+        horizon = Claim(
+            "Horizon",
+            f"The same holds from the frame's stamp until {summary.horizon_ms:g} ms after it, for "
+            "as long as the object is in view.",
+            {name: Finding.of(own.promised) for name, own in classes.items()},
+        )
+    distance = Claim("Distance", "None. Any distance that the node gives is unproven.", {})
+    if ground := contents.ground:
+        untested = Finding(1 - ground.alpha, None, None, "too little evidence")
+        bounded = {name: classes[name].distance for name in ground.tolerance_deg}
+        findings = {name: Finding.of(own) if own else untested for name, own in bounded.items()}
+        distance = Claim("Distance", ground.promise, findings)
+    return [boxes, horizon, distance]
+
+
+def may_ship(
+    summary: Summary,
+    margins: Margins,
+    claims: list[Claim],
+    checks: Sequence[Check],
+    limited: set[str],
+) -> Answer:
+    """Yes only on real, held-out labels, and if something limits the objects that get no box.
+
+    `limited` has the classes for which a requirement does that.
+    """
+    against = _about(claims, "contradicted", "These data contradict the {} for {}.")
+    if shared := summary.frames_shared_with_calibration:
+        against.append(f"This is not held-out evidence: {shared} frames were used for calibration.")
+    if failed := [check.name for check in checks if check.failures]:
+        against.append(f"Not met: {listed(failed)}.")
+    doubts = _about(claims, "too little evidence", "Too little evidence to judge the {} for {}.")
+    if summary.labels != "given":
+        doubts.append("The labels are a model's. Evaluate on some real ones too.")
+    if against:
+        return Answer("No", "bad", [*against, *doubts])
+    if doubts:
+        return Answer("Not yet", "unsure", doubts)
+    reasons = ["These data support every claim."]
+    if checks:
+        reasons.append("Every requirement is met.")
+    unlimited = [name for name in summary.classes if name not in limited]
+    if level_of(margins.contents.method).is_per_box and unlimited:
+        name = min(unlimited, key=lambda name: summary.classes[name].recall or 0)
+        missed = 1 - (summary.classes[name].recall or 0)
+        reasons.append(
+            f"But the claims are about detected objects, and {missed:.0%} of the {name} labels get "
+            "no box. Say what you accept with --require 'recall>=…'."
+        )
+        return Answer("Only if you accept what it misses", "unsure", reasons)
+    return Answer("Yes", "good", reasons)
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMES} more" if names[MOST_NAMES:] else ""
+    return ", ".join(names[:MOST_NAMES]) + more
+
+
+def _about(claims: list[Claim], evidence: Verdict, form: str) -> list[str]:
+    subjects = ("promise", "horizon", "distance bound")
+    return [
+        form.format(subject, listed(names))
+        for subject, claim in zip(subjects, claims, strict=True)
+        if (names := claim.classes_with(evidence))
+    ]

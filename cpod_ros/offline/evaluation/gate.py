@@ -1,0 +1,32 @@
+"""What a release has to meet: `--require` and `--fail-under`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cpod_ros.offline.evaluation.figures import Summary
+from cpod_ros.offline.evaluation.promised import gate_failures
+from cpod_ros.offline.evaluation.requirements import Requirement
+from cpod_ros.offline.junit import Check
+
+
+@dataclass(frozen=True)
+class Gate:
+    requirements: tuple[Requirement, ...] = ()
+    fail_under: float | None = None
+
+    @classmethod
+    def of(cls, require: str | Iterable[str], fail_under: float | None = None) -> "Gate":
+        texts = [require] if isinstance(require, str) else require
+        return cls(tuple(map(Requirement.parse, texts)), fail_under)
+
+    def checks(self, summary: Summary) -> list[Check]:
+        checks = [check for each in self.requirements for check in each.checks(summary)]
+        if checks and (shared := summary.frames_shared_with_calibration):
+            checks.append(Check("held out", [f"{shared} frames were used for calibration"]))
+        if self.fail_under is not None:
+            failures = gate_failures(summary, self.fail_under)
+            checks.append(Check(f"--fail-under {self.fail_under:g}", failures))
+        return checks
+
+    def limits_misses_of(self, name: str) -> bool:
+        return any(each.limits_misses_of(name) for each in self.requirements)
