@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cpod_ros.offline.collect import Inputs as Inputs
     from cpod_ros.offline.evaluate import Evaluation as Evaluation
     from cpod_ros.offline.evaluate import evaluate as evaluate
+    from cpod_ros.offline.holding_out import hold_out as hold_out
     from cpod_ros.offline.importing import ImportOptions as ImportOptions
     from cpod_ros.offline.importing import import_dataset as import_dataset
     from cpod_ros.offline.pairing import Topics as Topics
@@ -36,6 +37,7 @@ _EXPORTS = {
     "offline.calibrate": ["Camera", "calibrate"],
     "offline.collect": ["Inputs"],
     "offline.evaluate": ["Evaluation", "evaluate"],
+    "offline.holding_out": ["hold_out"],
     "offline.importing": ["ImportOptions", "import_dataset"],
     "offline.pairing": ["Topics"],
     "offline.replay": ["replay"],

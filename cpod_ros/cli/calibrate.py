@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
+from cpod_ros.cli.evidence import Outputs, conclude, gate_of, typed_command
 from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def command(
+    context: Context,
     bags: flags.Bags,
     output: Annotated[Path, Option("--output", "-o", help="The margins file.")] = Path(
         "margins.yaml"
@@ -24,6 +26,16 @@ def command(
     alpha: Annotated[
         list[str] | None, Option(help="Risks: 0.1 (the default); 0.1,0.05; or 0.1,person=0.05.")
     ] = None,
+    hold_out: Annotated[
+        float | None,
+        Option(help="Keep this share, such as 0.3, to evaluate on.", min=0.001, max=0.999),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(help="With --hold-out. Default: the margins' name, in .html.")
+    ] = None,
+    json_path: Annotated[Path | None, Option("--json", help="Likewise, in .json.")] = None,
+    require: flags.Require = None,
+    junit: flags.Junit = None,
     level: Annotated[LevelName, Option(help="What the promise is about.")] = "box",
     score: Annotated[ScoreChoice, Option(help="How margins vary from box to box.")] = "auto",
     combine: Annotated[Combine, Option(help="How four sides share α.")] = "max",
@@ -44,7 +56,7 @@ def command(
     match_classes: Annotated[
         MatchClasses, Option(help="any: a box counts whatever class the detector gave it.")
     ] = "same",
-    seed: Annotated[int, Option(help="Of the fitting split. Do not shop for a lucky one.")] = 0,
+    seed: Annotated[int, Option(help="Of each split. Do not shop for a lucky one.")] = 0,
     camera_height: Annotated[
         float | None, Option(help="In metres: calibrate a distance bound too.", min=0.01, max=1000)
     ] = None,
@@ -96,8 +108,15 @@ def command(
     from cpod_ros.fingerprint import RecordedFingerprint
     from cpod_ros.offline.calibrate import Camera, calibrate
     from cpod_ros.offline.collect import Inputs
+    from cpod_ros.offline.holding_out import hold_out as calibrate_and_evaluate
     from cpod_ros.offline.pairing import Topics
 
+    outputs = Outputs(json_path, report, junit)
+    if hold_out:
+        outputs = outputs.beside(output)
+    elif require or any(vars(outputs).values()):
+        raise CpodError("--report, --json, --require and --junit need --hold-out")
+    gate = gate_of(require, None, junit)
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
@@ -131,12 +150,18 @@ def command(
     else:
         name = detector_name or str(detections_topic)
         detector = RecordedFingerprint(name=name, score_threshold=score_threshold)
-    margins = calibrate(
-        bags, detector, flags.parse_list(classes), options, inputs, match_iou, viewpoint
-    )
+    how = flags.parse_list(classes), options, inputs, match_iou, viewpoint
+    evaluation = None
+    if hold_out:
+        evaluation = calibrate_and_evaluate(bags, detector, hold_out, *how, name=str(output))
+        gate.checks(evaluation.figures)  # a class that does not exist must not cost an older file
+    margins = evaluation.margins if evaluation else calibrate(bags, detector, *how)
     margins.save(output)
     print_margins(margins)
     print(f"Wrote {output}")
+    if evaluation:
+        print(f"\nHeld out: {margins.contents.source.held_out}")
+        conclude(evaluation, gate, outputs, typed_command(context))
 
 
 def _parse_lens(text: str) -> "Lens":

@@ -9,6 +9,7 @@ from typer import Context, Exit
 
 from cpod_ros.cli.printing import print_evaluation
 from cpod_ros.errors import CpodError
+from cpod_ros.files import is_stream, refuse_overwrite
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
@@ -23,6 +24,14 @@ class Outputs:
     junit: Path | None
     escapes: Path | None = None
     plot: Path | None = None
+
+    def beside(self, margins: Path) -> "Outputs":
+        """With the JSON and the report named after the margins, unless they have names."""
+        named = Path("margins") if is_stream(margins) or not margins.name else margins
+        json, report = named.with_suffix(".json"), named.with_suffix(".html")
+        refuse_overwrite(None if self.json else json)
+        refuse_overwrite(None if self.report else report)
+        return replace(self, json=self.json or json, report=self.report or report)
 
 
 def gate_of(require: list[str] | None, fail_under: float | None, junit: Path | None) -> "Gate":

@@ -64,34 +64,65 @@ def calibrate(
     With a `camera`, labels that have 3D positions calibrate a distance bound too.
     Bags without labels serve the drift monitor alone.
     """
-    options, inputs = options or Options(), inputs or Inputs()
-    model = detector if isinstance(detector, Detector) else None
-    fingerprint = detector.fingerprint if isinstance(detector, Detector) else detector
-    if level_of(options).chooses_threshold:
-        floor = SCORE_FLOOR if isinstance(fingerprint, ModelFingerprint) else 0.0
-        fingerprint = fingerprint.model_copy(update={"score_threshold": floor})
-    classes = classes.split(",") if isinstance(classes, str) else classes
-    names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))
-    if names:  # fail before the slow part
-        parse_alphas(options.alpha, names)
+    request = Request.of(detector, classes, options, inputs, match_iou, camera)
+    return calibrate_collection(request.collect(bags), request)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to calibrate, checked as far as it can be before the slow part."""
+
+    model: Detector | None
+    fingerprint: ModelFingerprint | RecordedFingerprint
+    classes: list[str]  # none for the default
+    options: Options
+    inputs: Inputs
+    match_iou: float
+    camera: Camera | None
+
+    @classmethod
+    def of(
+        cls,
+        detector: Detector | RecordedFingerprint,
+        classes: str | Iterable[str],
+        options: Options | None,
+        inputs: Inputs | None,
+        match_iou: float,
+        camera: Camera | None,
+    ) -> "Request":
+        options, inputs = options or Options(), inputs or Inputs()
+        model = detector if isinstance(detector, Detector) else None
+        fingerprint = detector.fingerprint if isinstance(detector, Detector) else detector
+        if level_of(options).chooses_threshold:
+            floor = SCORE_FLOOR if isinstance(fingerprint, ModelFingerprint) else 0.0
+            fingerprint = fingerprint.model_copy(update={"score_threshold": floor})
+        classes = classes.split(",") if isinstance(classes, str) else classes
+        names = list(dict.fromkeys(canonical(name) for name in classes if name.strip()))
+        if names:
+            parse_alphas(options.alpha, names)
+        if model and options.match_classes == "same":
+            _check_offers(model, names, inputs, " (see --class-map and --match-classes any)")
+        if inputs.teacher:
+            check_teacher(inputs.teacher, model, _beyond_boxes(options, camera))
+            _check_offers(inputs.teacher, names, inputs, " (see --class-map)")
+        return cls(model, fingerprint, names, options, inputs, match_iou, camera)
+
+    def collect(self, bags: Paths) -> Collection:
+        return collect(bags, self.model, self.inputs, take_unlabelled=True)
+
+
+def calibrate_collection(collection: Collection, request: Request, held_out: str = "") -> Margins:
+    """`held_out` says what was kept from the collection."""
+    model, fingerprint, camera = request.model, request.fingerprint, request.camera
+    options, inputs = request.options, request.inputs
     takes_any = options.match_classes == "any"
-    if model and not takes_any:
-        offered = [inputs.class_map.get(name, name) for name in model.kept_classes]
-        if unknown := [name for name in names if name not in offered]:
-            raise ModelError(
-                f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)} "
-                "(see --class-map and --match-classes any)"
-            )
-
-    if teacher := inputs.teacher:
-        check_teacher(teacher, model, _beyond_boxes(options, camera))
-
-    collection = collect(bags, model, inputs, take_unlabelled=True)
     spelling = spelling_of(collection.frames, inputs.class_map)
     named = names_in([f.detections for f in collection.frames if f.detections is not None])
     detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}
-    names = _classes_to_calibrate(collection, names, spelling.labels, detectable, takes_any)
-    data = build_dataset(collection, names, spelling, match_iou, takes_any)
+    names = _classes_to_calibrate(
+        collection, request.classes, spelling.labels, detectable, takes_any
+    )
+    data = build_dataset(collection, names, spelling, request.match_iou, takes_any)
     check_labels(data, fingerprint.score_threshold)
     sketch, tracking = sketch_of(data.frames), None
     if level_of(options).is_per_encounter:
@@ -111,17 +142,24 @@ def calibrate(
         left_out=data.left_out,
         labels_from=labels_origin(inputs),
         checksums=data_checksums(collection),
+        held_out=held_out,
     )
+    teacher = record_of(inputs.teacher) if inputs.teacher else None
     try:
-        taught_by = record_of(teacher) if teacher else None
-        margins = calibrate_evidence(
-            data.evidence, fingerprint, options, source, tracking, taught_by
-        )
+        margins = calibrate_evidence(data.evidence, fingerprint, options, source, tracking, teacher)
         ground = _ground_model(data, margins, options, camera) if camera else None
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
     drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
     return Margins(margins.contents.model_copy(update={"drift": drift, "ground": ground}))
+
+
+def _check_offers(model: Detector, names: list[str], inputs: Inputs, cure: str) -> None:
+    offered = [inputs.class_map.get(name, name) for name in model.kept_classes]
+    if unknown := [name for name in names if name not in offered]:
+        raise ModelError(
+            f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}{cure}"
+        )
 
 
 def _beyond_boxes(options: Options, camera: Camera | None) -> str:

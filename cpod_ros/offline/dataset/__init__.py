@@ -83,8 +83,7 @@ def build_dataset(
     if not 0 < match_iou <= 1:
         raise RecordingError(f"--match-iou is {match_iou}; it must be above 0 and at most 1")
     frames, names = collection.frames, tuple(classes)
-    counts = [len(recording.frames) for recording in collection.recordings]
-    bag = np.repeat(np.arange(len(counts)), counts)
+    bag = _bag_of_frames(collection)
     detected = [frame.detections for frame in frames if frame.detections is not None]
     detections, detection_frame, _ = flatten(
         detected, names, spelling.detections, matches_any_class
@@ -97,7 +96,7 @@ def build_dataset(
     kept = labels[is_truth]
     truths = Detections(kept.xyxy, kept.score, kept.class_id, names)
     evidence = Evidence(
-        _describe(collection, bag),
+        frame_table(collection),
         detections,
         detection_frame,
         truths,
@@ -126,7 +125,12 @@ def _repeats(labels: Detections, frame: Ints) -> Bools:
     return is_repeat
 
 
-def _describe(collection: Collection, bag: Ints) -> FrameTable:
+def _bag_of_frames(collection: Collection) -> Ints:
+    counts = [len(recording.frames) for recording in collection.recordings]
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def frame_table(collection: Collection) -> FrameTable:
     """Frames count as video unless the user, or the look of every bag, says otherwise."""
     places = [collection.places[recording.path] for recording in collection.recordings]
     drives = {drive: number for number, drive in enumerate(dict.fromkeys(p.drive for p in places))}
@@ -140,6 +144,7 @@ def _describe(collection: Collection, bag: Ints) -> FrameTable:
             "Of %d labelled bags some follow on from each other, which leaves %d recording(s)",
             len(places), len(drives),
         )  # fmt: skip
+    bag = _bag_of_frames(collection)
     frames, shifts = collection.frames, np.array([place.shift for place in places], np.int64)
     return FrameTable(
         recording=np.array([drives[place.drive] for place in places], np.int64)[bag],

@@ -1,0 +1,77 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from simulated_bags import RECORDED, simulated_bag
+from simulation import stills, write_evidence
+from traffic import traffic, write_traffic
+
+from cpod_ros import Inputs, Margins, RecordedFingerprint, Topics, hold_out
+from cpod_ros.files import sha256_of
+
+VIDEO = RECORDED[:2]
+
+
+def held_out(bags, threshold=0.5, **more):
+    detector = RecordedFingerprint(name="ours", score_threshold=threshold)
+    return hold_out(bags, detector, 0.3, inputs=Inputs(Topics(detections="/detections"), **more))
+
+
+def drives(count):
+    rng = np.random.default_rng(0)
+    return [write_traffic(Path(f"drive_{index:02d}"), traffic(rng)) for index in range(count)]
+
+
+def test_one_command_gives_what_calibrate_and_evaluate_give_on_the_two_sides(cpod):
+    bags, flags = drives(14), [*VIDEO, "--horizon-ms", 100]
+    cpod("calibrate", *bags, *flags, "--hold-out", 0.3, "-o", "m.yaml")
+    margins, summary = Margins.load("m.yaml"), json.loads(Path("m.json").read_text())
+    used, held = margins.contents.source.bags, summary["bags"]
+    assert len(held) == 4 and sorted(used + held) == [bag.name for bag in bags]
+    assert summary["checksums"][0]["sha256"] == sha256_of(Path("m.yaml"))
+    page = Path("m.html").read_text()
+    assert "--hold-out 0.3 -o m.yaml" in page and "until 100 ms after it" in page
+    cpod("calibrate", *used, *flags)
+    cpod("evaluate", *held, *VIDEO, "--margins", "margins.yaml", "--json", "e.json")
+    assert json.loads(Path("e.json").read_text())["classes"] == summary["classes"]
+
+
+def test_the_cut_does_not_depend_on_the_detector_and_hardly_on_new_bags():
+    bags = drives(14)
+    first = held_out(bags[:13]).figures.bags
+    assert held_out(bags[12::-1], threshold=0.6).figures.bags == first
+    assert len(set(held_out(bags).figures.bags) - set(first)) <= 1
+
+
+@pytest.mark.parametrize("pieces", [1, 5])
+def test_one_drive_is_cut_by_time_with_a_gap_however_many_bags_hold_it(pieces):
+    whole = stills(np.random.default_rng(0), 600)  # 60 s
+    whole = replace(whole, frames=replace(whole.frames, is_video=True))
+    piece = np.arange(600) * pieces // 600
+    bags = [write_evidence(Path(f"b{i}"), whole.subset(piece == i)) for i in range(pieces)]
+    result = held_out(bags)
+    assert (result.margins.contents.frames, result.figures.frames) == (370, 180)
+    assert result.margins.contents.source.left_out == {"frames in the gap of --hold-out": 50}
+    assert not result.figures.frames_shared_with_calibration
+
+
+def test_stills_are_cut_one_by_one():
+    result = held_out(simulated_bag("photos", 200), frames="stills")
+    assert (result.margins.contents.frames, result.figures.frames) == (140, 60)
+    assert result.margins.contents.exact and not result.figures.frames_shared_with_calibration
+
+
+@pytest.mark.parametrize(
+    ("frames", "flags", "cause"),
+    [
+        (1, ["--hold-out", 0.3], "leaves none on one side"),
+        (60, ["--report", "r.html"], "need --hold-out"),
+        (60, ["--hold-out", 0.3, "-o", "m.json"], "two outputs"),
+        (60, ["--hold-out", 0.3, "--require", "bus:recall>0"], "the classes are car"),
+    ],
+)
+def test_a_refusal_writes_nothing(cpod, frames, flags, cause):
+    assert cause in cpod("calibrate", simulated_bag("b", frames), *RECORDED, *flags, expect=2).err
+    assert [path.name for path in Path().iterdir()] == ["b"]
