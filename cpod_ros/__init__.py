@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cpod_ros.offline.calibrate import Camera as Camera
     from cpod_ros.offline.calibrate import calibrate as calibrate
     from cpod_ros.offline.collect import Inputs as Inputs
+    from cpod_ros.offline.comparing import compare as compare
     from cpod_ros.offline.evaluate import Evaluation as Evaluation
     from cpod_ros.offline.evaluate import evaluate as evaluate
     from cpod_ros.offline.holding_out import hold_out as hold_out
@@ -36,6 +37,7 @@ _EXPORTS = {
     "fingerprint": ["RecordedFingerprint"],
     "offline.calibrate": ["Camera", "calibrate"],
     "offline.collect": ["Inputs"],
+    "offline.comparing": ["compare"],
     "offline.evaluate": ["Evaluation", "evaluate"],
     "offline.holding_out": ["hold_out"],
     "offline.importing": ["ImportOptions", "import_dataset"],

@@ -10,6 +10,7 @@ import typer
 from cpod_ros.cli import (
     bench,
     calibrate,
+    compare,
     demo,
     doctor,
     evaluate,
@@ -35,6 +36,7 @@ app.add_typer(model.app, name="model")
 app.command("import")(importing.command)
 app.command("calibrate")(calibrate.command)
 app.command("evaluate")(evaluate.command)
+app.command("compare")(compare.command)
 app.command("replay")(replay.command)
 app.command("inspect")(inspect.command)
 app.command("sample")(sample.command)

@@ -17,7 +17,7 @@ Share = float | None  # None where there is nothing to count
 class Figures(BaseModel):
     """A field that is left at its default is left out of the JSON."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class TheseRecordings(Figures):

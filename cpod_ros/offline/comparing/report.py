@@ -1,0 +1,57 @@
+"""A comparison as one self-contained page."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+
+from cpod_ros.offline.comparing.rows import Row
+from cpod_ros.offline.pages import (
+    BLUE,
+    GREEN,
+    GREY,
+    RED,
+    in_pages,
+    plotting,
+    rendered,
+    rows_figure,
+    write_page,
+)
+
+if TYPE_CHECKING:
+    from cpod_ros.offline.comparing import Comparison
+
+
+def write_report(comparison: "Comparison", command: str, path: Path) -> None:
+    by_figure: dict[str, list[Row]] = {}
+    for row in comparison.rows:
+        by_figure.setdefault(row.figure, []).append(row)
+    with plotting():
+        images = {
+            title: [rendered(_figure(list(page))) for page in in_pages(_worse_first(rows))]
+            for title, rows in by_figure.items()
+        }
+    write_page("compare.html.j2", path, comparison=comparison, images=images, command=command)
+
+
+def _worse_first(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: not row.is_worse)
+
+
+def _figure(rows: list[Row]) -> Figure:
+    is_promise = rows[0].target is not None
+    titles = ["Old (grey) and new"] + ["Change"] * (not is_promise)
+    figure, panels = rows_figure([row.class_name for row in rows], titles)
+    for place, row in enumerate(rows):
+        colour = RED if row.is_worse else GREEN if row.verdict == "better" else BLUE
+        marks = [(0, row.old, -0.17, GREY), (0, row.new, 0.17, colour), (1, row.change, 0, colour)]
+        for panel, measured, offset, ink in marks:
+            if measured:
+                ends = measured.interval or [measured.value] * 2
+                panels[panel].plot(ends, [place + offset] * 2, color=ink, linewidth=1.5)
+                panels[panel].plot(measured.value, place + offset, "o", color=ink, ms=4)
+        if is_promise:
+            panels[0].plot([row.target] * 2, [place - 0.5, place + 0.5], color="black", linewidth=1)
+    if not is_promise:
+        panels[1].axvline(0, color="black", linewidth=1)
+    return figure

@@ -1,0 +1,175 @@
+"""The tests of a comparison. They share one chance of a false alarm, by Bonferroni's rule."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cpod_ros.boxes import Floats
+from cpod_ros.offline.evaluation.figures import ClassFigures, Interval, Summary, Tally
+from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
+
+FALSE_ALARMS = 0.05
+
+
+class Figure(NamedTuple):
+    title: str
+    amount: str  # the field of a tally that is summed
+    per: str  # and the one that it is divided by
+    better: int = 1  # which way
+
+
+FIGURES = {
+    "recall": Figure("recall", "matched", "truths"),
+    "objects_covered": Figure("objects covered", "covered", "truths"),
+    "added_area": Figure("added area", "added_area", "matched", better=-1),
+    "distance": Figure("distance bound / depth", "depth_share", "bounded"),
+}
+
+
+class Measured(NamedTuple):
+    value: float
+    interval: Interval | None
+
+    def __str__(self) -> str:
+        ends = " ({:.3f} to {:.3f})".format(*self.interval) if self.interval else ""
+        return f"{self.value:.3f}{ends}"
+
+
+@dataclass(frozen=True)
+class Row:
+    class_name: str
+    figure: str
+    old: Measured | None
+    new: Measured | None
+    verdict: str
+    is_worse: bool = False
+    change: Measured | None = None  # its interval is the one that decides
+    target: float | None = None  # for what is promised
+
+    @property
+    def title(self) -> str:
+        return f"{self.class_name}: {self.figure}"
+
+    def __str__(self) -> str:
+        old, new = (f"{each.value:.3f}" if each else "none" for each in (self.old, self.new))
+        return f"{self.title} went from {old} to {new}: {self.verdict}"
+
+
+def rows_of(old: Summary, new: Summary) -> list[Row]:
+    tests = sum(len(FIGURES) + (2 if own.distance else 0) for own in new.classes.values())
+    tail, rows = FALSE_ALARMS / tests, []
+    # One margins file has the same luck in both evaluations.
+    with_luck = len({c.sha256 for s in (old, new) for c in s.checksums if c.of == "margins"}) > 1
+    for name in {**old.classes, **new.classes}:
+        before, after = old.classes.get(name), new.classes.get(name)
+        changes = (_change(name, key, before, after, tail, with_luck) for key in FIGURES)
+        rows += [row for row in changes if row.old or row.new]
+        if after:
+            rows += _promises(name, before, after, new, tail)
+    return rows
+
+
+def _change(
+    name: str,
+    key: str,
+    before: ClassFigures | None,
+    after: ClassFigures | None,
+    tail: float,
+    with_luck: bool,
+) -> Row:
+    figure = FIGURES[key]
+    parts = sorted({part for own in (before, after) if own for part in own.for_compare.tallies})
+    old, new = (_Ratio.of(own, figure, parts) for own in (before, after))
+    shown = [each.measured(figure.per == "truths") if each else None for each in (old, new)]
+    if not (old and new and before and after):
+        # Labels that lack a class say nothing of it; margins that lack it have lost something.
+        is_lost = bool(old) and not (after and not after.truths)
+        verdict = "WORSE: it is gone" if is_lost else "cannot tell"
+        return Row(name, figure.title, shown[0], shown[1], verdict, is_lost)
+    luck = math.hypot(*(own.for_compare.luck.get(key, 0) for own in (before, after))) * with_luck
+    change, degrees = new.value - old.value, min(old.degrees, new.degrees)
+    interval = _interval(change, new.left_out - old.left_out, degrees, tail, luck)
+    verdict = "cannot tell"
+    if interval:
+        least, most = sorted(end * figure.better for end in interval)
+        verdict = "WORSE" if most < 0 else "better" if least > 0 else "within chance"
+    found = Measured(change, interval)
+    return Row(name, figure.title, shown[0], shown[1], verdict, verdict == "WORSE", found)
+
+
+def _promises(
+    name: str, before: ClassFigures | None, after: ClassFigures, new: Summary, tail: float
+) -> list[Row]:
+    def row(
+        title: str, old: Measured | None, now: Measured | None, target: float, p_value: float
+    ) -> Row:
+        verdict = f"BELOW the promised {target:g}" if p_value < tail else "not below the promise"
+        return Row(
+            name, title, old, now, verdict if now else "cannot tell", p_value < tail, None, target
+        )
+
+    promised, rows = after.promised, []
+    is_few = new.recordings < MIN_RECORDINGS
+    p_value = (
+        promised.these_recordings if is_few and promised.these_recordings else promised
+    ).p_value
+    kept = [
+        Measured(own.promised.value, own.promised.interval)
+        if own and own.promised.value is not None
+        else None
+        for own in (before, after)
+    ]
+    rows.append(row(promised.measure, kept[0], kept[1], promised.target, p_value))
+    if distance := after.distance:
+        held = [
+            Measured(own.distance.held_by_unit, own.distance.interval)
+            if own and own.distance
+            else None
+            for own in (before, after)
+        ]
+        rows.append(row("distance bound held", held[0], held[1], distance.target, distance.p_value))
+    return rows
+
+
+@dataclass(frozen=True)
+class _Ratio:
+    """Of two sums over the parts of the data."""
+
+    value: float
+    left_out: Floats  # its value without each part in turn
+    degrees: float  # of freedom: a few parts may hold most of the objects
+
+    @classmethod
+    def of(cls, own: ClassFigures | None, figure: Figure, parts: list[str]) -> "_Ratio | None":
+        tallies, nothing = own.for_compare.tallies if own else {}, Tally(0, 0, 0, 0, 0, 0)
+        amount, per = (
+            np.array([getattr(tallies.get(part, nothing), field) for part in parts], float)
+            for field in (figure.amount, figure.per)
+        )
+        if per.sum() <= 0:
+            return None
+        left_out = (amount.sum() - amount) / np.maximum(per.sum() - per, 1)
+        alike = per.sum() ** 2 / (per @ per)
+        degrees = (alike + np.count_nonzero(per)) / 2 - 1
+        return cls(float(amount.sum() / per.sum()), left_out, float(degrees))
+
+    def measured(self, is_share: bool) -> Measured:
+        found = _interval(self.value, self.left_out, self.degrees, 0.025)
+        if found and is_share:
+            found = max(found[0], 0.0), min(found[1], 1.0)
+        return Measured(self.value, found)
+
+
+def _interval(
+    value: float, left_out: Floats, degrees: float, tail: float, luck: float = 0.0
+) -> Interval | None:
+    """By the jackknife, in which whatever the two evaluations share cancels."""
+    from scipy.stats import t
+
+    if degrees <= 0:
+        return None
+    deviation = math.hypot(math.sqrt((len(left_out) - 1) * left_out.var()), luck)
+    reach = float(t.isf(tail, max(degrees, 1))) * deviation + 1e-5  # tallies are rounded
+    return value - reach, value + reach
