@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cpod_ros.detector.detector import Detector as Detector
     from cpod_ros.errors import CpodError as CpodError
     from cpod_ros.fingerprint import RecordedFingerprint as RecordedFingerprint
+    from cpod_ros.offline.auditing import audit as audit
     from cpod_ros.offline.calibrate import Camera as Camera
     from cpod_ros.offline.calibrate import calibrate as calibrate
     from cpod_ros.offline.collect import Inputs as Inputs
@@ -35,6 +36,7 @@ _EXPORTS = {
     "detector.detector": ["Detector"],
     "errors": ["CpodError"],
     "fingerprint": ["RecordedFingerprint"],
+    "offline.auditing": ["audit"],
     "offline.calibrate": ["Camera", "calibrate"],
     "offline.collect": ["Inputs"],
     "offline.comparing": ["compare"],

@@ -8,6 +8,7 @@ import sys
 import typer
 
 from cpod_ros.cli import (
+    audit,
     bench,
     calibrate,
     compare,
@@ -37,6 +38,7 @@ app.command("import")(importing.command)
 app.command("calibrate")(calibrate.command)
 app.command("evaluate")(evaluate.command)
 app.command("compare")(compare.command)
+app.command("audit")(audit.command)
 app.command("replay")(replay.command)
 app.command("inspect")(inspect.command)
 app.command("sample")(sample.command)

@@ -105,14 +105,14 @@ def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
         except lacks_labels as error:
             without_labels[path] = error
         except RecordingError as error:
-            skipped.update(_skip(path, error, inputs, bags))
+            skipped.update(skip_bag(path, error, inputs, bags))
     if without_labels and not labelled:
         raise next(iter(without_labels.values()))
     for path in without_labels:
         try:
             unlabelled.append(read_recording(path, inputs.topics, None, with_labels=False))
         except RecordingError as error:
-            skipped.update(_skip(path, error, inputs, bags))
+            skipped.update(skip_bag(path, error, inputs, bags))
     if external and (unused := len(external.unused)):
         log.warning("%s: %d labelled images are in none of these bags", external.path, unused)
     if unlabelled:
@@ -147,7 +147,7 @@ def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Col
         if recording.path in copies:
             skipped[recording.name] = "none of its frames is a fresh one"
         elif error := broken.get(recording.path) or recording.why_unusable():
-            skipped.update(_skip(recording.path, error, inputs, paired.bags))
+            skipped.update(skip_bag(recording.path, error, inputs, paired.bags))
         else:
             usable.append(recording)
     if not usable:
@@ -156,7 +156,7 @@ def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Col
     return replace(paired, recordings=usable, skipped=skipped)
 
 
-def _skip(path: Path, error: RecordingError, inputs: Inputs, bags: list[Path]) -> dict[str, str]:
+def skip_bag(path: Path, error: RecordingError, inputs: Inputs, bags: list[Path]) -> dict[str, str]:
     """Raises, unless bad bags may be left out."""
     if not inputs.skip_bad:
         raise RecordingError(f"{error}{' (--skip-bad leaves it out)' * (len(bags) > 1)}")

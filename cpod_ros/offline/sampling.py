@@ -53,7 +53,7 @@ def sample(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RecordingError(f"{folder}: exists and is not empty; it may hold someone's labels")
     check_distinct_names(paths)
-    lengths = {}
+    lengths, unusable = {}, []
     for path in paths:
         try:
             with open_bag(path) as bag:
@@ -61,7 +61,11 @@ def sample(
         except RecordingError as error:
             if not skip_bad:
                 raise
-            log.warning("Left out %s", error)
+            unusable.append(error)
+    if unusable and not lengths:
+        raise unusable[0]
+    for cause in unusable:
+        log.warning("Left out %s", cause)
     rng = np.random.default_rng(seed)
     found: dict[str, tuple[tuple[int, int], Detections | None]] = {}
     with staged(folder) as draft:

@@ -1,9 +1,11 @@
 """What a bag says of the camera: the size of its images, and its lens."""
 
-import bisect
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from cpod_ros.boxes import Size
 from cpod_ros.camera import Lens, image_size_of
@@ -25,25 +27,29 @@ class Sizes:
     def __init__(self, bag: Bag, image_topic: str | None, check: VideoCheck | None = None) -> None:
         infos = bag.topics_of([types.CAMERA_INFO])
         topics = [image_topic] if image_topic else infos * (len(infos) == 1)
-        sizes: dict[int, Size | None] = {}
+        rows = array("q")  # stamp, width, height: a dict of hours of frames would be large
         for topic, _, data in bag.messages(topics):
             with suppress(FrameError):  # no box depends on this message
                 if image_topic:
                     header, image = bag.image(topic, data)
-                    sizes[header.stamp] = size_of(image)
+                    rows.extend([header.stamp, *size_of(image)])
                     if check:
                         check.see(image)
                 else:
                     info = bag.deserialize(topic, data)
-                    sizes[header_of(info).stamp] = image_size_of(info)
-        self._stamps = sorted(sizes)
-        self._sizes = [sizes[stamp] for stamp in self._stamps] or [None]
+                    rows.extend([header_of(info).stamp, *(image_size_of(info) or (0, 0))])
+        table = np.frombuffer(rows, np.int64).reshape(-1, 3)
+        order = np.argsort(table[:, 0], kind="stable")
+        self._stamps, self._sizes = table[order, 0], table[order, 1:]
 
     def has_image(self, stamp: int) -> bool:
         return stamp in self._stamps
 
     def at(self, stamp: int) -> Size | None:
-        return self._sizes[max(bisect.bisect(self._stamps, stamp) - 1, 0)]
+        if not len(self._stamps):
+            return None
+        width, height = self._sizes[max(self._stamps.searchsorted(stamp, "right") - 1, 0)].tolist()
+        return (width, height) if width else None
 
 
 def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:

@@ -1,7 +1,8 @@
 """Every frame of a bag through the nodes' step, in order and without ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,11 @@ from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image
-from cpod_ros.step import Answer, Now, StampedFrame, Step
+from cpod_ros.step import Answer, Now, Pipeline, StampedFrame, Step
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline, model_for
+
+Received = tuple[StampedFrame, Image | None]
 
 
 @dataclass(frozen=True)
@@ -45,31 +48,41 @@ def replay(
     Without a detector, the boxes on `topics.detections` stand in for it.
     There are distances if the margins hold a distance bound, for the camera that they describe.
     """
-    topics, ground = topics or Topics(), margins.contents.ground
-    detector = model_for(detector, margins)
+    topics, detector = topics or Topics(), model_for(detector, margins)
     topics.check_source(detector)
     pipeline: Any = ImagePipeline(detector, margins) if detector else BoxPipeline(margins)
-    rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
-    now, first_failure = Now(0.0, 0), ""
-    step: Step[Any] = Step(pipeline, Health(), lambda: now, rangefinder=rangefinder)
+    node, first_failure = RecordedNode(pipeline, Health()), ""
     with open_bag(Path(bag)) as opened:
-        source = _Images(opened, topics, detector) if detector else _Boxes(opened, topics)
+        source = _Images(opened, topics, detector) if detector else RecordedBoxes(opened, topics)
         for time, data in opened.read(source.topic, "Replaying"):
-            now = Now(time / 1e9, time)
-            step.health.on_input(now.steady)
-            try:
-                frame, image = source.read(data)
-                if not step.wants(frame):
-                    continue
-                answer = step(frame, now.steady)
-            except FrameError as error:
-                step.refuse(error)
-                first_failure = first_failure or str(error)
-                yield ReplayedFrame(time, step.health.state(now.steady), failure=str(error))
-            else:
-                yield ReplayedFrame(time, answer.state, answer, image)
-    if not step.health.published:
+            if frame := node.receive(time, partial(source.read, data)):
+                first_failure = first_failure or frame.failure
+                yield frame
+    if not node.health.published:
         raise RecordingError(f"{bag}: no frame on {source.topic} is usable: {first_failure}")
+
+
+class RecordedNode:
+    """The nodes' step, on the clock of a recording."""
+
+    def __init__(self, pipeline: Pipeline[Any, Any], health: Health) -> None:
+        ground, self.health, self._now = pipeline.margins.contents.ground, health, Now(0.0, 0)
+        rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
+        self._step = Step(pipeline, health, lambda: self._now, rangefinder=rangefinder)
+
+    def receive(self, time: int, read: Callable[[], Received]) -> ReplayedFrame | None:
+        """None for a frame that the margins' rate skips. `read` may raise FrameError."""
+        self._now = now = Now(time / 1e9, time)
+        self.health.on_input(now.steady)
+        try:
+            frame, image = read()
+            if not self._step.wants(frame):
+                return None
+            answer = self._step(frame, now.steady)
+        except FrameError as error:
+            self._step.refuse(error)
+            return ReplayedFrame(time, self.health.state(now.steady), failure=str(error))
+        return ReplayedFrame(time, answer.state, answer, image)
 
 
 class _Images:
@@ -77,16 +90,16 @@ class _Images:
         self._bag, self._letterbox = bag, Letterbox(detector.input)
         self.topic = bag.image_topic(topics.image)
 
-    def read(self, data: bytes) -> tuple[StampedFrame, Image | None]:
+    def read(self, data: bytes) -> Received:
         header, image = self._bag.image(self.topic, data)
         return ImageFrame.prepare(header, image, self._letterbox), image
 
 
-class _Boxes:
+class RecordedBoxes:
     def __init__(self, bag: Bag, topics: Topics) -> None:
         self._bag, self.topic = bag, bag.named(str(topics.detections), [types.BOXES])
         self._sizes = Sizes(bag, camera_beside_boxes(bag, topics.image))
 
-    def read(self, data: bytes) -> tuple[StampedFrame, Image | None]:
+    def read(self, data: bytes) -> Received:
         message = self._bag.boxes(self.topic, data)
         return BoxFrame(message.header, self._sizes.at(message.header.stamp), (), message), None

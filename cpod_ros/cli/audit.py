@@ -1,0 +1,112 @@
+import logging
+from itertools import count as count_from
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Exit, Option
+
+from cpod_ros.cli import flags
+from cpod_ros.cli.evidence import typed_command
+from cpod_ros.cli.printing import print_table
+from cpod_ros.errors import CpodError, RecordingError
+from cpod_ros.files import refuse_overwrite
+
+if TYPE_CHECKING:
+    from cpod_ros.offline.auditing import Audit
+
+log = logging.getLogger(__name__)
+
+MOST_PRINTED = 30
+
+
+def command(
+    context: Context,
+    bags: flags.Bags,
+    margins: flags.MarginsPath,
+    output: Annotated[
+        Path, Option("--output", "-o", help="A folder for the timeline and the sample.")
+    ] = Path("audit"),
+    report: Annotated[Path | None, Option(help="Default: timeline.html in that folder.")] = None,
+    json_path: Annotated[Path | None, Option("--json", help="Default: audit.json there.")] = None,
+    count: Annotated[
+        int, Option("--count", "-n", help="Frames to draw for labelling.", min=0)
+    ] = 100,
+    seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
+    timeout: Annotated[float, Option(help="As the node's parameter.", min=0.001, max=1e6)] = 1.0,
+    deadline: Annotated[float, Option(help="As the node's; 0 turns it off.", min=0)] = 0.5,
+    frozen_frames: Annotated[int, Option(help="As the node's; 0 turns it off.", min=0)] = 10,
+    alpha: flags.ChosenAlpha = None,
+    model: flags.Model = None,
+    detections_topic: flags.DetectionsTopic = None,
+    provider: flags.Provider = "auto",
+    device_id: flags.DeviceId = 0,
+    threads: flags.Threads = 0,
+    image_topic: flags.ImageTopic = None,
+    skip_bad: flags.SkipBad = False,
+    cache: flags.UseCache = True,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Run the node's monitors over bags without labels. Exit 1 if the promise ever lapsed."""
+    from cpod_ros.conformal.margins import Margins
+    from cpod_ros.offline.auditing import audit
+    from cpod_ros.offline.collect import Inputs
+    from cpod_ros.offline.pairing import Topics
+    from cpod_ros.step.from_images import detector_for
+
+    topics = Topics(image_topic, detections=detections_topic)
+    topics.check_source(model)
+    if output.exists() and not output.is_dir():
+        raise CpodError(f"{output}: is not a folder")
+    page, figures = report or output / "timeline.html", json_path or output / "audit.json"
+    refuse_overwrite(page)
+    refuse_overwrite(figures)
+    inputs = Inputs(topics, skip_bad=skip_bad, cache=cache, jobs=jobs, scheduler=scheduler)
+    loaded = Margins.load(margins, alpha)
+    detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
+    found = audit(bags, detector or None, loaded, inputs, timeout, deadline, frozen_frames)
+    _print(found)
+    found.write_json(figures)
+    found.write_report(page, typed_command(context))
+    print(f"Wrote {page}, {figures}")
+    if count:
+        _draw_sample(list(found.timelines), output, count, seed, image_topic)
+    raise Exit(int(not found.is_clean))
+
+
+def _print(found: "Audit") -> None:
+    from cpod_ros.offline.auditing.timeline import clock
+
+    timelines = found.timelines.values()
+    periods = [(each.name, period) for each in timelines for period in each.periods]
+    periods.sort(key=lambda row: row[1].is_advice)
+    rows = [[name, clock(p.start), clock(p.end), p.cause, p.text] for name, p in periods]
+    if rows:
+        print_table(["bag", "from", "to", "cause", "the node would have said"], rows[:MOST_PRINTED])
+    if more := len(rows[MOST_PRINTED:]):
+        print(f"... and {more} more periods")
+    print(*found.limits, sep="\n")
+    seconds, frames = sum(t.seconds for t in timelines), sum(t.frames for t in timelines)
+    whole = f"{seconds:.1f} s ({frames} frames)"
+    if any(each.withdrawals for each in timelines):
+        lapsed = sum(each.withdrawn_seconds for each in timelines)
+        print(f"FAILED: the promise would not have applied for {lapsed:.1f} s of {whole}.")
+    for name in (each.name for each in timelines if each.damaged_files):
+        print(f"FAILED: {name} is damaged, and what it lost is not audited.")
+    if found.is_clean:
+        print(f"The promise would have applied throughout {whole}.")
+
+
+def _draw_sample(bags: list[Path], output: Path, count: int, seed: int, topic: str | None) -> None:
+    """Into a new folder, since an earlier one may hold someone's labels by now."""
+    from cpod_ros.offline.sampling import sample
+
+    folders = (output / f"to_label{f'_{number}' * (number > 1)}" for number in count_from(1))
+    folder = next(each for each in folders if not each.exists())
+    try:
+        drawn = sample(bags, folder, count, seed, topic, skip_bad=True)
+    except RecordingError as error:
+        log.warning("No sample was drawn: %s", error)
+        return
+    print(f"Wrote {len(drawn)} random frames to {folder / 'images'}")
+    print("Label every one, keep the file names, then: cpod evaluate BAG... --labels FILE")

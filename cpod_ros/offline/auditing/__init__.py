@@ -1,0 +1,151 @@
+"""`cpod audit`: the node's monitors over field bags, which need no labels."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from cpod_ros.arguments import Paths, checked
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.detector.detector import Detector
+from cpod_ros.errors import RecordingError
+from cpod_ros.files import distinct, natural_order, write_atomically
+from cpod_ros.fingerprint import RecordedFingerprint
+from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S, Health
+from cpod_ros.monitors.promise_state import PromiseState, Reason
+from cpod_ros.offline.auditing.frames import Arrival, detected_boxes, recorded_boxes
+from cpod_ros.offline.auditing.timeline import Timeline
+from cpod_ros.offline.collect import Inputs, skip_bag
+from cpod_ros.offline.pairing.drives import MAX_GAP_NS
+from cpod_ros.offline.replay import RecordedNode
+from cpod_ros.recordings.bags.reader import Bag, open_bag
+from cpod_ros.step.from_boxes import BoxPipeline
+from cpod_ros.step.from_images import ImagePipeline, model_for
+from cpod_ros.text import printable
+
+log = logging.getLogger(__name__)
+
+APPLIES, SILENT = PromiseState(()), PromiseState((Reason("silent", "the input is silent"),))
+
+
+@dataclass(frozen=True)
+class Audit:
+    margins: Margins
+    timelines: dict[Path, Timeline]
+    skipped: dict[str, str]  # bags, by name, and why
+    limits: list[str]  # what the monitors could not see
+
+    @property
+    def is_clean(self) -> bool:
+        return not any(each.withdrawals or each.damaged_files for each in self.timelines.values())
+
+    def write_json(self, path: Path | str) -> None:
+        summary = {
+            "promise": self.margins.promise,
+            "margins_sha256": self.margins.sha256,
+            "clean": self.is_clean,
+            "limits": self.limits,
+            "skipped_bags": self.skipped,
+            "bags": [asdict(timeline) for timeline in self.timelines.values()],
+        }
+        write_atomically(Path(path), json.dumps(summary, indent=2) + "\n")
+
+    def write_report(self, path: Path | str, command: str = "") -> None:
+        from cpod_ros.offline.auditing.report import write_report
+
+        write_report(self, command, Path(path))
+
+
+@checked
+def audit(
+    bags: Paths,
+    detector: Detector | RecordedFingerprint | None,
+    margins: Margins,
+    inputs: Inputs | None = None,
+    timeout: Annotated[float, Field(gt=0)] = TIMEOUT_S,
+    deadline: Annotated[float, Field(ge=0)] = DEADLINE_S,
+    frozen_frames: Annotated[int, Field(ge=0)] = FROZEN_FRAMES,
+) -> Audit:
+    """The last three are the node's parameters. As in `replay`, the network takes no time."""
+    inputs, model, paths = inputs or Inputs(), model_for(detector, margins), distinct(bags)
+    inputs.topics.check_source(model)
+    watch = _Watch(margins, timeout, deadline, frozen_frames)
+    timelines, skipped = {}, {}
+    with ExitStack() as stack:
+        if model:
+            detecting = stack.enter_context(
+                inputs.detecting(ImagePipeline(model, margins).detector)
+            )
+        for path in natural_order(paths):
+            try:
+                with open_bag(path) as bag:
+                    if model:
+                        arrivals = detected_boxes(bag, inputs.topics, detecting, margins)
+                    else:
+                        arrivals = recorded_boxes(bag, inputs.topics)
+                    timelines[path] = watch.over(bag, arrivals)
+            except RecordingError as error:
+                skipped.update(skip_bag(path, error, inputs, paths))
+    if not timelines:
+        raise RecordingError(f"{', '.join(map(str, paths)) or 'no bags'}: no bag can be audited")
+    return Audit(margins, timelines, skipped, _limits(margins, has_images=bool(model)))
+
+
+class _Watch:
+    """One node over bag after bag. It goes on through the bags of one drive, as on the robot."""
+
+    def __init__(self, margins: Margins, timeout: float, deadline: float, frozen: int) -> None:
+        self._pipeline, self._settings = BoxPipeline(margins), (timeout, deadline, frozen)
+        self._timeout_ns = round(timeout * 1e9)
+        self._node: RecordedNode | None = None
+        self._state, self._last_input, self._end = APPLIES, 0, 0
+
+    def over(self, bag: Bag, arrivals: Iterator[Arrival]) -> Timeline:
+        start = next((time for _, time, _ in bag.messages(bag.topics)), 0)
+        node, self._node = self._node, None  # a bag that fails leaves nothing to go on from
+        if not node or not 0 <= start - self._end <= MAX_GAP_NS:
+            node = RecordedNode(self._pipeline, Health(*self._settings))
+            self._state, self._last_input = APPLIES, start
+        timeline = Timeline(printable(bag.path.resolve().name), start / 1e9)
+        for time, read in arrivals:
+            self._wait(timeline, time - start, self._last_input - start)
+            self._last_input, timeline.frames = time, timeline.frames + 1
+            if frame := node.receive(time, read):
+                self._state = _beyond_start_up(frame.state, node)
+        last = max(self._last_input, start)
+        self._node, self._end = node, last + bag.runs_on(start, last)[1]
+        self._wait(timeline, self._end - start, self._last_input - start)
+        timeline.damaged_files = bag.damaged_files
+        return timeline
+
+    def _wait(self, timeline: Timeline, until: int, last_input: int) -> None:
+        """A frame's state lasts until the next one, or until the input counts as silent."""
+        silent_from = last_input + self._timeout_ns
+        timeline.extend(min(until, silent_from) / 1e9, self._state)
+        if until > silent_from:
+            timeline.extend(until / 1e9, SILENT)
+
+
+def _beyond_start_up(state: PromiseState, node: RecordedNode) -> PromiseState:
+    """A recording's first frame has none before it. On the robot it had."""
+    if node.health.published > 1:
+        return state
+    return replace(state, reasons=tuple(r for r in state.reasons if r.cause != "frame_gap"))
+
+
+def _limits(margins: Margins, has_images: bool) -> list[str]:
+    drift, limits = margins.contents.drift, []
+    if not drift:
+        limits.append("These margins have no drift monitor, so a change of scene goes unnoticed.")
+    elif drift.only_advises:
+        limits.append(
+            "The drift monitor learnt from too little driving, so it only advises, as in the node."
+        )
+    if not has_images:
+        limits.append("Recorded boxes do not show a blinded or frozen camera.")
+    return [*limits, "Only labels can show whether the boxes held their objects."]

@@ -1,0 +1,54 @@
+"""An audit as one self-contained page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from cpod_ros.offline.auditing.timeline import Timeline, clock
+from cpod_ros.offline.pages import in_pages, plotting, rendered, rows_figure, write_page
+
+if TYPE_CHECKING:
+    from cpod_ros.offline.auditing import Audit
+
+APPLIES = "#cfe8d8"
+COLOURS = {
+    "silent": "#555555", "no_result": "#999999", "refused": "#b3261e", "late": "#d55e00",
+    "blinded": "#000000", "frozen": "#0072b2", "no_distance": "#8c510a", "frame_gap": "#cc79a7",
+    "drift": "#7b3294", "advice": "#e6c200",
+}  # fmt: skip
+MOST_PERIODS = 500
+
+
+def write_report(audit: "Audit", command: str, path: Path) -> None:
+    timelines = list(audit.timelines.values())
+    with plotting():
+        images = [rendered(_figure(page)) for page in in_pages(timelines)]
+    periods = [(each.name, period) for each in timelines for period in each.periods]
+    periods.sort(key=lambda row: row[1].is_advice)
+    write_page(
+        "audit.html.j2", path, audit=audit, timelines=timelines, images=images, clock=clock,
+        periods=periods[:MOST_PERIODS], more=len(periods[MOST_PERIODS:]), command=command,
+    )  # fmt: skip
+
+
+def _figure(timelines: Sequence[Timeline]) -> Figure:
+    figure, (axes,) = rows_figure([timeline.name for timeline in timelines], [""])
+    figure.set_figheight(1.3 + 0.22 * max(len(timelines), 3))
+    in_minutes = max(timeline.seconds for timeline in timelines) > 300
+    unit, seen = 60 if in_minutes else 1, {"the promise applies": APPLIES}
+    for row, timeline in enumerate(timelines):
+        axes.barh(row, timeline.seconds / unit, 0.8, color=APPLIES)
+        causes = [cause for cause in COLOURS if any(p.cause == cause for p in timeline.periods)]
+        for lane, cause in enumerate(causes):  # so that one cause never hides another
+            own = [period for period in timeline.periods if period.cause == cause]
+            spans = [(period.start / unit, (period.end - period.start) / unit) for period in own]
+            height, seen[cause] = 0.8 / len(causes), COLOURS[cause]
+            # The edge keeps a single frame visible in an hour.
+            axes.broken_barh(spans, (row - 0.4 + lane * height, height), color=seen[cause], lw=1)
+    axes.set_xlabel(f"{'minutes' if in_minutes else 'seconds'} into the bag")
+    patches = [Patch(color=colour, label=cause) for cause, colour in seen.items()]
+    figure.legend(handles=patches, loc="outside upper center", ncols=6, frameon=False)
+    return figure
