@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from cpod_ros.cli import flags
-from cpod_ros.cli.printing import print_table
+from cpod_ros.cli.printing import print_plan, print_table
 from cpod_ros.text import printable
 
 
@@ -14,7 +14,8 @@ def command(
 ) -> None:
     """List what bags hold, what of it is usable, and how many labels an α needs."""
     from cpod_ros.errors import RecordingError
-    from cpod_ros.offline.inspection import describe_topics, labels_needed
+    from cpod_ros.offline.inspection import describe_topics
+    from cpod_ros.offline.planning import labels_needed, plan_for
 
     failures: dict[Path, RecordingError] = {}
     for path in bags:
@@ -29,10 +30,9 @@ def command(
             print("No usable camera." if any(row[2] for row in rows) else "The bag is empty.")
         print()
     if len(failures) < len(bags):
-        print(f"For alpha {alpha:g}, each class needs:")
-        print_table(["independent units with a detected object", "for"], labels_needed(alpha))
-        print(
-            "A unit is a still or a recording. Divide by the detector's recall for labels to draw."
-        )
+        print_plan(plan_for(bags, alpha))
+        print("\nIf each frame is from another ride or place, each class needs:")
+        print_table(["stills with a detected object", "for"], labels_needed(alpha))
+        print("Divide by the detector's recall for the number to label.")
     if failures:
         raise RecordingError("; ".join(map(str, failures.values())))

@@ -14,6 +14,7 @@ from cpod_ros.text import printable
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
     from cpod_ros.offline.evaluation.figures import Summary
+    from cpod_ros.offline.planning import Plan
 
 MOST_LEFT_OUT = 10  # a teacher labels dozens of classes; the file and the JSON list them all
 
@@ -122,7 +123,7 @@ def print_evaluation(summary: "Summary") -> None:
         print(in_words(name, summary))
         if effect := teachers_effect(name, summary):
             print(f"  {effect}")
-        for wrong in [each for each in summary.confusions if each.labelled == name][:2]:
+        for wrong in [c for c in summary.confusions if c.labelled == name and c.share >= 0.01][:2]:
             print(f"  {wrong.count} ({wrong.share:.1%}) are detected as {wrong.detected_as}.")
         if runs := own.escape_runs:
             print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
@@ -147,3 +148,18 @@ def print_evaluation(summary: "Summary") -> None:
                     f"{summary.unit} ({cell(part.interval[0])} to {cell(part.interval[1])}), "
                     f"at {part.median_ratio:.2f} of the depth"
                 )
+
+
+def print_plan(plan: "Plan") -> None:
+    print(
+        f"For alpha {plan.alpha:g}, label {plan.frames_each} frames of each of at least "
+        f"{plan.least} recordings, better {plan.usable}; these bags are {plan.recordings}."
+    )
+    rows = [[*counts, share and f"{share:.1%}", what] for *counts, share, what in plan.choices()]
+    print_table(["recordings", "frames", "margins must cover", "buys"], rows)
+    print(
+        f"The nearer that share comes to {1 - plan.alpha:.1%}, the tighter the boxes. More frames "
+        "of a recording buy little,\nunless a class is rare: only recordings in which it is "
+        f"detected count. To show that the promise\nholds, label about {plan.to_hold_out} other "
+        "recordings as well."
+    )

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from cpod_ros.cli import flags
+from cpod_ros.cli.printing import print_plan
 from cpod_ros.text import printable
 
 
@@ -12,6 +13,7 @@ def command(
     output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
     count: Annotated[int, Option("--count", "-n", help="How many frames.", min=1)] = 500,
     seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
+    alpha: Annotated[float, Option(help="The risk to plan for.", min=1e-6, max=0.999)] = 0.1,
     clip_ms: Annotated[
         float, Option(help="Draw --count clips this long, for --horizon-ms.", min=0, max=60_000)
     ] = 0.0,
@@ -26,6 +28,7 @@ def command(
 ) -> None:
     """Draw frames to label, at random and spread over the recordings."""
     from cpod_ros.detector.detector import Detector
+    from cpod_ros.offline.planning import plan_for
     from cpod_ros.offline.sampling import sample
 
     detector = None
@@ -35,7 +38,10 @@ def command(
         )
         detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
     drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad, clip_ms)
-    print(f"Wrote {len(drawn)} frames to {printable(output / 'images')}")
+    plan = plan_for(bags, alpha)
+    print_plan(plan)
+    each = f"about {round(len(drawn) / max(plan.recordings, 1))} of each recording"
+    print(f"\nWrote {len(drawn)} frames to {printable(output / 'images')}: {each}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
     if clip_ms:

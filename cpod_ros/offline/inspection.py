@@ -1,12 +1,10 @@
 """`cpod inspect`: what a bag holds that can be used."""
 
-import math
 from collections import Counter
 from itertools import islice
 from pathlib import Path
 
 from cpod_ros.classes import canonical
-from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.errors import FrameError
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, open_bag
@@ -25,17 +23,6 @@ def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
             if not topic.is_readable:
                 uses[topic.name] = f"unusable: its messages are {topic.encoding}, not ROS's"
         return [(t.name, t.type, t.count, uses.get(t.name, "-")) for t in bag.topics.values()]
-
-
-def labels_needed(alpha: float) -> list[tuple[int, str]]:
-    risk = exact(alpha)
-    steady = math.ceil(alpha * (1 - alpha) * (1.645 / (alpha / 4)) ** 2)
-    return [
-        (units_needed(risk), "any finite margin"),
-        (units_needed(risk, exact(0.05)), "--confidence 0.95"),
-        (units_needed(risk / 4), "--combine bonferroni"),
-        (steady, f"a true risk within {alpha / 4:.2g} of alpha in nine calibrations of ten"),
-    ]
 
 
 def _describe_images(bag: Bag, topic: str) -> str:

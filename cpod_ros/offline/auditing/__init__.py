@@ -16,7 +16,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import distinct, natural_order, write_atomically
 from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S, Health
+from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, OTHER_CLOCK_S, TIMEOUT_S, Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.offline.auditing.frames import Arrival, detected_boxes, recorded_boxes
 from cpod_ros.offline.auditing.timeline import Timeline
@@ -106,7 +106,10 @@ class _Watch:
         self._state, self._last_input, self._end = APPLIES, 0, 0
 
     def over(self, bag: Bag, arrivals: Iterator[Arrival]) -> Timeline:
-        start = next((time for _, time, _ in bag.messages(bag.topics)), 0)
+        first, last = bag.span() or (0, 0)
+        # A camera may start late or die early. A message that is days off is another clock's.
+        before, after = (ns * (ns < OTHER_CLOCK_S * 1e9) for ns in bag.runs_on(first, last))
+        start = first - before
         node, self._node = self._node, None  # a bag that fails leaves nothing to go on from
         if not node or not 0 <= start - self._end <= MAX_GAP_NS:
             node = RecordedNode(self._pipeline, Health(*self._settings))
@@ -117,8 +120,7 @@ class _Watch:
             self._last_input, timeline.frames = time, timeline.frames + 1
             if frame := node.receive(time, read):
                 self._state = _beyond_start_up(frame.state, node)
-        last = max(self._last_input, start)
-        self._node, self._end = node, last + bag.runs_on(start, last)[1]
+        self._node, self._end = node, last + after
         self._wait(timeline, self._end - start, self._last_input - start)
         timeline.damaged_files = bag.damaged_files
         return timeline

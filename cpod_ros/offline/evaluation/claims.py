@@ -134,9 +134,8 @@ def listed(names: Sequence[str]) -> str:
 
 
 def _about(claims: list[Claim], evidence: Verdict, form: str) -> list[str]:
-    subjects = ("promise", "horizon", "distance bound")
-    return [
-        form.format(subject, listed(names))
-        for subject, claim in zip(subjects, claims, strict=True)
-        if (names := claim.classes_with(evidence))
-    ]
+    subjects: dict[str, list[str]] = {}  # by the classes that they are about
+    for subject, claim in zip(("promise", "horizon", "distance bound"), claims, strict=True):
+        if names := claim.classes_with(evidence):
+            subjects.setdefault(listed(names), []).append(subject)
+    return [form.format(" and the ".join(own), names) for names, own in subjects.items()]

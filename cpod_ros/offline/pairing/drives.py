@@ -1,6 +1,6 @@
 """Which bags are pieces of one drive. A recorder that splits its output adds no independence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -45,6 +45,12 @@ class _Span:
         gap, length = self.first - earlier.last, earlier.last - earlier.first
         longest = max(MAX_GAP_NS, MAX_GAP_FRAMES * max(self.period, earlier.period))
         return -min(MAX_GAP_NS, length // 2) <= gap <= longest and self.first > earlier.first
+
+
+def count_drives(spans: Iterable[tuple[int, int]]) -> int:
+    """From each bag's first and last time alone."""
+    bags = [_Span(first, last, 0) for first, last in sorted(spans)]
+    return sum(not any(map(bag.follows, reversed(bags[:index]))) for index, bag in enumerate(bags))
 
 
 def places_of(recordings: Sequence[Recording]) -> dict[Path, Place]:

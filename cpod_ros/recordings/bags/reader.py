@@ -86,6 +86,21 @@ class Bag:
         end = max((time for _, time, _ in self.messages(self.topics, start=last)), default=last)
         return first - start, end - last
 
+    def span(self) -> tuple[int, int] | None:
+        """The times of its first and last image or boxes, found without reading those between."""
+        topics = self.topics_of([*IMAGE_TYPES, types.BOXES])
+
+        def next_from(start: int | None) -> int | None:
+            return next((time for _, time, _ in self.messages(topics, start)), None)
+
+        if (first := next_from(None)) is None:
+            return None
+        last, step = first, 10**9
+        while step >= 10**9:
+            later = next_from(min(last + step, END_OF_TIME))
+            last, step = (last, step // 4) if later is None else (later, step * 2)
+        return first, max(time for _, time, _ in self.messages(topics, last))
+
     def topics_of(self, kinds: Collection[str]) -> list[str]:
         usable = (topic for topic in self.topics.values() if topic.count and topic.is_readable)
         return [topic.name for topic in usable if topic.type in kinds]

@@ -1,0 +1,80 @@
+"""How much to label for a risk α, and what more would buy."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cpod_ros.conformal.quantiles import allowed_loss, exact, units_needed
+from cpod_ros.conformal.verdict import units_to_support
+from cpod_ros.errors import RecordingError
+from cpod_ros.files import distinct
+from cpod_ros.offline.pairing.drives import count_drives
+from cpod_ros.recordings.bags.reader import open_bag
+
+
+@dataclass(frozen=True)
+class Plan:
+    alpha: float
+    recordings: int  # at hand
+
+    @property
+    def frames_each(self) -> int:
+        """Enough for a recording to show its share of escapes. More say little about the next."""
+        return max(math.ceil(1 / exact(self.alpha)), 10)
+
+    @property
+    def least(self) -> int:
+        return units_needed(exact(self.alpha))
+
+    @property
+    def usable(self) -> int:
+        return math.ceil(2 / exact(self.alpha))
+
+    @property
+    def to_hold_out(self) -> int:
+        return units_to_support(self.alpha, is_video=True)
+
+    def choices(self) -> list[tuple[int, int, float | None, str]]:
+        """Recordings, frames in all, the share that the margins must cover, and what that buys."""
+        buys = {
+            self.recordings: "these bags",
+            self.least: "an exact promise, with margins as wide as nearly the worst error",
+            self.usable: "usable margins",
+            units_needed(exact(self.alpha), exact(0.05)): "--confidence 0.95",
+            math.ceil(5 / exact(self.alpha)): "tighter margins",
+            math.ceil(10 / exact(self.alpha)): "nearly the tightest; more buys little",
+        }
+        if buys[self.recordings] != "these bags":
+            buys[self.recordings] += " (these bags)"
+        elif self.recordings < self.least:
+            buys[self.recordings] += ": only an approximate promise"
+        return [
+            (count, count * self.frames_each, self._covered(count), what)
+            for count, what in sorted(buys.items())
+            if count
+        ]
+
+    def _covered(self, count: int) -> float | None:
+        return 1 - allowed_loss(count, exact(self.alpha)) / count if count >= self.least else None
+
+
+def plan_for(bags: Iterable[Path], alpha: float) -> Plan:
+    """Bags that follow on from each other count as one recording, and bad ones as none."""
+    spans = []
+    for path in distinct(bags):
+        with suppress(RecordingError), open_bag(path) as bag:
+            spans.append(bag.span())
+    return Plan(alpha, count_drives(filter(None, spans)))
+
+
+def labels_needed(alpha: float) -> list[tuple[int, str]]:
+    risk = exact(alpha)
+    steady = math.ceil(alpha * (1 - alpha) * (1.645 / (alpha / 4)) ** 2)
+    return [
+        (units_needed(risk), "any finite margin"),
+        (units_needed(risk, exact(0.05)), "--confidence 0.95"),
+        (units_needed(risk / 4), "--combine bonferroni"),
+        (steady, f"a true risk within {alpha / 4:.2g} of alpha in nine calibrations of ten"),
+    ]
