@@ -1,34 +1,19 @@
 """DETR beside YOLOv3-tiny on BDD100K, at the box and the risk level.
 
-`--export` writes the ONNX file, and needs only torch, transformers 4.57 and timm.
+`--export` runs the recipe in docs/release.md, and needs only the packages that it names.
 """
 
 import argparse
+import re
 from pathlib import Path
 
-SIZE = (854, 480)
 CLASSES = ["person", "car"]
 
 
 def export(path: Path) -> None:
-    import torch
-    from transformers import DetrForObjectDetection
-
-    class BoxesOnly(torch.nn.Module):
-        def __init__(self) -> None:
-            super().__init__()
-            name = "facebook/detr-resnet-50"
-            self.detr = DetrForObjectDetection.from_pretrained(name, use_pretrained_backbone=False)
-
-        def forward(self, pixel_values):
-            outputs = self.detr(pixel_values)
-            return outputs.logits, outputs.pred_boxes
-
-    example = (torch.zeros(1, 3, SIZE[1], SIZE[0]),)
-    names = {"input_names": ["pixel_values"], "output_names": ["logits", "pred_boxes"]}
-    torch.onnx.export(
-        BoxesOnly().eval(), example, str(path), opset_version=17, dynamo=False, **names
-    )
+    manual = (Path(__file__).parents[1] / "docs" / "release.md").read_text()
+    (recipe,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    exec(recipe.replace('"detr.onnx"', repr(str(path))), {})
 
 
 def compare(path: Path, frames: int) -> None:

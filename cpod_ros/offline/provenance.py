@@ -18,7 +18,7 @@ def labels_origin(inputs: Inputs) -> str:
     if teacher := inputs.teacher:
         threshold = teacher.fingerprint.score_threshold
         return f"the boxes of {printable(teacher.path.name)} above a score of {threshold:g}"
-    return "a label file" if inputs.labels else "the label topic of the bags"
+    return "a label file" if inputs.labels else "the bags' label topic"
 
 
 def data_checksums(collection: Collection) -> list[Checksum]:

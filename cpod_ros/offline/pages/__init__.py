@@ -18,7 +18,7 @@ from cpod_ros.text import printable
 
 T = TypeVar("T")
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#2a7d4f", "#b3261e", "#777777"
-WIDTH_INCHES, ROW_INCHES, ROWS_A_PLOT, LABEL_LENGTH = 8.6, 0.2, 40, 32
+WIDTH_INCHES, ROW_INCHES, ROWS_A_PLOT, LABEL_LENGTH = 8.6, 0.2, 40, 40
 STYLE: Any = {
     "text.parse_math": False,  # a class's name is text, even with two $ in it
     "font.size": 9,

@@ -27,7 +27,7 @@ VERDICT_COLOURS: dict[Verdict, str] = {
     "supported": GREEN, "contradicted": RED, "too little evidence": ORANGE,
 }  # fmt: skip
 CLASS_COLOURS = (BLUE, "#d55e00", "#009e73", "#7b3294", "#56b4e9", "#000000")
-MOST_CONFUSIONS = 12
+MOST_CONFUSIONS, OBJECTS_A_POINT = 12, 10
 Parts = list[tuple[str, dict[str, Group]]]  # each recording or condition, by class
 
 
@@ -59,13 +59,13 @@ def by_class(summary: Summary) -> list[Figure]:
 def by_band(summary: Summary, key: str) -> list[Figure]:
     classes: dict[str, dict[str, Band]] = {n: getattr(c, key) for n, c in summary.classes.items()}
     titles = sorted({title for bands in classes.values() for title in bands}, key=_starts_at)
-    figure = Figure(figsize=(WIDTH_INCHES, 2.7), layout="constrained")
+    figure = Figure(figsize=(WIDTH_INCHES, 2.9), layout="constrained")
     panels = {"recall": "Recall", "coverage": "Matched, inside", "objects_covered": "All, inside"}
     for axes, (field, heading) in zip(
         figure.subplots(1, 3, sharey=True), panels.items(), strict=True
     ):
         for name, bands in classes.items():
-            values = np.array([getattr(bands.get(t), field, None) for t in titles], float)
+            values = [_if_enough(bands.get(title), field) for title in titles]
             axes.plot(values, marker="o", ms=4, **_style(summary, name))
         axes.set(title=heading, ylim=(-0.03, 1.03))
         axes.set_xticks(range(len(titles)), titles, rotation=30, ha="right")
@@ -131,9 +131,10 @@ def by_part(summary: Summary, parts: Parts) -> list[Figure]:
     measure = next(iter(summary.classes.values())).promised.measure.capitalize()
     measure += f": the lowest {len(shown)} of {len(parts)}" * (len(shown) < len(parts))
     figure, panels = rows_figure([title for title, _ in shown], ["Recall", measure])
+    figure.set_figheight(figure.get_figheight() + 0.3)  # for the legend
     for axes, field in zip(panels, ("recall", "value"), strict=True):
         for name in summary.classes:
-            values = np.array([getattr(groups[name], field) for _, groups in shown], float)
+            values = [_if_enough(groups[name], field) for _, groups in shown]
             axes.plot(values, range(len(shown)), "o", ms=4, **_style(summary, name))
     for target in {own.promised.target for own in summary.classes.values()}:
         panels[1].axvline(target, color="black", linewidth=1)
@@ -141,6 +142,16 @@ def by_part(summary: Summary, parts: Parts) -> list[Figure]:
     _as_shares(panels[1], least=None)
     _legend(figure, summary)
     return [figure]
+
+
+def _if_enough(part: Band | Group | None, field: str) -> float:
+    """A share of a few objects would draw the eye to chance."""
+    if part is None or (value := getattr(part, field)) is None:
+        return np.nan
+    count = part.truths * ((part.recall or 0) if field == "coverage" else 1)
+    if isinstance(part, Group) and field == "value":
+        count = part.samples
+    return float(value) if round(count) >= OBJECTS_A_POINT else np.nan
 
 
 def _dot(
@@ -175,7 +186,7 @@ def _legend(figure: Figure, summary: Summary) -> None:
     if len(names) > len(CLASS_COLOURS):
         names = [f"one of the {len(names)} classes"]
     figure.legend(
-        figure.axes[0].lines[: len(names)], names, loc="outside right upper", frameon=False
+        figure.axes[0].lines[: len(names)], names, loc="outside upper right", ncols=6, frameon=False
     )
 
 
