@@ -15,6 +15,7 @@ from cpod_ros.recordings.labels.reading import ENTRY_TOO_LARGE, MAX_ENTRY
 
 MAX_XML_BYTES = 256 * MEGABYTE
 MAX_NESTING = 32
+MAX_ELEMENTS = 500_000  # of one entry; parsing 16 MB of empty ones would take half a minute
 MAX_NAMES = 100_000  # the parser remembers each; VOC's polygons have two a corner
 
 
@@ -34,6 +35,7 @@ def read_elements(path: Path) -> Iterator[Element]:
     source = _Source(read_bytes(path, MAX_XML_BYTES).lstrip())
     parents: list[Element] = []
     names: set[str] = set()
+    elements = 0
     try:
         for event, element in ElementTree.iterparse(source, ("start", "end")):
             if event == "start":
@@ -42,6 +44,8 @@ def read_elements(path: Path) -> Iterator[Element]:
                     raise OverflowError(f"nested more than {MAX_NESTING} deep")
                 if len(names) > MAX_NAMES:
                     raise OverflowError(f"has more than {MAX_NAMES:,} kinds of tag and attribute")
+                if (elements := elements + 1) > MAX_ELEMENTS:
+                    raise OverflowError(f"has an entry of more than {MAX_ELEMENTS:,} elements")
                 _fold_names(element)
                 parents.append(element)
                 if len(parents) == 1:
@@ -52,7 +56,7 @@ def read_elements(path: Path) -> Iterator[Element]:
                     yield element
                     parents[0].remove(element)
                     element.clear()
-                    source.entry_start = source.tell()
+                    source.entry_start, elements = source.tell(), 0
     except OverflowError as error:
         raise RecordingError(f"{path}: {error}") from error
     except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
