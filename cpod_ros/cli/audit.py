@@ -1,4 +1,3 @@
-import logging
 from itertools import count as count_from
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,8 +12,6 @@ from cpod_ros.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from cpod_ros.offline.auditing import Audit
-
-log = logging.getLogger(__name__)
 
 MOST_PRINTED = 30
 
@@ -95,6 +92,8 @@ def _print(found: "Audit") -> None:
         print(f"FAILED: {name} is damaged, and what it lost is not audited.")
     if found.is_clean:
         print(f"The promise would have applied throughout {whole}.")
+    if found.skipped:
+        print(f"NOT audited: {', '.join(found.skipped)}")
 
 
 def _draw_sample(bags: list[Path], output: Path, count: int, seed: int, topic: str | None) -> None:
@@ -106,7 +105,7 @@ def _draw_sample(bags: list[Path], output: Path, count: int, seed: int, topic: s
     try:
         drawn = sample(bags, folder, count, seed, topic, skip_bad=True)
     except RecordingError as error:
-        log.warning("No sample was drawn: %s", error)
+        print(f"No frames to label were drawn: {error}")
         return
     print(f"Wrote {len(drawn)} random frames to {folder / 'images'}")
     print("Label every one, keep the file names, then: cpod evaluate BAG... --labels FILE")

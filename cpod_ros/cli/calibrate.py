@@ -120,9 +120,7 @@ def command(
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
-    hints = flags.model_hints(teacher_format, teacher_size, teacher_names)
-    runtime = {"provider": provider, "device_id": device_id, "threads": threads}
-    labeller = flags.load_teacher(teacher, teacher_threshold, **runtime, **hints)
+    labeller = flags.load_teacher(context, provider=provider, device_id=device_id, threads=threads)
     inputs = Inputs(
         topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler, drift, labeller,
         teacher_frames,

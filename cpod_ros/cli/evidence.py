@@ -31,7 +31,10 @@ class Outputs:
         json, report = named.with_suffix(".json"), named.with_suffix(".html")
         refuse_overwrite(None if self.json else json)
         refuse_overwrite(None if self.report else report)
-        return replace(self, json=self.json or json, report=self.report or report)
+        report = self.report or report
+        escapes = None if is_stream(report) else report.with_suffix(".escapes.csv")
+        refuse_overwrite(escapes)
+        return replace(self, json=self.json or json, report=report, escapes=escapes)
 
 
 def gate_of(require: list[str] | None, fail_under: float | None, junit: Path | None) -> "Gate":

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from cpod_ros.errors import CpodError
 
@@ -90,10 +90,22 @@ def model_hints(format: str | None, size: str | None, names: Path | None) -> dic
     }
 
 
-def load_teacher(path: Path | None, threshold: float, **settings: Any) -> "Detector | None":
+def load_teacher(context: Context, **settings: Any) -> "Detector | None":
+    """From a command's --teacher flags."""
     from cpod_ros.detector.detector import Detector
 
-    return announced(Detector(path, score_threshold=threshold, **settings)) if path else None
+    given = context.params
+    if not given["teacher"]:
+        for flag in context.command.params:
+            name = str(flag.name)
+            if name.startswith("teacher_") and given[name] != flag.default:
+                raise CpodError(f"--{name.replace('_', '-')} needs --teacher")
+        return None
+    names = given["teacher_names"] and Path(given["teacher_names"])
+    settings |= model_hints(given["teacher_format"], given["teacher_size"], names)
+    return announced(
+        Detector(given["teacher"], score_threshold=given["teacher_threshold"], **settings)
+    )
 
 
 def parse_list(text: str) -> list[str]:

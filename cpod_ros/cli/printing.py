@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cpod_ros.offline.evaluation.figures import Summary
     from cpod_ros.offline.planning import Plan
 
-MOST_LEFT_OUT = 10  # a teacher labels dozens of classes; the file and the JSON list them all
+MOST_CLASSES = 3  # a teacher labels dozens of classes; the file and the JSON list them all
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -67,6 +67,7 @@ def print_margins(margins: "Margins") -> None:
         print("Boxes of every class are published, each with the widest of these margins.")
     _print_left_out(contents.source.left_out)
     print(f"Promise: {margins.promise}\n{contents.exactness}")
+    _print_price_of_few_units(margins)
     if tracking := contents.tracking:
         print(
             "Frame rate: it applies while frames come {:.0f} to {:.0f} ms apart.".format(
@@ -80,11 +81,30 @@ def print_margins(margins: "Margins") -> None:
     print(f"Drift: {drift}")
 
 
+def _print_price_of_few_units(margins: "Margins") -> None:
+    from cpod_ros.offline.planning import Plan
+
+    method = margins.contents.method
+    for name, entry in margins.contents.classes.items():
+        plan = Plan(margins.rules[name].alpha, entry.units)
+        if (covered := plan.covered(entry.units)) and entry.units < 0.75 * plan.usable:
+            print(
+                f"Wide: with only {entry.units} {method.unit}s, the {name} margins have to cover "
+                f"{covered:.1%} of their errors, the rare large ones too. With {plan.usable} it "
+                f"would be {plan.covered(plan.usable):.1%}."
+            )
+
+
 def _print_left_out(counts: dict[str, int]) -> None:
-    if counts:
-        listed = [f"{count} {what}" for what, count in counts.items()]
-        more = [f"and {len(listed) - MOST_LEFT_OUT} more kinds"] * (len(listed) > MOST_LEFT_OUT)
-        print("Left out:", "; ".join([*listed[:MOST_LEFT_OUT], *more]))
+    from cpod_ros.offline.dataset import WITHOUT_MARGINS
+
+    listed = [f"{count} {what}" for what, count in counts.items()]
+    classes = [line for line in listed if line.endswith(WITHOUT_MARGINS)]
+    if len(classes) > MOST_CLASSES:
+        listed = [line for line in listed if line not in classes]
+        listed.append(f"the labels of {len(classes)} classes without margins")
+    if listed:
+        print("Left out:", "; ".join(listed))
 
 
 def _luck(margins: "Margins") -> str:
@@ -125,7 +145,7 @@ def print_evaluation(summary: "Summary") -> None:
             print(f"  {effect}")
         for wrong in [c for c in summary.confusions if c.labelled == name and c.share >= 0.01][:2]:
             print(f"  {wrong.count} ({wrong.share:.1%}) are detected as {wrong.detected_as}.")
-        if runs := own.escape_runs:
+        if (runs := own.escape_runs) and runs.objects[0].longest_run:
             print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
         if (misses := own.miss_runs) and misses.objects[0].longest_run:
             print(
@@ -153,7 +173,7 @@ def print_evaluation(summary: "Summary") -> None:
 def print_plan(plan: "Plan") -> None:
     print(
         f"For alpha {plan.alpha:g}, label {plan.frames_each} frames of each of at least "
-        f"{plan.least} recordings, better {plan.usable}; these bags are {plan.recordings}."
+        f"{plan.least} recordings, better {plan.usable}. You have {plan.recordings}."
     )
     rows = [[*counts, share and f"{share:.1%}", what] for *counts, share, what in plan.choices()]
     print_table(["recordings", "frames", "margins must cover", "buys"], rows)

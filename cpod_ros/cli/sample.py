@@ -40,8 +40,7 @@ def command(
     drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad, clip_ms)
     plan = plan_for(bags, alpha)
     print_plan(plan)
-    each = f"about {round(len(drawn) / max(plan.recordings, 1))} of each recording"
-    print(f"\nWrote {len(drawn)} frames to {printable(output / 'images')}: {each}")
+    print(f"\nWrote {len(drawn)} frames to {printable(output / 'images')}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
     if clip_ms:

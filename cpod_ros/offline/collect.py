@@ -1,5 +1,6 @@
 """From bags to labelled frames with their detections: first `pair`, then `detect`."""
 
+import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterator
@@ -141,6 +142,7 @@ def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Col
         with inputs.detecting(detector.variant()) as detecting:
             recordings, broken = _with_detections(recordings, detecting), detecting.failures
     _report_silence(recordings)
+    _report_same_labels(recordings)
     usable, skipped = [], dict(paired.skipped)
     for recording in recordings:
         _report(recording)
@@ -180,6 +182,19 @@ def _report_silence(recordings: list[Recording]) -> None:
             f"{silent[0].path}{f' and {len(silent) - 1} more' if silent[1:] else ''}",
             sum(recording.silent_frames for recording in silent), silent[0].detections_topic,
         )  # fmt: skip
+
+
+def _report_same_labels(recordings: list[Recording]) -> None:
+    """Such bags are one drive with two detectors' boxes, or encoded twice."""
+    first_with: dict[bytes, Path] = {}
+    for recording in recordings:
+        corners = b"".join(frame.labels.boxes.xyxy.tobytes() for frame in recording.frames)
+        other = first_with.setdefault(hashlib.sha256(corners).digest(), recording.path)
+        if corners and other != recording.path:
+            log.warning(
+                "%s: has the same labels as %s. If they are one drive, give only one: it would "
+                "count twice, and no promise or verdict would hold", recording.path, other,
+            )  # fmt: skip
 
 
 def _fresh(recordings: list[Recording], quantized_on: frozenset[str]) -> Iterator[Recording]:

@@ -51,12 +51,13 @@ class Plan:
         elif self.recordings < self.least:
             buys[self.recordings] += ": only an approximate promise"
         return [
-            (count, count * self.frames_each, self._covered(count), what)
+            (count, count * self.frames_each, self.covered(count), what)
             for count, what in sorted(buys.items())
             if count
         ]
 
-    def _covered(self, count: int) -> float | None:
+    def covered(self, count: int) -> float | None:
+        """The share of the calibration's own objects that margins from so many units hold."""
         return 1 - allowed_loss(count, exact(self.alpha)) / count if count >= self.least else None
 
 

@@ -87,14 +87,18 @@ def test_the_bags_of_one_drive_are_watched_as_one(cpod):
     for name, own in {
         "part_9": range(10),
         "part_10": range(10, 20),
-        "part_11": range(23, 30),
+        "part_11": range(37, 45),
     }.items():
         with write_bag(Path(name)) as bag:
             for frame in own:
                 bag.boxes("/detections", BoxMessage(header(frame), boxes, [""] * len(boxes)))
     inputs = Inputs(Topics(detections="/detections"))
     found = audit(Path().glob("part_*"), None, Margins.load("margins.yaml"), inputs)
-    assert list(map(withdrawals, found.timelines.values())) == [[], [], [["frame_gap", 0, 0.1]]]
+    assert list(map(withdrawals, found.timelines.values())) == [
+        [],
+        [["silent", 1.9, 2.7]],
+        [["frame_gap", 0, 0.1]],
+    ]
 
 
 def test_a_bad_bag_is_named_and_nothing_is_written(street, cpod):

@@ -29,6 +29,7 @@ def results(cpod, tmp_path_factory):
         "wide": (held, [*camera, "--alpha", 0.01]),
         "wary": (held, [*camera, "--ground-alpha", 0.004]),
         "no distance": (held, []),
+        "seen before": (calibration, camera),
         "other data": (bag("harder", 2, spread=0.04, missed=0.5), camera),
     }
     for name, (held_out, flags) in cases.items():
@@ -49,13 +50,16 @@ def results(cpod, tmp_path_factory):
         ("blind", ["recall", "objects covered"]),
         ("wide", ["added area"]),
         ("no distance", ["distance bound / depth"]),
+        ("seen before", ["the new evidence"]),
         ("other data", ["coverage"]),
     ],
 )
 def test_what_is_worse_is_named(results, name, worse):
     found = compare(results["old"], results[name])
     assert [row.figure for row in found.worse][: len(worse) or None] == worse
-    assert found.notes[0].startswith("Not paired" if name == "other data" else "Paired")
+    assert found.notes[0].startswith(
+        "Not paired" if name in ("other data", "seen before") else "Paired"
+    )
 
 
 def test_a_looser_distance_bound_is_worse(results):

@@ -75,3 +75,10 @@ def test_stills_are_cut_one_by_one():
 def test_a_refusal_writes_nothing(cpod, frames, flags, cause):
     assert cause in cpod("calibrate", simulated_bag("b", frames), *RECORDED, *flags, expect=2).err
     assert [path.name for path in Path().iterdir()] == ["b"]
+
+
+def test_one_drive_with_other_boxes_is_noticed(cpod):
+    drive = traffic(np.random.default_rng(0))
+    other = replace(drive, detected=drive.detected + 0.5)
+    bags = write_traffic(Path("a"), drive), write_traffic(Path("b"), other)
+    assert "b: has the same labels as a" in cpod("calibrate", *bags, *VIDEO).err

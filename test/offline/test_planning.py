@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from bag_files import as_ros1, contents, rewritten
+from simulated_bags import RECORDED, simulated_bag
 from simulation import calibrated, simulate, stills, write_evidence
 
 from cpod_ros.boxes import contains
@@ -38,6 +39,12 @@ def test_a_bags_span_is_found_in_each_format(street, tmp_path):
 
 
 def test_both_commands_say_how_much_to_label(street, cpod):
-    advice = "label 20 frames of each of at least 19 recordings, better 40; these bags are 3."
+    advice = "label 20 frames of each of at least 19 recordings, better 40. You have 3."
     assert advice in cpod("inspect", *street.bags[:3], "--alpha", 0.05).out
     assert advice in cpod("sample", *street.bags[:3], "--alpha", 0.05, "-n", 6, "-o", "s").out
+
+
+@pytest.mark.parametrize(("stills", "is_wide"), [(9, True), (20, False)])
+def test_calibrate_says_when_few_units_make_the_margins_wide(cpod, stills, is_wide):
+    said = cpod("calibrate", simulated_bag("b", stills), *RECORDED).out
+    assert ("have to cover 100.0%" in said) == is_wide == ("Wide:" in said)

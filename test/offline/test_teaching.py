@@ -63,3 +63,8 @@ def test_a_bag_without_images_is_named_or_left_out(street, teacher, unlabelled, 
     assert not Path("margins.yaml").exists()
     cpod(*command, "--teacher", teacher, "--skip-bad")
     assert list(Margins.load("margins.yaml").contents.source.skipped_bags) == ["boxes"]
+
+
+def test_a_teachers_flags_need_a_teacher(street, cpod):
+    command = ["calibrate", *street.bags, "--model", street.model, "--teacher-frames", 5]
+    assert "--teacher-frames needs --teacher" in cpod(*command, expect=2).err

@@ -370,8 +370,7 @@ def test_real_frames_played_in_lock_step_give_replays_boxes(peer, cpod, root, ti
     assert "423 frames, 0 unanswered" in played.stdout
     peer.wait(lambda: len(safety) == 423)
     assert not any(
-        each.differences
-        for each in compare(list(map(parsed, safety)), read_golden(Path("golden")), 0)
+        each.failures for each in compare(list(map(parsed, safety)), read_golden(Path("golden")), 0)
     )
 
 

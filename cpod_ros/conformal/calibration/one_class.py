@@ -155,9 +155,12 @@ class ClassCalibration:
         spent = " beside those used for fitting" if self.is_split else ""
         if not per_box and needed == units_needed(exact(alpha), MISSES_DELTA):
             spent += ", too few to show that the detector misses little enough"
+        is_one_of_several = len(self._all.whole.classes) > 1
         return TooFewSamples(
             f"{group}: too few samples for alpha {alpha}: it needs {needed} {what} and has "
             f"{count}{spent}; add data or raise --alpha"
+            + ", or leave it out of --classes"
+            * is_one_of_several
         )
 
     def _why_uncovered(self, ladder: Ladder, alpha: float) -> str:

@@ -103,7 +103,8 @@ class _Watch:
         self._pipeline, self._settings = BoxPipeline(margins), (timeout, deadline, frozen)
         self._timeout_ns = round(timeout * 1e9)
         self._node: RecordedNode | None = None
-        self._state, self._last_input, self._end = APPLIES, 0, 0
+        self._state, self._last_input, self._start, self._end = APPLIES, 0, 0, 0
+        self._timeline = Timeline("", 0)
 
     def over(self, bag: Bag, arrivals: Iterator[Arrival]) -> Timeline:
         first, last = bag.span() or (0, 0)
@@ -111,26 +112,30 @@ class _Watch:
         before, after = (ns * (ns < OTHER_CLOCK_S * 1e9) for ns in bag.runs_on(first, last))
         start = first - before
         node, self._node = self._node, None  # a bag that fails leaves nothing to go on from
-        if not node or not 0 <= start - self._end <= MAX_GAP_NS:
+        if node and 0 <= start - self._end <= MAX_GAP_NS:
+            self._wait(start)  # the time between two bags counts to the first
+        else:
             node = RecordedNode(self._pipeline, Health(*self._settings))
             self._state, self._last_input = APPLIES, start
         timeline = Timeline(printable(bag.path.resolve().name), start / 1e9)
+        self._timeline, self._start = timeline, start
         for time, read in arrivals:
-            self._wait(timeline, time - start, self._last_input - start)
+            self._wait(time)
             self._last_input, timeline.frames = time, timeline.frames + 1
             if frame := node.receive(time, read):
                 self._state = _beyond_start_up(frame.state, node)
         self._node, self._end = node, last + after
-        self._wait(timeline, self._end - start, self._last_input - start)
+        self._wait(self._end)
         timeline.damaged_files = bag.damaged_files
         return timeline
 
-    def _wait(self, timeline: Timeline, until: int, last_input: int) -> None:
+    def _wait(self, until: int) -> None:
         """A frame's state lasts until the next one, or until the input counts as silent."""
-        silent_from = last_input + self._timeout_ns
-        timeline.extend(min(until, silent_from) / 1e9, self._state)
-        if until > silent_from:
-            timeline.extend(until / 1e9, SILENT)
+        silent_from = self._last_input + self._timeout_ns
+        if silent_from >= self._start:
+            self._timeline.extend((min(until, silent_from) - self._start) / 1e9, self._state)
+        if until > max(silent_from, self._start):
+            self._timeline.extend((until - self._start) / 1e9, SILENT)
 
 
 def _beyond_start_up(state: PromiseState, node: RecordedNode) -> PromiseState:

@@ -39,15 +39,18 @@ def _figure(timelines: Sequence[Timeline]) -> Figure:
     figure.set_figheight(1.3 + 0.22 * max(len(timelines), 3))
     in_minutes = max(timeline.seconds for timeline in timelines) > 300
     unit, seen = 60 if in_minutes else 1, {"the promise applies": APPLIES}
+    spans: dict[tuple[int, str], list[tuple[float, float]]] = {}
     for row, timeline in enumerate(timelines):
         axes.barh(row, timeline.seconds / unit, 0.8, color=APPLIES)
-        causes = [cause for cause in COLOURS if any(p.cause == cause for p in timeline.periods)]
-        for lane, cause in enumerate(causes):  # so that one cause never hides another
-            own = [period for period in timeline.periods if period.cause == cause]
-            spans = [(period.start / unit, (period.end - period.start) / unit) for period in own]
-            height, seen[cause] = 0.8 / len(causes), COLOURS[cause]
-            # The edge keeps a single frame visible in an hour.
-            axes.broken_barh(spans, (row - 0.4 + lane * height, height), color=seen[cause], lw=1)
+        # The longest first, so that it hides no other.
+        for period in sorted(timeline.periods, key=lambda period: period.start - period.end):
+            spans.setdefault((row, period.cause), []).append(
+                (period.start / unit, (period.end - period.start) / unit)
+            )
+    for (row, cause), own in spans.items():
+        seen[cause] = COLOURS[cause]
+        band = (row + 0.25, 0.15) if cause == "advice" else (row - 0.4, 0.8)
+        axes.broken_barh(own, band, color=seen[cause], lw=1)  # the edge shows even one frame
     axes.set_xlabel(f"{'minutes' if in_minutes else 'seconds'} into the bag")
     patches = [Patch(color=colour, label=cause) for cause, colour in seen.items()]
     figure.legend(handles=patches, loc="outside upper center", ncols=6, frameon=False)

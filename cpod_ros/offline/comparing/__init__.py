@@ -14,6 +14,10 @@ from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 from cpod_ros.offline.junit import Check, write_junit
 
 MAX_BYTES = 100 * MEGABYTE
+LUCK = (
+    "A change's interval allows for the luck of each calibration and for the number of figures, "
+    "so that two equally good models fail at most 5% of the time in all."
+)
 SAME_PROMISE = ("level", "horizon_ms", "memory_ms", "min_height", "match_classes", "labels")
 
 
@@ -71,6 +75,8 @@ def _read(path: Path) -> Summary:
                 f"{path}: is from a release that kept too little to compare; run `cpod evaluate "
                 "--json` again, with the same margins"
             ) from error
+        if any(len(place) == 1 for place in lacking):
+            raise CpodError(f"{path}: not a file from `cpod evaluate --json`") from error
         place = ".".join(map(str, problems[0]["loc"]))
         raise CpodError(
             f"{path}: not a file from `cpod evaluate --json`, or damaged: {problems[0]['msg']}"
@@ -98,7 +104,6 @@ def _notes(old: Summary, new: Summary, names: tuple[str, str]) -> list[str]:
     differing = [key for key in SAME_PROMISE if getattr(old, key) != getattr(new, key)]
     if differing := differing + ["alpha"] * (alphas[0] != alphas[1]):
         notes.append(f"The two differ in {', '.join(differing)}, which changes figures by itself.")
-    for name, each in zip(names, (old, new), strict=True):
-        if each.frames_shared_with_calibration:
-            notes.append(f"{name} is NOT held-out evidence: calibration used some of its frames.")
-    return notes
+    if old.frames_shared_with_calibration:
+        notes.append(f"{names[0]} is flattered: calibration used some of its frames.")
+    return [*notes, LUCK]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def write_report(comparison: "Comparison", command: str, path: Path) -> None:
     by_figure: dict[str, list[Row]] = {}
-    for row in comparison.rows:
+    for row in (row for row in comparison.rows if row.old or row.new):
         by_figure.setdefault(row.figure, []).append(row)
     with plotting():
         images = {

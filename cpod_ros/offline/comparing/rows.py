@@ -11,6 +11,7 @@ from cpod_ros.offline.evaluation.figures import ClassFigures, Interval, Summary,
 from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 
 FALSE_ALARMS = 0.05
+UNTOLD_LOSS = 0.5  # of the old value: if so large a loss fits the data, they tell nothing
 
 
 class Figure(NamedTuple):
@@ -53,6 +54,8 @@ class Row:
         return f"{self.class_name}: {self.figure}"
 
     def __str__(self) -> str:
+        if not self.old and not self.new:
+            return f"{self.title}: {self.verdict}"
         old, new = (f"{each.value:.3f}" if each else "none" for each in (self.old, self.new))
         return f"{self.title} went from {old} to {new}: {self.verdict}"
 
@@ -68,6 +71,9 @@ def rows_of(old: Summary, new: Summary) -> list[Row]:
         rows += [row for row in changes if row.old or row.new]
         if after:
             rows += _promises(name, before, after, new, tail)
+    if shared := new.frames_shared_with_calibration:
+        verdict = f"NOT held out: calibration used {shared} of the frames"
+        rows.append(Row("all", "the new evidence", None, None, verdict, is_worse=True))
     return rows
 
 
@@ -82,7 +88,7 @@ def _change(
     figure = FIGURES[key]
     parts = sorted({part for own in (before, after) if own for part in own.for_compare.tallies})
     old, new = (_Ratio.of(own, figure, parts) for own in (before, after))
-    shown = [each.measured(figure.per == "truths") if each else None for each in (old, new)]
+    shown = [_shown(old, before, key), _shown(new, after, key)]
     if not (old and new and before and after):
         # Labels that lack a class say nothing of it; margins that lack it have lost something.
         is_lost = bool(old) and not (after and not after.truths)
@@ -94,9 +100,20 @@ def _change(
     verdict = "cannot tell"
     if interval:
         least, most = sorted(end * figure.better for end in interval)
-        verdict = "WORSE" if most < 0 else "better" if least > 0 else "within chance"
+        if most < 0 or least > 0:
+            verdict = "WORSE" if most < 0 else "better"
+        elif -least <= UNTOLD_LOSS * abs(old.value):
+            verdict = "within chance"
     found = Measured(change, interval)
     return Row(name, figure.title, shown[0], shown[1], verdict, verdict == "WORSE", found)
+
+
+def _shown(ratio: "_Ratio | None", own: ClassFigures | None, key: str) -> Measured | None:
+    """With the evaluation's own interval where it has one, so that the two pages agree."""
+    if not ratio:
+        return None
+    spread = _interval(ratio.value, ratio.left_out, ratio.degrees, 0.025)
+    return Measured(ratio.value, getattr(own, f"{key}_interval", spread))
 
 
 def _promises(
@@ -154,12 +171,6 @@ class _Ratio:
         alike = per.sum() ** 2 / (per @ per)
         degrees = (alike + np.count_nonzero(per)) / 2 - 1
         return cls(float(amount.sum() / per.sum()), left_out, float(degrees))
-
-    def measured(self, is_share: bool) -> Measured:
-        found = _interval(self.value, self.left_out, self.degrees, 0.025)
-        if found and is_share:
-            found = max(found[0], 0.0), min(found[1], 1.0)
-        return Measured(self.value, found)
 
 
 def _interval(

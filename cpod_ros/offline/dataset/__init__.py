@@ -18,6 +18,8 @@ from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
 
 log = logging.getLogger(__name__)
 
+WITHOUT_MARGINS = ", which has no margins"
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -109,7 +111,7 @@ def build_dataset(
     unused["labels that their frame has twice"] = int(np.sum(~is_ignored & ~is_flat & is_repeat))
     for name, count in count_classes(drawn, spelling.labels).most_common():
         if name not in names:
-            what = f"labels of {name or 'no class'}, which has no margins"
+            what = f"labels of {name or 'no class'}{WITHOUT_MARGINS}"
             unused["ignore regions" if name == IGNORE else what] = count
     return Dataset(
         evidence, collection, frames, bag, slot[is_truth], labels.xyxy[is_ignored],

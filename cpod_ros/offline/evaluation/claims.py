@@ -138,4 +138,8 @@ def _about(claims: list[Claim], evidence: Verdict, form: str) -> list[str]:
     for subject, claim in zip(("promise", "horizon", "distance bound"), claims, strict=True):
         if names := claim.classes_with(evidence):
             subjects.setdefault(listed(names), []).append(subject)
-    return [form.format(" and the ".join(own), names) for names, own in subjects.items()]
+    joined = {
+        names: " and ".join(filter(None, [", ".join(own[:-1]), own[-1]]))
+        for names, own in subjects.items()
+    }
+    return [form.format(own, names) for names, own in joined.items()]

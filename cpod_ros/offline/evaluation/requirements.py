@@ -18,6 +18,7 @@ SIGNS: dict[str, Callable[[Any, Any], bool]] = {
 }  # fmt: skip
 FORM = re.compile(rf"([^<>=!≤≥]+)({'|'.join(SIGNS)})([^<>=!≤≥]+)")
 NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?) ?(%?)")
+SHARES = ("recall", "precision", "coverage", "objects_covered")
 EXAMPLE = "such as 'recall>=0.8' or 'person:added_area<=1.5', in quotes"
 
 
@@ -40,9 +41,12 @@ class Requirement:
         if not name and path[1:] and not _is_figure(path[0]) and _is_figure(path[1]):
             name, *path = path
         words = _words_at(text, path, ClassFigures if name or _is_of_a_class(path) else Summary)
-        return cls(
-            text.strip(), canonical(name), tuple(path), sign, _limit(text, sign, limit, words)
-        )
+        value = _limit(text, sign, limit, words)
+        if _key(path[-1]) in SHARES and isinstance(value, float) and value > 1:
+            raise CpodError(
+                f"--require '{text}': that is a share; write {value:g}% or {value / 100:g}"
+            )
+        return cls(text.strip(), canonical(name), tuple(path), sign, value)
 
     def check_class(self, classes: Sequence[str]) -> None:
         if self.class_name and self.class_name not in classes:
@@ -74,6 +78,10 @@ class Requirement:
 
 def _key(word: str) -> str:
     return re.sub("[ -]", "_", word.casefold())
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word.casefold())
 
 
 def _is_figure(word: str) -> bool:
@@ -126,7 +134,7 @@ def _value_at(value: Any, path: Sequence[str]) -> Any:
         if isinstance(value, Figures):
             value = getattr(value, _key(word))
         elif isinstance(value, dict):
-            value = {_key(key): each for key, each in value.items()}.get(_key(word))
+            value = {_letters(key): each for key, each in value.items()}.get(_letters(word))
         elif value is not None:
             value = value[int(word)] if int(word) < len(value) else None
     return value

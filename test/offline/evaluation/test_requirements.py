@@ -35,7 +35,7 @@ def evaluation(case):
         ("added area <= 5", True),
         ("promised.interval.0>0.8", True),
         ("promised.evidence==supported", True),
-        ("by_height.80 to 160 px.recall>0.3", True),
+        ("by_height.80 to 160px.recall>0.3", True),
         ("bad_frames==0", True),
         ("exact!=true", False),
         ("distance.held>=0", False),  # what was not measured is never met
@@ -53,6 +53,7 @@ def test_any_figure_can_be_required_as_people_type_it(evaluation, text, is_met):
         ("recall", "in quotes"),
         ("0.3<recall<0.9", "a figure, a sign and a limit"),
         ("recal>=0.8", "did you mean recall"),
+        ("recall>=80", "write 80% or 0.8"),
         ("recall>=nan", "not a number"),
         ("truths>=1,000", "two ways"),
         ("promised>=0.8", "add one of .measure"),

@@ -156,7 +156,7 @@ def test_every_level_and_score_keeps_a_horizon(bags, cpod, flags):
     )
     car = json.loads(Path("e.json").read_text())["classes"]["car"]
     assert 0.72 < car["promised"]["value"] < 0.93 and car["added_area"] < 1
-    assert "Detected and remembered objects" in Path("r.html").read_text()
+    assert "only remembered from the last" in Path("r.html").read_text()
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from pathlib import Path
 from scipy.stats import beta
 
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.offline.dataset import WITHOUT_MARGINS
 from cpod_ros.offline.evaluation import plots
 from cpod_ros.offline.evaluation.claims import (
     MOST_NAMES,
@@ -112,5 +113,5 @@ def _remarks(summary: Summary) -> list[str]:
 
 
 def _uncalibrated(summary: Summary) -> list[str]:
-    start, end = "labels of ", ", which has no margins"
+    start, end = "labels of ", WITHOUT_MARGINS
     return [what[len(start) : -len(end)] for what in summary.left_out if what.endswith(end)]
