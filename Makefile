@@ -1,4 +1,5 @@
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 SET_UP := .venv/.set-up
 TESTS_SET_UP := .venv/.tests-set-up
 
@@ -18,10 +19,10 @@ demo: setup
 	$(BIN)/cpod demo
 
 quick: $(TESTS_SET_UP)
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test: $(TESTS_SET_UP)
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: $(TESTS_SET_UP)
 	$(BIN)/ruff check .

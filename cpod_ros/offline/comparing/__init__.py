@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from cpod_ros.arguments import checked
 from cpod_ros.errors import CpodError
 from cpod_ros.files import MEGABYTE, read_text
-from cpod_ros.offline.comparing.rows import Row, rows_of
+from cpod_ros.offline.comparing.rows import Row, has_few_recordings, rows_of
 from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 from cpod_ros.offline.junit import Check, write_junit
@@ -93,10 +93,11 @@ def _notes(old: Summary, new: Summary, names: tuple[str, str]) -> list[str]:
     if before != after:
         how = "Only partly paired: some of the" if before & after else "Not paired: the"
         notes = [f"{how} labelled frames differ, so only a larger change can be seen."]
-    if any(each.is_video and each.recordings < MIN_RECORDINGS for each in (old, new)):
+    if has_few_recordings(old) or has_few_recordings(new):
         notes.append(
             f"With under {MIN_RECORDINGS} recordings, stretches of time stand in for them. The "
-            "result is approximate, and about these recordings only."
+            "result is approximate, and about these recordings only. A report's intervals are "
+            "about new recordings, and so much wider."
         )
     alphas = [
         {n: each.classes[n].alpha for n in old.classes if n in new.classes} for each in (old, new)

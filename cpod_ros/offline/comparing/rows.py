@@ -60,14 +60,25 @@ class Row:
         return f"{self.title} went from {old} to {new}: {self.verdict}"
 
 
+class _Rule(NamedTuple):
+    tail: float  # each test's chance of a false alarm
+    with_luck: bool
+    is_few: bool  # then every interval is about these recordings alone
+
+
+def has_few_recordings(summary: Summary) -> bool:
+    return summary.is_video and summary.recordings < MIN_RECORDINGS
+
+
 def rows_of(old: Summary, new: Summary) -> list[Row]:
     tests = sum(len(FIGURES) + (2 if own.distance else 0) for own in new.classes.values())
     tail, rows = FALSE_ALARMS / tests, []
     # One margins file has the same luck in both evaluations.
     with_luck = len({c.sha256 for s in (old, new) for c in s.checksums if c.of == "margins"}) > 1
+    rule = _Rule(tail, with_luck, has_few_recordings(old) or has_few_recordings(new))
     for name in {**old.classes, **new.classes}:
         before, after = old.classes.get(name), new.classes.get(name)
-        changes = (_change(name, key, before, after, tail, with_luck) for key in FIGURES)
+        changes = (_change(name, key, before, after, rule) for key in FIGURES)
         rows += [row for row in changes if row.old or row.new]
         if after:
             rows += _promises(name, before, after, new, tail)
@@ -82,21 +93,22 @@ def _change(
     key: str,
     before: ClassFigures | None,
     after: ClassFigures | None,
-    tail: float,
-    with_luck: bool,
+    rule: _Rule,
 ) -> Row:
     figure = FIGURES[key]
     parts = sorted({part for own in (before, after) if own for part in own.for_compare.tallies})
     old, new = (_Ratio.of(own, figure, parts) for own in (before, after))
-    shown = [_shown(old, before, key), _shown(new, after, key)]
+    shown = [_shown(old, before, key, rule), _shown(new, after, key, rule)]
     if not (old and new and before and after):
         # Labels that lack a class say nothing of it; margins that lack it have lost something.
         is_lost = bool(old) and not (after and not after.truths)
         verdict = "WORSE: it is gone" if is_lost else "cannot tell"
         return Row(name, figure.title, shown[0], shown[1], verdict, is_lost)
-    luck = math.hypot(*(own.for_compare.luck.get(key, 0) for own in (before, after))) * with_luck
+    luck = (
+        math.hypot(*(own.for_compare.luck.get(key, 0) for own in (before, after))) * rule.with_luck
+    )
     change, degrees = new.value - old.value, min(old.degrees, new.degrees)
-    interval = _interval(change, new.left_out - old.left_out, degrees, tail, luck)
+    interval = _interval(change, new.left_out - old.left_out, degrees, rule.tail, luck)
     verdict = "cannot tell"
     if interval:
         least, most = sorted(end * figure.better for end in interval)
@@ -108,12 +120,16 @@ def _change(
     return Row(name, figure.title, shown[0], shown[1], verdict, verdict == "WORSE", found)
 
 
-def _shown(ratio: "_Ratio | None", own: ClassFigures | None, key: str) -> Measured | None:
+def _shown(
+    ratio: "_Ratio | None", own: ClassFigures | None, key: str, rule: _Rule
+) -> Measured | None:
     """With the evaluation's own interval where it has one, so that the two pages agree."""
     if not ratio:
         return None
     spread = _interval(ratio.value, ratio.left_out, ratio.degrees, 0.025)
-    return Measured(ratio.value, getattr(own, f"{key}_interval", spread))
+    if spread and FIGURES[key].per == "truths":
+        spread = max(spread[0], 0.0), min(spread[1], 1.0)
+    return Measured(ratio.value, spread if rule.is_few else getattr(own, f"{key}_interval", spread))
 
 
 def _promises(
@@ -128,7 +144,7 @@ def _promises(
         )
 
     promised, rows = after.promised, []
-    is_few = new.recordings < MIN_RECORDINGS
+    is_few = has_few_recordings(new)
     p_value = (
         promised.these_recordings if is_few and promised.these_recordings else promised
     ).p_value

@@ -47,7 +47,7 @@ from cpod_ros.offline.evaluation.tallies import parts_of
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 
 MAX_ATTRIBUTE_VALUES = 30
-HEIGHT_EDGES = [20.0, 40.0, 80.0, 160.0]
+HEIGHT_EDGES = [20.0, 40.0, 80.0, 160.0, 320.0]
 
 
 def mean(values: Any) -> float | None:
