@@ -117,6 +117,7 @@ def cases() -> Iterator[tuple[str, Case]]:
     yield "box, frame, two-sided", Case(photos, 80, plain | {"two_sided": True})
     yield "box, frame, bonferroni", Case(photos, 80, plain | {"combine": "bonferroni"})
     yield "box, frame, adaptive", Case(photos, 150, {"score": "adaptive"})
+    yield "box, recording, shaped", Case(drives, 20, {"score": "shaped"})
     yield "box, objects of photos", Case(photos, 80, plain | {"unit": "object"}, False)
     yield "box, frames of drives", Case(drives, 40, plain | {"unit": "frame"}, False)
     yield "box, five drives", Case(drives, 5, plain, False)

@@ -41,12 +41,12 @@ class LeftOutScaling(Scaling):
 class Shaping:
     shape: Shape
     scaling: LeftOutScaling
-    keeps_units_apart: bool  # whether each fold is a whole recording, or a whole still
+    fold: Unit | None  # None for stretches of time
 
 
 def shape_class(data: ClassEvidence) -> Shaping:
     pairs, frames = data.pairs(), data.whole.frames
-    fold_of_frame, keeps_units_apart = _folds(frames, pairs.frame)
+    fold_of_frame, fold_unit = _folds(frames, pairs.frame)
     fold, lengths = fold_of_frame[pairs.frame], lengths_of(pairs.detections)
     count = int(fold_of_frame.max()) + 1
     if count > MAX_FOLDS:
@@ -66,11 +66,11 @@ def shape_class(data: ClassEvidence) -> Shaping:
             shift=shifts.max(axis=0).tolist(), scale=scales.max(axis=0).tolist(), usual_aspect=usual
         ),
         LeftOutScaling("shaped", fold_of_frame=fold_of_frame, shifts=shifts, scales=scales),
-        keeps_units_apart,
+        fold_unit,
     )
 
 
-def _folds(frames: FrameTable, frame: Ints) -> tuple[Ints, bool]:
+def _folds(frames: FrameTable, frame: Ints) -> tuple[Ints, Unit | None]:
     """Numbered from 0. One object lasts for many frames, so a video is cut in long stretches."""
     by_recording = Unit("recording").count(frames, frame) >= MIN_RECORDINGS
     unit = Unit("recording") if by_recording else Unit("frame")
@@ -78,8 +78,8 @@ def _folds(frames: FrameTable, frame: Ints) -> tuple[Ints, bool]:
     used = np.unique(unit_of_frame[frame])
     fold = np.searchsorted(used, unit_of_frame).clip(0, max(len(used) - 1, 0))
     if by_recording or not frames.is_video:
-        return fold, by_recording or not frames.recording.any()
-    return fold * STRETCHES // max(len(used), STRETCHES), False
+        return fold, unit
+    return fold * STRETCHES // max(len(used), STRETCHES), None
 
 
 def _fit(aspect: Floats, target: Floats, fold: Ints) -> tuple[Floats, Floats]:

@@ -71,3 +71,10 @@ def test_a_confidence_is_exact_only_without_a_shape():
     assert not calibrated(evidence, confidence=0.95, score="shaped").contents.exact
     with pytest.raises(CalibrationError, match="one-sided"):
         calibrated(evidence, score="shaped", two_sided=True)
+
+
+def test_a_shape_is_exact_only_if_its_folds_are_the_units():
+    stills = simulate(np.random.default_rng(0), np.arange(40) // 10)
+    assert not calibrated(stills, score="shaped").contents.exact
+    one_bag = replace(stills, frames=replace(stills.frames, recording=np.zeros(40, np.int64)))
+    assert calibrated(one_bag, score="shaped").contents.exact
