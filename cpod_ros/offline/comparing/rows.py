@@ -10,7 +10,7 @@ from cpod_ros.boxes import Floats
 from cpod_ros.offline.evaluation.figures import ClassFigures, Interval, Summary, Tally
 from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 
-FALSE_ALARMS = 0.05
+FALSE_ALARMS = 0.03  # 5% is promised; the rest is room for the tests being approximate
 UNTOLD_LOSS = 0.5  # of the old value: if so large a loss fits the data, they tell nothing
 
 
