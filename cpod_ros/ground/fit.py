@@ -45,7 +45,7 @@ def fit_ground(
     if unit is None or len(ladders) < (len(margins.classes) if takes_any else 1):
         raise CalibrationError(
             f"a distance bound at alpha {alpha} needs {units_needed(exact(alpha))} {units[-1]}s "
-            "with a matched label that has a 3D position{', of each class' * takes_any}"
+            f"with a matched label that has a 3D position{', of each class' * takes_any}"
         )
     request = Request(
         frames, options, unit, alpha, lens, mount, OTHER_HEIGHT_M if takes_any else None

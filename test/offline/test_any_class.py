@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from confused_bags import confused_bag
-from simulated_bags import RECORDED
+from simulated_bags import RECORDED, simulated_bag
 from simulation import LENS
 from traffic import traffic, write_traffic
 
@@ -72,3 +72,10 @@ def test_a_class_can_be_ignored_and_other_labels_are_not_scored(cpod):
     live = LiveCoverage(margins)
     live.score(result, Detections.named(BOX * 2, ["car", "bench"]))
     assert (live.labelled, live.matched) == (1, 1)
+
+
+@pytest.mark.parametrize(("flags", "end"), [((), "position"), (ANY, "position, of each class")])
+def test_labels_without_positions_get_a_plain_error(cpod, flags, end):
+    camera = ("--camera", LENS, "--camera-height", 1.5)
+    said = cpod("calibrate", simulated_bag("flat"), *RECORDED, *flags, *camera, expect=2).err
+    assert said.rstrip().endswith(f"that has a 3D {end}")
