@@ -9,6 +9,7 @@ from cpod_ros.cli.evidence import typed_command
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.files import refuse_overwrite
+from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
 
 if TYPE_CHECKING:
     from cpod_ros.offline.auditing import Audit
@@ -29,9 +30,13 @@ def command(
         int, Option("--count", "-n", help="Frames to draw for labelling.", min=0)
     ] = 100,
     seed: Annotated[int, Option(help="Of the draw.", min=0)] = 0,
-    timeout: Annotated[float, Option(help="As the node's parameter.", min=0.001, max=1e6)] = 1.0,
-    deadline: Annotated[float, Option(help="As the node's; 0 turns it off.", min=0)] = 0.5,
-    frozen_frames: Annotated[int, Option(help="As the node's; 0 turns it off.", min=0)] = 10,
+    timeout: Annotated[
+        float, Option(help="As the node's parameter.", min=0.001, max=1e6)
+    ] = TIMEOUT_S,
+    deadline: Annotated[float, Option(help="As the node's; 0 turns it off.", min=0)] = DEADLINE_S,
+    frozen_frames: Annotated[
+        int, Option(help="As the node's; 0 turns it off.", min=0)
+    ] = FROZEN_FRAMES,
     alpha: flags.ChosenAlpha = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
@@ -75,9 +80,7 @@ def _print(found: "Audit") -> None:
     from cpod_ros.offline.auditing.timeline import clock
 
     timelines = found.timelines.values()
-    periods = [(each.name, period) for each in timelines for period in each.periods]
-    periods.sort(key=lambda row: row[1].is_advice)
-    rows = [[name, clock(p.start), clock(p.end), p.cause, p.text] for name, p in periods]
+    rows = [[name, clock(p.start), clock(p.end), p.cause, p.text] for name, p in found.periods]
     if rows:
         print_table(["bag", "from", "to", "cause", "the node would have said"], rows[:MOST_PRINTED])
     if more := len(rows[MOST_PRINTED:]):

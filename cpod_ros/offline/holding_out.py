@@ -72,7 +72,7 @@ def _cut(collection: Collection, share: float, seed: int) -> Cut:
     drives = int(frames.recording.max()) + 1
     if frames.is_video and drives == 1:
         return _by_time(frames, share)
-    bags = [recording.name for recording in collection.recordings for _ in recording.frames]
+    bags = [name for each in collection.recordings for name in [each.name] * len(each.frames)]
     if frames.is_video or drives >= USUAL_UNITS:
         firsts = np.unique(frames.recording, return_index=True)[1]
         is_held = _drawn([bags[frame] for frame in firsts], share, seed)[frames.recording]

@@ -1,7 +1,6 @@
 """`cpod audit`: the node's monitors over field bags, which need no labels."""
 
 import json
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -19,7 +18,7 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, OTHER_CLOCK_S, TIMEOUT_S, Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.offline.auditing.frames import Arrival, detected_boxes, recorded_boxes
-from cpod_ros.offline.auditing.timeline import Timeline
+from cpod_ros.offline.auditing.timeline import Period, Timeline
 from cpod_ros.offline.collect import Inputs, skip_bag
 from cpod_ros.offline.pairing.drives import MAX_GAP_NS
 from cpod_ros.offline.replay import RecordedNode
@@ -27,8 +26,6 @@ from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.step.from_boxes import BoxPipeline
 from cpod_ros.step.from_images import ImagePipeline, model_for
 from cpod_ros.text import printable
-
-log = logging.getLogger(__name__)
 
 APPLIES, SILENT = PromiseState(()), PromiseState((Reason("silent", "the input is silent"),))
 
@@ -43,6 +40,12 @@ class Audit:
     @property
     def is_clean(self) -> bool:
         return not any(each.withdrawals or each.damaged_files for each in self.timelines.values())
+
+    @property
+    def periods(self) -> list[tuple[str, Period]]:
+        """Each with its bag's name; advice comes last."""
+        named = [(each.name, period) for each in self.timelines.values() for period in each.periods]
+        return sorted(named, key=lambda row: row[1].is_advice)
 
     def write_json(self, path: Path | str) -> None:
         summary = {

@@ -23,11 +23,9 @@ MOST_PERIODS = 500
 
 
 def write_report(audit: "Audit", command: str, path: Path) -> None:
-    timelines = list(audit.timelines.values())
+    timelines, periods = list(audit.timelines.values()), audit.periods
     with plotting():
         images = [rendered(_figure(page)) for page in in_pages(timelines)]
-    periods = [(each.name, period) for each in timelines for period in each.periods]
-    periods.sort(key=lambda row: row[1].is_advice)
     write_page(
         "audit.html.j2", path, audit=audit, timelines=timelines, images=images, clock=clock,
         periods=periods[:MOST_PERIODS], more=len(periods[MOST_PERIODS:]), command=command,

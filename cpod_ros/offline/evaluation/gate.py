@@ -15,9 +15,8 @@ class Gate:
     fail_under: float | None = None
 
     @classmethod
-    def of(cls, require: str | Iterable[str], fail_under: float | None = None) -> "Gate":
-        texts = [require] if isinstance(require, str) else require
-        return cls(tuple(map(Requirement.parse, texts)), fail_under)
+    def of(cls, require: Iterable[str], fail_under: float | None = None) -> "Gate":
+        return cls(tuple(map(Requirement.parse, require)), fail_under)
 
     def checks(self, summary: Summary) -> list[Check]:
         checks = [check for each in self.requirements for check in each.checks(summary)]
