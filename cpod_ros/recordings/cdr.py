@@ -39,7 +39,7 @@ class BoxMessage:
     positions: Floats | None = None
 
 
-class _Cursor:
+class Cursor:
     def __init__(self, data: Buffer) -> None:
         if bytes(data[:2]) not in (b"\0\0", b"\0\1"):
             raise FrameError("the message is not CDR")
@@ -53,6 +53,14 @@ class _Cursor:
         if self.at > len(self.data):
             raise FrameError("the message is cut off")
         return int(struct.unpack_from(self.order + code, self.data, self.at - size)[0])
+
+    def reals(self, count: int) -> tuple[float, ...]:
+        if not count:
+            return ()
+        self.at += -self.at % 8 + 8 * count
+        if self.at > len(self.data):
+            raise FrameError("the message is cut off")
+        return struct.unpack_from(f"{self.order}{count}d", self.data, self.at - 8 * count)
 
     def blob(self) -> memoryview:
         size = self.number("I")
@@ -69,18 +77,33 @@ class _Cursor:
 
 
 def read_header(data: Buffer) -> Header:
-    return _Cursor(data).header()
+    return Cursor(data).header()
 
 
 def read_image(data: Buffer, compressed: bool) -> tuple[Header, RawImage | CompressedImage]:
     """A sensor_msgs Image or CompressedImage whose pixels are a view of `data`."""
-    cursor = _Cursor(data)
+    cursor = Cursor(data)
     header = cursor.header()
     if compressed:
         return header, CompressedImage(cursor.text(), cursor.blob())
     height, width, encoding = cursor.number("I"), cursor.number("I"), cursor.text()
     is_bigendian, step = bool(cursor.number("B")), cursor.number("I")
     return header, RawImage(width, height, encoding, is_bigendian, step, cursor.blob())
+
+
+def read_camera(data: Buffer, kind: str) -> tuple[Header, RawImage | CompressedImage]:
+    """A message of any camera's type, such as sensor_msgs/msg/Image."""
+    name = kind.rpartition("/")[2]
+    if name in ("Image", "CompressedImage"):
+        return read_image(data, name == "CompressedImage")
+    cursor = Cursor(data)
+    header = cursor.header()  # CompressedVideo has the same two fields, without the name
+    if name == "CompressedVideo":
+        packet = cursor.blob()
+        return header, CompressedImage(cursor.text(), packet)
+    _width, _height, encoding = cursor.number("i"), cursor.number("i"), cursor.text()
+    _pts, _flags, _is_bigendian = (cursor.number(code) for code in "QBB")
+    return header, CompressedImage(encoding, cursor.blob())
 
 
 def write_image(header: Header, image: RawImage | CompressedImage) -> bytes:
@@ -96,7 +119,7 @@ def write_image(header: Header, image: RawImage | CompressedImage) -> bytes:
 
 def read_boxes(data: Buffer) -> BoxMessage:
     """A vision_msgs 4 Detection2DArray, with the best hypothesis of each box."""
-    cursor = _Cursor(data)
+    cursor = Cursor(data)
     header, count = cursor.header(), cursor.number("I")
     if count > MAX_BOXES:
         raise FrameError(f"{count:,} boxes in a frame; the limit is {MAX_BOXES:,}")

@@ -6,10 +6,11 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-IMAGE = "sensor_msgs/msg/Image"
-COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+from cpod_ros.recordings import message_types
+
+IMAGE, COMPRESSED_IMAGE = message_types.IMAGE, message_types.COMPRESSED_IMAGE
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-BOXES = "vision_msgs/msg/Detection2DArray"
+BOXES = message_types.BOXES
 ATTRIBUTES = "diagnostic_msgs/msg/DiagnosticArray"
 OBSTACLES = "vision_msgs/msg/Detection3DArray"
 STATUS = "diagnostic_msgs/msg/DiagnosticStatus"

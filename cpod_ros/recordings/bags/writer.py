@@ -27,7 +27,7 @@ from cpod_ros.recordings.bags.reader import (
 )
 from cpod_ros.recordings.bags.storage.sqlite import is_too_long_for_sqlite
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images import CompressedImage, Image
+from cpod_ros.recordings.images import CompressedImage, RawImage
 from cpod_ros.text import encodable
 
 SIGNATURE = "written_by_cpod"
@@ -84,7 +84,9 @@ class BagWriter:
             )
         self._writer.write(self._connections[topic], time, data)
 
-    def image(self, header: Header, image: Image, topic: str = IMAGE_TOPIC) -> None:
+    def image(
+        self, header: Header, image: RawImage | CompressedImage, topic: str = IMAGE_TOPIC
+    ) -> None:
         kind = types.IMAGE
         if isinstance(image, CompressedImage):
             topic, kind = f"{topic}/compressed", types.COMPRESSED_IMAGE

@@ -4,9 +4,11 @@ import hashlib
 import io
 import logging
 import re
+import threading
 import warnings
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -16,6 +18,9 @@ from cpod_ros.boxes import Pixels, Size
 from cpod_ros.errors import FrameError
 from cpod_ros.picture import Picture, check_size, reduction_for
 from cpod_ros.recordings.images.jpeg import Jpeg
+
+if TYPE_CHECKING:
+    import av
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +41,16 @@ class CompressedImage:
     data: bytes | memoryview
 
 
-Image = RawImage | CompressedImage
+@dataclass(frozen=True)
+class VideoImage:
+    """A frame that `video.Frames` has decoded, still in its own colours."""
+
+    codec: str
+    frame: "av.VideoFrame"
+    packet_bytes: int
+
+
+Image = RawImage | CompressedImage | VideoImage
 
 # Encoding: channels, bytes a channel, and the conversion to BGR.
 ENCODINGS: dict[str, tuple[int, int, int | None]] = {
@@ -49,6 +63,7 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     "yuyv": (2, 1, cv2.COLOR_YUV2BGR_YUY2),
     "nv12": (1, 1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": (1, 1, cv2.COLOR_YUV2BGR_NV21),
+    "nv24": (1, 1, None),  # OpenCV has no conversion for it
 } | {
     f"{name}{8 * depth}": (channels, depth, conversion)
     for depth in (1, 2)
@@ -67,6 +82,14 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 }
 DEPTH = re.compile(r"32fc1|64fc1|16uc1|compresseddepth", re.IGNORECASE)
 FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+# As drivers and encoders name them: h264, H.264, libx264, hevc_nvenc, "h264;yuv420p;bgr8;bgr8".
+VIDEO_CODECS = {"h264": re.compile(r"264|\bavc", re.I), "h265": re.compile(r"265|hevc", re.I)}
+ROWS_PER_PIXEL_ROW = {"nv12": 1.5, "nv21": 1.5, "nv24": 3}
+# Of Y, U, V and 1 to blue, green and red: BT.601 in video range, as for the other YUV encodings.
+YUV_TO_BGR = np.array(
+    [[1.164, 2.018, 0, -276.9], [1.164, -0.391, -0.813, 135.5], [1.164, 0, 1.596, -222.9]]
+)
+_converters = threading.local()  # setting one up costs more than a frame's conversion
 
 
 def decode(image: Image, input_size: Size | None = None) -> Picture:
@@ -75,6 +98,8 @@ def decode(image: Image, input_size: Size | None = None) -> Picture:
     if is_depth(image):
         raise FrameError(f"'{name}' is a depth image, not a camera picture")
     try:
+        if isinstance(image, VideoImage):
+            return _decode_video(image)
         if isinstance(image, CompressedImage):
             return _decode_compressed(image, input_size)
         return _decode_raw(image)
@@ -83,7 +108,16 @@ def decode(image: Image, input_size: Size | None = None) -> Picture:
 
 
 def encoding_of(image: Image) -> str:
+    if isinstance(image, VideoImage):
+        return image.codec
     return image.format if isinstance(image, CompressedImage) else image.encoding
+
+
+def video_codec_of(image: Image) -> str:
+    """h264 or h265 for a packet of a video; nothing for a whole image, whatever it is called."""
+    if not isinstance(image, CompressedImage) or bytes(image.data[:2]) in (b"\xff\xd8", b"\x89P"):
+        return ""
+    return next((codec for codec, name in VIDEO_CODECS.items() if name.search(image.format)), "")
 
 
 def is_depth(image: Image) -> bool:
@@ -92,13 +126,26 @@ def is_depth(image: Image) -> bool:
 
 def digest_of(image: Image) -> str:
     """Names a frame by its content, whichever bag it is in."""
+    if isinstance(image, VideoImage):
+        return _digest_of_video(image.frame)
     layout = replace(image, data=b"") if isinstance(image, RawImage) else image.format
     digest = hashlib.sha256(repr(layout).encode())
     digest.update(image.data)
     return digest.hexdigest()[:32]
 
 
+def _digest_of_video(frame: "av.VideoFrame") -> str:
+    digest = hashlib.sha256(repr((frame.width, frame.colorspace, frame.color_range)).encode())
+    sample_bytes = -(-frame.format.components[0].bits // 8)
+    for plane in frame.planes:
+        padded = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)  # type: ignore[call-overload]
+        digest.update(padded[:, : plane.width * sample_bytes].tobytes())
+    return digest.hexdigest()[:32]
+
+
 def size_of(image: Image) -> Size:
+    if isinstance(image, VideoImage):
+        return image.frame.width, image.frame.height
     return (image.width, image.height) if isinstance(image, RawImage) else peek(image.data)[1]
 
 
@@ -122,9 +169,11 @@ def _decode_raw(image: RawImage) -> Picture:
         raise FrameError(f"the encoding '{image.encoding}' is not supported")
     check_size(image.width, image.height)
     channels, depth, conversion = ENCODINGS[encoding]
-    rows = image.height * 3 // 2 if encoding.startswith("nv") else image.height
+    rows = int(image.height * ROWS_PER_PIXEL_ROW.get(encoding, 1))
     row_bytes = image.width * channels * depth
     step = image.step or row_bytes
+    if encoding.startswith("nv") and step * image.height == row_bytes * rows == len(image.data):
+        step = row_bytes  # some drivers spread the colour planes over `step`
     if step < row_bytes:
         raise FrameError(f"step is {step}, but {image.width} {encoding} pixels need {row_bytes}")
     if len(image.data) < rows * step or (not image.step and len(image.data) != rows * step):
@@ -138,12 +187,31 @@ def _decode_raw(image: RawImage) -> Picture:
     first = depth - 1 if not image.is_bigendian else 0
     shape, strides = (rows, image.width, channels), (step, channels * depth, depth)
     pixels = np.ndarray(shape, np.uint8, image.data, first, strides)
+    if encoding == "nv24":
+        # A plane of Y, then one of U and V in turn, whose rows are twice as long.
+        strides = (2 * step, 2, 1)
+        uv = np.ndarray(
+            (image.height, image.width, 2), np.uint8, image.data, rows * step // 3, strides
+        )
+        pixels = np.asarray(cv2.transform(np.dstack([pixels[: image.height], uv]), YUV_TO_BGR))
     if conversion is not None:
         pixels = np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
     return Picture(pixels, (image.width, image.height), is_rgb=encoding in ("rgb8", "rgb16"))
 
 
+def _decode_video(image: VideoImage) -> Picture:
+    from av.video.reformatter import VideoReformatter
+
+    check_size(*size_of(image))
+    if not hasattr(_converters, "own"):
+        _converters.own = VideoReformatter()
+    converted = _converters.own.reformat(image.frame, format="bgr24")
+    return Picture(converted.to_ndarray(), size_of(image))
+
+
 def _decode_compressed(image: CompressedImage, input_size: Size | None) -> Picture:
+    if codec := video_codec_of(image):
+        raise FrameError(f"an {codec} packet cannot be decoded without those before it")
     kind, size = peek(image.data)
     jpeg = Jpeg(image.data, size) if kind == "jpeg" else None
     if "bayer" in image.format.lower() and "compressed bgr" not in image.format.lower():

@@ -1,6 +1,7 @@
 import io
 from contextlib import suppress
 
+import av
 import cv2
 import numpy as np
 import PIL.Image
@@ -84,6 +85,18 @@ def test_yuv_byte_orders(encoding, order):
     if encoding == "nv21":
         stored = np.vstack([np.full((16, 16), 81, np.uint8), stored[:8]])
     assert cv2.absdiff(decode(raw(encoding, stored, size=(16, 16))).pixels, RED).max() <= 2
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+@pytest.mark.parametrize("step_covers_all_planes", [False, True])
+def test_planar_yuv_is_what_ffmpeg_wrote(encoding, step_covers_all_planes):
+    colours = BGR[:2, :4].repeat(16, axis=0).repeat(16, axis=1)
+    frame = av.VideoFrame.from_ndarray(colours, "bgr24").reformat(format=encoding)
+    planes = [np.frombuffer(each, np.uint8).reshape(each.height, -1) for each in frame.planes]
+    data = planes[0][:, :64].tobytes() + planes[1][:, : 2 * frame.planes[1].width].tobytes()
+    step = len(data) // 32 if step_covers_all_planes else 64
+    pixels = decode(RawImage(64, 32, encoding, False, step, data)).pixels
+    assert cv2.absdiff(pixels, colours)[8::16, 8::16].max() <= 3
 
 
 @pytest.mark.parametrize("name", ["jpg", "jpeg", "rgb8; jpeg compressed bgr8", "png", ""])
