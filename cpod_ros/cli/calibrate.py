@@ -78,6 +78,9 @@ def command(
     names: flags.Names = None,
     detections_topic: flags.DetectionsTopic = None,
     detector_name: Annotated[str | None, Option(help="Who made the recorded boxes.")] = None,
+    boxes_in: Annotated[
+        str, Option(help="If they are in a network's pixels: 640x640, then ,corner or ,stretch.")
+    ] = "",
     score_threshold: Annotated[float, Option(help="Keep boxes above it.", min=0, max=0.999)] = 0.5,
     nms_iou: Annotated[float, Option(help="Overlap at which a box suppresses another.")] = 0.45,
     precision: Annotated[Literal["fp32", "tf32", "fp16"], Option(help="On a GPU.")] = "fp32",
@@ -117,7 +120,9 @@ def command(
     elif require or any(vars(outputs).values()):
         raise CpodError("--report, --json, --require and --junit need --hold-out")
     gate = gate_of(require, None, junit)
-    topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)
+    topics = Topics(
+        image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames, boxes_in
+    )
     topics.check_source(model)
     renamed = parse_class_map(class_map or [])
     labeller = flags.load_teacher(context, provider=provider, device_id=device_id, threads=threads)

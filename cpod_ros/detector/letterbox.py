@@ -12,6 +12,7 @@ from cpod_ros.errors import ModelError
 from cpod_ros.picture import Picture, reduction_for
 
 MAX_INPUT_SIDE = 4096
+Fit = Literal["centre", "corner", "stretch"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class InputSpec:
     """What a network expects: (pixel / divisor - mean) / deviation, in this layout."""
 
     size: Size
-    fit: Literal["centre", "corner", "stretch"] = "centre"
+    fit: Fit = "centre"
     grey: int = 128
     rgb: bool = True
     divisor: float = 255.0
@@ -39,6 +40,15 @@ class Placement:
 
     scale: Floats
     offset: Floats
+
+    @classmethod
+    def of(cls, frame: Size, spec: InputSpec) -> "Placement":
+        room = fitted = np.array(spec.size)
+        if spec.fit != "stretch":
+            fitted = np.maximum(np.round(np.array(frame) * (room / frame).min()), 1).astype(int)
+        left, top = (room - fitted) // 2 if spec.fit == "centre" else (0, 0)
+        # Each axis keeps the scale it really got, so rounding the size moves no box.
+        return cls(np.tile(fitted / frame, 2), np.array([left, top] * 2, float))
 
     def to_input(self, xyxy: Floats) -> Floats:
         return xyxy * self.scale + self.offset
@@ -73,16 +83,13 @@ class Letterbox:
         return self
 
     def _lay_out(self, size: Size) -> None:
-        room = fitted = np.array(self.spec.size)
-        if self.spec.fit != "stretch":
-            fitted = np.maximum(np.round(np.array(size) * (room / size).min()), 1).astype(int)
-        left, top = (room - fitted) // 2 if self.spec.fit == "centre" else (0, 0)
+        self.placement = Placement.of(size, self.spec)
+        corners = self.placement.to_input(np.array([0.0, 0.0, *size]))
+        left, top, right, bottom = np.rint(corners).astype(int).tolist()
         self.pixels[:] = self.spec.grey
-        self.window = self.pixels[top : top + fitted[1], left : left + fitted[0]]
+        self.window = self.pixels[top:bottom, left:right]
         steps = range(1, reduction_for(size, self.spec.size).bit_length())
         self._halves = [np.empty((size[1] >> n, size[0] >> n, 3), np.uint8) for n in steps]
-        # Each axis keeps the scale it really got, so rounding the size moves no box.
-        self.placement = Placement(np.tile(fitted / size, 2), np.array([left, top] * 2, float))
         self.frame_size = size
 
 

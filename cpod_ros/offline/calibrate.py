@@ -143,6 +143,8 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
         labels_from=labels_origin(inputs),
         checksums=data_checksums(collection),
         held_out=held_out,
+        boxes_in=inputs.topics.boxes_in,
+        compression=collection.compression,
     )
     teacher = record_of(inputs.teacher) if inputs.teacher else None
     try:

@@ -39,6 +39,7 @@ from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.offline.provenance import data_checksums, label_file_checksums, labels_origin
 from cpod_ros.offline.teaching import check_teacher
+from cpod_ros.recordings.images.compression import Compression, difference
 from cpod_ros.step.from_images import model_for
 from cpod_ros.text import printable
 
@@ -111,6 +112,8 @@ def evaluate(
     """Without a detector, `inputs` names the topic of recorded boxes."""
     inputs, contents = inputs or Inputs(), margins.contents
     model = model_for(detector, margins)
+    inputs.topics.check_source(model)
+    inputs = replace(inputs, topics=replace(inputs.topics, boxes_in=contents.source.boxes_in))
     if inputs.teacher:
         needs_ids = contents.tracking or level_of(contents.method).is_per_encounter
         check_teacher(inputs.teacher, model, f"the promise of {margins.origin}" * bool(needs_ids))
@@ -121,6 +124,9 @@ def evaluate_collection(
     collection: Collection, model: Detector | None, margins: Margins, inputs: Inputs
 ) -> Evaluation:
     contents = margins.contents
+    for kind in collection.compression.items():
+        if differs := difference(Compression(*kind), contents.source.compression):
+            log.warning("%s: %s", margins.origin, differs)
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)

@@ -6,18 +6,21 @@ from pathlib import Path
 
 from cpod_ros.classes import canonical
 from cpod_ros.errors import FrameError
+from cpod_ros.recordings import message_types
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import IMAGE_TYPES, Bag, open_bag
 from cpod_ros.recordings.images import decode, encoding_of
 
-PROBED_FRAMES = 20
+PROBED_FRAMES, PROBED_PACKETS = 20, 300
 
 
 def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
     """Each topic's name, type, number of messages and use."""
     with open_bag(path) as bag:
         uses = {topic: _describe_images(bag, topic) for topic in bag.topics_of(IMAGE_TYPES)}
-        uses |= {topic: _describe_boxes(bag, topic) for topic in bag.topics_of([types.BOXES])}
+        uses |= {
+            topic: _describe_boxes(bag, topic) for topic in bag.topics_of(message_types.DETECTIONS)
+        }
         uses |= dict.fromkeys(bag.topics_of([types.CAMERA_INFO]), "lens, for distances")
         for topic in bag.topics.values():
             if not topic.is_readable:
@@ -27,15 +30,20 @@ def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
 
 def _describe_images(bag: Bag, topic: str) -> str:
     stamps, kinds, failure = [], set(), ""
-    for _, _, data in islice(bag.messages([topic]), PROBED_FRAMES):
+    # A recording may begin between two key frames.
+    for arrival in islice(
+        bag.frames(topic), PROBED_PACKETS if bag.is_video(topic) else PROBED_FRAMES
+    ):
         try:
-            header, image = bag.image(topic, data)
+            header, image = arrival.read()
             width, height = decode(image).size
         except FrameError as error:
             failure = failure or str(error)
             continue
         kinds.add(f"{width}x{height} {encoding_of(image)}")
         stamps.append(header.stamp)
+        if len(stamps) == PROBED_FRAMES:
+            break
     if not stamps:
         return f"unusable: {failure}"
     text = f"camera: {', '.join(sorted(kinds))}"

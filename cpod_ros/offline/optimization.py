@@ -59,10 +59,10 @@ def _frames(
 ) -> Iterator[tuple[int, str, Picture]]:
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
-        for number, (_, data) in enumerate(bag.read(topic, "Quantizing")):
+        for number, arrival in enumerate(bag.frames(topic, "Quantizing")):
             if number in chosen:
                 try:
-                    image = bag.image(topic, data)[1]
+                    image = arrival.read()[1]
                     yield number, digest_of(image), decode(image, input_size)
                 except FrameError as error:
                     skipped.add(f"frame {number}: {error}")

@@ -99,11 +99,11 @@ def _frames(
     stamps, repeats, clip_end = set[int](), 0, None
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
-        for number, (_, data) in enumerate(bag.read(topic, f"Reading {path.name}")):
+        for number, arrival in enumerate(bag.frames(topic, f"Reading {path.name}")):
             if number > last and clip_end is None and (len(stamps) > 1 or not chosen):
                 break
             try:
-                header, image = bag.image(topic, data)
+                header, image = arrival.read()
                 if header.stamp in stamps:
                     repeats += 1
                     raise FrameError("its header stamp is an earlier frame's")

@@ -5,7 +5,7 @@ import time
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +22,25 @@ from cpod_ros.picture import check_size
 from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.images import CompressedImage, decode
+from cpod_ros.recordings.images import CompressedImage, Image, decode
 from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.recordings.images.video import Frames
 from cpod_ros.step.messages import box_messages, row_ids
 from cpod_ros.text import printable
 
 DISTINCT_FRAMES = 16
+VIDEO_PACKETS = 300
 ImageMessage = tuple[bytes, bool]  # serialized, and whether it is compressed
 
 
 def bag_messages(path: Path, topic: str | None) -> list[ImageMessage]:
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
+        count = VIDEO_PACKETS if bag.is_video(topic) else DISTINCT_FRAMES
         try:
-            images = [
-                bag.image(topic, m[2]) for m in islice(bag.messages([topic]), DISTINCT_FRAMES)
-            ]
-            decode(images[0][1])
+            first = next((each for each in islice(bag.frames(topic), count) if each.image), None)
+            decode((first or next(bag.frames(topic))).read()[1])
+            images = [bag.image(topic, m[2]) for m in islice(bag.messages([topic]), count)]
         except FrameError as error:
             raise RecordingError(f"{path}: {error}") from error
         return [(cdr.write_image(*each), isinstance(each[1], CompressedImage)) for each in images]
@@ -62,15 +64,16 @@ def time_stages(
     """`allocated_mb` is what a stage takes from Python and numpy for one frame, at its peak."""
     letterbox, times, allocated = Letterbox(detector.input), defaultdict(list), {}
     detector.warm_up()
-    for message in progress(islice(cycle(messages), frames), "Timing", frames):
+    images = _images(messages)
+    for _ in progress(range(frames), "Timing", frames):
         start = last = time.perf_counter()
-        for stage in _stages(detector, margins, letterbox, message):
+        for stage in _stages(detector, margins, letterbox, images):
             times[stage].append((now := time.perf_counter()) - last)
             last = now
         times["total"].append(last - start)
     tracemalloc.start()
     before = 0
-    for stage in _stages(detector, margins, letterbox, messages[0]):
+    for stage in _stages(detector, margins, letterbox, images):
         current, peak = tracemalloc.get_traced_memory()
         allocated[stage], before = (peak - before) / MEGABYTE, current
         tracemalloc.reset_peak()
@@ -91,11 +94,24 @@ def time_stages(
     }
 
 
+def _images(messages: list[ImageMessage]) -> Iterator[tuple[cdr.Header, Image]]:
+    """Round and round. A video starts afresh each time, at its first key frame."""
+    while True:
+        frames = Frames[None]()
+        for message in messages:
+            arrivals = frames.take(None, *cdr.read_image(*message))
+            yield from (arrival.read() for arrival in arrivals if arrival.image)
+        yield from (arrival.read() for arrival in frames.finish() if arrival.image)
+
+
 def _stages(
-    detector: Detector, margins: Margins | None, letterbox: Letterbox, message: ImageMessage
+    detector: Detector,
+    margins: Margins | None,
+    letterbox: Letterbox,
+    images: Iterator[tuple[cdr.Header, Image]],
 ) -> Iterator[str]:
     """Does a frame, and names each stage as it ends."""
-    header, image = cdr.read_image(*message)
+    header, image = next(images)
     picture = decode(image, detector.input.size)
     yield "decode"
     letterbox.fill(picture)

@@ -12,6 +12,7 @@ from cpod_ros.offline.detecting import Sighting
 from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.step.network_pixels import in_image_pixels
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def sightings_of(
 ) -> Iterator[Sighting]:
     if not detector:
         for recording, frames in wanted.items():
-            yield from _as_recorded(recording, {frame.time for frame in frames})
+            yield from _as_recorded(recording, frames, inputs.topics.boxes_in)
     elif wanted:
         with inputs.detecting(detector) as detecting:
             yield from detecting.observations(list(wanted.items()), f" {purpose}")
@@ -32,12 +33,15 @@ def sightings_of(
             log.warning("Of the frames without labels, only a part was read: %s", failure)
 
 
-def _as_recorded(recording: Recording, times: set[int]) -> Iterator[Sighting]:
-    topic = str(recording.detections_topic)
+def _as_recorded(
+    recording: Recording, frames: list[RecordedFrame], boxes_in: str
+) -> Iterator[Sighting]:
+    topic, sizes = str(recording.detections_topic), {frame.time: frame.size for frame in frames}
     with open_bag(recording.path) as bag:
         for time, data in bag.read(topic, f"Reading {recording.path.name}"):
-            if time in times:
+            if time in sizes:
                 with suppress(FrameError):  # counted when the bag was first read
                     message = bag.boxes(topic, data)
                     check_received(message.boxes)
-                    yield recording, message.header.stamp, Observation(message.boxes, ())
+                    boxes = in_image_pixels(message.boxes, boxes_in, sizes[time])
+                    yield recording, message.header.stamp, Observation(boxes, ())

@@ -6,7 +6,7 @@ Both nodes and `cpod replay` call it. They differ only in where frames come from
 import math
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -20,6 +20,7 @@ from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.motion.pace import Pace
 from cpod_ros.recordings.cdr import Header
+from cpod_ros.recordings.images.compression import Compression, RecentCompression, difference
 from cpod_ros.step.messages import track_ids
 from cpod_ros.text import printable
 
@@ -29,6 +30,7 @@ class StampedFrame:
     header: Header
     size: Size | None  # of the image, if it is known
     appearance: tuple[float, ...]  # empty without an image
+    compression: Compression | None = field(default=None, kw_only=True)
 
 
 F = TypeVar("F", bound=StampedFrame, contravariant=True)
@@ -93,6 +95,7 @@ class Step(Generic[F]):
         self.lock = threading.RLock()
         self.camera_info: Any = None  # the latest sensor_msgs/CameraInfo
         self.frame_size: Size | None = None  # of the latest frame, even if it was refused
+        self._compression = RecentCompression()
         self.pipeline, self._tracker = pipeline, pipeline.margins.tracker()
         self.switch(pipeline)
 
@@ -154,6 +157,9 @@ class Step(Generic[F]):
         now = self._clock()
         latency, age = now.steady - arrival, (now.stamp - header.stamp) / 1e9
         advice = self._advice(age if self.health.knows_the_age else latency)
+        if frame.compression:
+            recent = self._compression.see(frame.compression)
+            advice += filter(None, [difference(recent, margins.contents.source.compression)])
         self.health.on_answer(
             now.steady, latency, age, boxes.detected, frame.appearance, faults, advice
         )

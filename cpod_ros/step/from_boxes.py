@@ -6,6 +6,7 @@ from cpod_ros.boxes import Detections, check_received
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.recordings.cdr import BoxMessage
 from cpod_ros.step import StampedFrame
+from cpod_ros.step.network_pixels import in_image_pixels
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class BoxPipeline:
         check_received(frame.message.boxes)
 
     def detections(self, frame: BoxFrame, _: None) -> Detections:
-        return frame.message.boxes
+        return in_image_pixels(
+            frame.message.boxes, self.margins.contents.source.boxes_in, frame.size
+        )
 
     def ids(self, frame: BoxFrame, boxes: SafetyBoxes) -> list[str]:
         """The detector's own. A remembered box has none."""

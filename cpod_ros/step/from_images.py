@@ -17,6 +17,7 @@ from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import Image, decode
+from cpod_ros.recordings.images.compression import Compression
 from cpod_ros.step import StampedFrame
 from cpod_ros.step.messages import row_ids
 
@@ -31,7 +32,11 @@ class ImageFrame(StampedFrame):
     @classmethod
     def prepare(cls, header: Header, image: Image, letterbox: Letterbox) -> "ImageFrame":
         picture = decode(image, letterbox.spec.size)
-        return cls(header, picture.size, appearance(letterbox.fill(picture)), picture, letterbox)
+        looks, compression = (
+            appearance(letterbox.fill(picture)),
+            Compression.of(image, picture.size),
+        )
+        return cls(header, picture.size, looks, picture, letterbox, compression=compression)
 
 
 def model_settings(margins: Margins) -> ModelFingerprint:

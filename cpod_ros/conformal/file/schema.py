@@ -109,6 +109,8 @@ class Source(Record):
     labels_from: str = ""
     checksums: list[Checksum] = Field(default_factory=list)
     held_out: str = ""  # what `--hold-out` kept from it
+    boxes_in: str = ""  # the network input in whose pixels a recorded detector reports
+    compression: dict[str, float] = Field(default_factory=dict)  # bits a pixel, by its kind
 
 
 class MarginsFile(Record):

@@ -17,11 +17,11 @@ from cpod_ros.files import distinct, natural_order, write_atomically
 from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, OTHER_CLOCK_S, TIMEOUT_S, Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
-from cpod_ros.offline.auditing.frames import Arrival, detected_boxes, recorded_boxes
+from cpod_ros.offline.auditing.frames import detected_boxes, recorded_boxes
 from cpod_ros.offline.auditing.timeline import Period, Timeline
 from cpod_ros.offline.collect import Inputs, skip_bag
 from cpod_ros.offline.pairing.drives import MAX_GAP_NS
-from cpod_ros.offline.replay import RecordedNode
+from cpod_ros.offline.replay import RecordedNode, Unread
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.step.from_boxes import BoxPipeline
 from cpod_ros.step.from_images import ImagePipeline, model_for
@@ -109,7 +109,7 @@ class _Watch:
         self._state, self._last_input, self._start, self._end = APPLIES, 0, 0, 0
         self._timeline = Timeline("", 0)
 
-    def over(self, bag: Bag, arrivals: Iterator[Arrival]) -> Timeline:
+    def over(self, bag: Bag, arrivals: Iterator[Unread]) -> Timeline:
         first, last = bag.span() or (0, 0)
         # A camera may start late or die early. A message that is days off is another clock's.
         before, after = (ns * (ns < OTHER_CLOCK_S * 1e9) for ns in bag.runs_on(first, last))

@@ -1,7 +1,7 @@
 """A bag's frames with their boxes, in the order of recording and a window at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
@@ -15,41 +15,38 @@ from cpod_ros.offline.detecting.cache import Observation
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.offline.pairing.video_check import Looks
-from cpod_ros.offline.replay import Received, RecordedBoxes
+from cpod_ros.offline.replay import Received, RecordedBoxes, Unread
 from cpod_ros.recordings.bags.reader import Bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images import Image, decode, digest_of, size_of
+from cpod_ros.recordings.images import Image, decode, size_of
 from cpod_ros.step.from_boxes import BoxFrame
 
 WINDOW = 2048  # frames: enough for 64 workers, and all that is held in memory
-Arrival = tuple[int, Callable[[], Received]]  # when it was recorded, and how to read it
 
 
-def recorded_boxes(bag: Bag, topics: Topics) -> Iterator[Arrival]:
-    source = RecordedBoxes(bag, topics)
-    for time, data in bag.read(source.topic, f"Auditing {bag.path.name}"):
-        yield time, partial(source.read, data)
+def recorded_boxes(bag: Bag, topics: Topics) -> Iterator[Unread]:
+    return RecordedBoxes(bag, topics).unread(f"Auditing {bag.path.name}")
 
 
 def detected_boxes(
     bag: Bag, topics: Topics, detecting: Detecting, margins: Margins
-) -> Iterator[Arrival]:
+) -> Iterator[Unread]:
     topic = bag.image_topic(topics.image)
     recording = Recording(bag.path, topic, None, [], [], [], [], Counter(), (0, 0), Looks())
-    messages = bag.read(topic, f"Auditing {bag.path.name}")
+    arrivals = bag.frames(topic, f"Auditing {bag.path.name}")
     while True:
         window: list[tuple[RecordedFrame, Observation | str | None]] = []
         wanted: dict[int, RecordedFrame] = {}
-        for time, data in islice(messages, WINDOW):
+        for arrival in islice(arrivals, WINDOW):
             try:
-                header, image = bag.image(topic, data)
+                image = arrival.read()[1]
                 margins.check_resolution(size_of(image))
-                frame = RecordedFrame(header.stamp, time, size_of(image), digest_of(image))
+                frame = RecordedFrame.of(arrival)
                 # The cache and the fleet know a frame by its stamp, so a repeat is detected here.
                 is_repeat = wanted.setdefault(frame.stamp, frame) is not frame
                 window.append((frame, _observe(image, detecting.detector) if is_repeat else None))
             except FrameError as error:
-                window.append((RecordedFrame(0, time), str(error)))
+                window.append((RecordedFrame(0, arrival.time), str(error)))
         if not window:
             return
         sightings = detecting.observations([(recording, list(wanted.values()))], None)
@@ -70,4 +67,6 @@ def _as_received(frame: RecordedFrame, seen: Observation | str) -> Received:
         raise FrameError(seen)
     header = Header(frame.stamp, "")
     message = BoxMessage(header, seen.detections, [])
-    return BoxFrame(header, frame.size, seen.appearance, message), None
+    return BoxFrame(
+        header, frame.size, seen.appearance, message, compression=frame.compression
+    ), None

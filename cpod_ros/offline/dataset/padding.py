@@ -21,7 +21,7 @@ def padding_suspicion(evidence: Evidence) -> str:
             best, suspicion = fit, what
     return suspicion and (
         f"the detections fit the labels best {suspicion}; the detector may report boxes in its "
-        "padded (letterboxed) input and not in the image"
+        "padded (letterboxed) input and not in the image (see --boxes-in)"
     )
 
 

@@ -13,9 +13,10 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.detecting.cache import Observation
-from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image, decode
 
+FIRST_LEAD_NS = 10**9
 T = TypeVar("T")
 R = TypeVar("R")
 Attempt = tuple[int, Observation | str]  # a frame's stamp, and what was seen or why nothing was
@@ -31,15 +32,32 @@ class FramesToRead:
 
 
 def images_of(part: FramesToRead, slack_ns: int = 0) -> Iterator[tuple[int, Image]]:
-    start, stop = min(part.times.values()) - slack_ns, max(part.times.values()) + slack_ns + 1
     waiting = dict(part.times)  # a stamp may come twice, and only one frame is meant
     with open_bag(part.path) as bag:
-        for _, time, data in bag.messages([part.topic], max(start, 0), stop):
-            with suppress(FrameError):
-                header, image = bag.image(part.topic, data)
-                if header.stamp in waiting and abs(time - waiting[header.stamp]) <= slack_ns:
-                    del waiting[header.stamp]
-                    yield header.stamp, image
+        for lead_ns in _leads(bag, part.topic, min(waiting.values())):
+            start = max(min(waiting.values()) - slack_ns - lead_ns, 0)
+            stop = max(waiting.values()) + slack_ns + 1
+            for arrival in bag.frames(part.topic, start=start, stop=stop):
+                with suppress(FrameError):
+                    header, image = arrival.read()
+                    time = waiting.get(header.stamp)
+                    if time is not None and abs(arrival.time - time) <= slack_ns:
+                        del waiting[header.stamp]
+                        yield header.stamp, image
+            if not waiting:
+                return
+
+
+def _leads(bag: Bag, topic: str, time: int) -> Iterator[int]:
+    """How much earlier to begin: a video needs the key frame before, wherever that is."""
+    if not bag.is_video(topic):
+        yield 0
+        return
+    lead = FIRST_LEAD_NS
+    yield lead
+    while next(bag.messages([topic], stop=time - lead), None):
+        lead *= 4
+        yield lead
 
 
 def observe(part: FramesToRead, detector: Detector) -> Iterator[Attempt]:

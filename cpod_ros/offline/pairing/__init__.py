@@ -3,8 +3,9 @@
 import bisect
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,14 +18,22 @@ from cpod_ros.offline.pairing.external_labels import ExternalLabels
 from cpod_ros.offline.pairing.recording import RecordedFrame, Recording
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.offline.pairing.video_check import VideoCheck
-from cpod_ros.recordings import cdr
+from cpod_ros.recordings import cdr, message_types
 from cpod_ros.recordings.annotation import IMAGE_NAME, SEQUENCE, SOURCE_KIND, Annotation
 from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import ATTRIBUTES_TOPIC, Bag, header_of, open_bag
-from cpod_ros.recordings.images import digest_of, size_of
+from cpod_ros.recordings.bags.reader import (
+    ATTRIBUTES_TOPIC,
+    Bag,
+    header_if_readable,
+    header_of,
+    open_bag,
+)
+from cpod_ros.recordings.images.video import Arrival
+from cpod_ros.step.network_pixels import in_image_pixels, network_input
 
 MAX_REPEATED_SHARE = 0.2  # beyond it, stamps are too coarse or two cameras share the topic
 OutsideLabels = ExternalLabels | dict[int, Annotation]  # a file, or a teacher's by stamp
+Unread = tuple[cdr.Header | None, Callable[[], RecordedFrame]]  # reading may raise FrameError
 
 
 @checked
@@ -38,6 +47,13 @@ class Topics:
     stamp_tolerance_ms: Annotated[float, Field(ge=0)] = 0.0
     # A labelled frame that the recorded detector did not answer was dropped, not missed.
     dropped_frames: bool = False
+    boxes_in: str = ""  # such as 640x640, if the recorded boxes are in their network's pixels
+
+    def __post_init__(self) -> None:
+        if self.boxes_in:
+            network_input(self.boxes_in)
+        if self.boxes_in and not self.detections:
+            raise CpodError("--boxes-in is about recorded boxes, so it needs --detections-topic")
 
     def check_source(self, model: object) -> None:
         if (model is None) == (self.detections is None):
@@ -169,32 +185,40 @@ class _Pairing:
         """The frames by stamp; the stamps that came again; and those of damaged messages."""
         frames: dict[int, RecordedFrame] = {}
         repeated, damaged = [], []
-        for time, data in self.bag.read(self.topic, f"Reading {self.bag.path.name}"):
+        for header, read in self._box_frames(labels, sizes) if sizes else self._image_frames():
             try:
-                frame = self._frame(time, data, labels, sizes)
+                frame = read()
             except FrameError as error:
-                stamp = _stamp_if_readable(data)
-                if stamp is not None and labels.find(stamp) is None:
+                if header and labels.find(header.stamp) is None:
                     self.damaged_others.append(str(error))
                 else:
                     self.failures.append(str(error))
-                    damaged += [] if stamp is None else [stamp]
+                    damaged += [header.stamp] if header else []
                 continue
             if frames.setdefault(frame.stamp, frame) is not frame:
                 repeated.append(frame.stamp)
         return frames, repeated, damaged
 
-    def _frame(self, time: int, data: bytes, labels: ByStamp, sizes: Sizes | None) -> RecordedFrame:
-        if not sizes:
-            header, image = self.bag.image(self.topic, data)
-            frame = RecordedFrame(header.stamp, time, size_of(image), digest_of(image))
-            self.check.see(image)
-            return frame
+    def _image_frames(self) -> Iterator[Unread]:
+        for arrival in self.bag.frames(self.topic, f"Reading {self.bag.path.name}"):
+            yield arrival.header, partial(self._image_frame, arrival)
+
+    def _image_frame(self, arrival: Arrival[int]) -> RecordedFrame:
+        frame = RecordedFrame.of(arrival)
+        self.check.see(arrival.read()[1])
+        return frame
+
+    def _box_frames(self, labels: ByStamp, sizes: Sizes) -> Iterator[Unread]:
+        for time, data in self.bag.read(self.topic, f"Reading {self.bag.path.name}"):
+            yield header_if_readable(data), partial(self._box_frame, time, data, labels, sizes)
+
+    def _box_frame(self, time: int, data: bytes, labels: ByStamp, sizes: Sizes) -> RecordedFrame:
         message = self.bag.boxes(self.topic, data)
         check_received(message.boxes)
         stamp = message.header.stamp
+        found = in_image_pixels(message.boxes, self.topics.boxes_in, sizes.at(stamp))
         # Hours of unlabelled boxes would not fit in memory.
-        boxes = None if labels.find(stamp) is None else message.boxes
+        boxes = None if labels.find(stamp) is None else found
         return RecordedFrame(stamp, time, sizes.at(stamp), detections=boxes)
 
 
@@ -214,9 +238,8 @@ def read_attributes(bag: Bag) -> dict[int, dict[str, str]]:
 def _detections_topic(bag: Bag, name: str) -> str:
     """A detector that found nothing in a whole bag may have left its topic without a message."""
     own = (t for t in bag.topics.values() if t.name.lstrip("/") == name.lstrip("/"))
-    return next((t.name for t in own if t.type == types.BOXES), "") or bag.named(
-        name, [types.BOXES]
-    )
+    kinds = message_types.DETECTIONS
+    return next((t.name for t in own if t.type in kinds), "") or bag.named(name, kinds)
 
 
 def _video_check(bag: Bag, camera: str | None, attributes: dict[int, dict[str, str]]) -> VideoCheck:
@@ -224,13 +247,6 @@ def _video_check(bag: Bag, camera: str | None, attributes: dict[int, dict[str, s
     is_sequence = any(values.get(SOURCE_KIND) == SEQUENCE for values in attributes.values())
     images = bag.topics[camera].count if camera else 0
     return VideoCheck(images, is_imported, is_imported and not is_sequence)
-
-
-def _stamp_if_readable(data: bytes) -> int | None:
-    try:
-        return cdr.read_header(data).stamp
-    except FrameError:
-        return None
 
 
 def _check_repeats(bag: Bag, topic: str, repeated: list[int], distinct: int) -> None:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from cpod_ros.errors import FrameError, RecordingError
 from cpod_ros.files import read_names
+from cpod_ros.recordings import message_types
 from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, Annotation
-from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import Bag
 from cpod_ros.recordings.images.orientation import ORIENTATIONS
+from cpod_ros.recordings.images.video import holds_a_frame
 from cpod_ros.recordings.labels import key_of, read_labels
 from cpod_ros.recordings.labels.names import NameIndex, copies_error, without_upload_prefixes
 from cpod_ros.recordings.ledger import Ledger
@@ -159,11 +160,13 @@ def _with_orientation(labels: Annotation, attributes: dict[str, str]) -> Annotat
 def _stamps(bag: Bag, topic: str) -> list[int | None]:
     """In order. A message that cannot be read keeps its place, or later labels would shift."""
     places: list[tuple[int, bool]] = []
-    is_boxes = bag.topics[topic].type == types.BOXES
+    is_boxes = bag.topics[topic].type not in message_types.CAMERAS
     for _, data in bag.read(topic):
         try:
-            header = bag.boxes(topic, data).header if is_boxes else bag.image(topic, data)[0]
-            places.append((header.stamp, False))
+            if is_boxes:
+                places.append((bag.boxes(topic, data).header.stamp, False))
+            elif holds_a_frame((message := bag.image(topic, data))[1]):
+                places.append((message[0].stamp, False))
         except FrameError:
             places.append((places[-1][0] if places else -1, True))
     return [None if is_unreadable else stamp for stamp, is_unreadable in sorted(places)]

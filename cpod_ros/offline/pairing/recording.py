@@ -9,6 +9,9 @@ from cpod_ros.boxes import Detections, Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.pairing.video_check import Looks
 from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.images import digest_of, size_of
+from cpod_ros.recordings.images.compression import Compression
+from cpod_ros.recordings.images.video import Arrival
 from cpod_ros.text import printable
 
 
@@ -21,10 +24,18 @@ class RecordedFrame:
     size: Size | None = None
     digest: str = ""  # of its image, if a model is to see it
     detections: Detections | None = None
+    compression: Compression | None = None
+
+    @classmethod
+    def of(cls, arrival: Arrival[int]) -> "RecordedFrame":
+        header, image = arrival.read()
+        size = size_of(image)
+        compression = Compression.of(image, size)
+        return cls(header.stamp, arrival.time, size, digest_of(image), compression=compression)
 
     def labelled(self, labels: Annotation, bag: Path, is_silent: bool) -> "LabelledFrame":
         labels = labels.in_pixels(self.size, f"{bag}, frame at {self.stamp}")
-        known = self.stamp, self.time, self.size, self.digest, self.detections
+        known = self.stamp, self.time, self.size, self.digest, self.detections, self.compression
         return LabelledFrame(*known, labels=labels, is_silent=is_silent)
 
 

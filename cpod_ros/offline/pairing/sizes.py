@@ -26,17 +26,18 @@ class Sizes:
 
     def __init__(self, bag: Bag, image_topic: str | None, check: VideoCheck | None = None) -> None:
         infos = bag.topics_of([types.CAMERA_INFO])
-        topics = [image_topic] if image_topic else infos * (len(infos) == 1)
         rows = array("q")  # stamp, width, height: a dict of hours of frames would be large
-        for topic, _, data in bag.messages(topics):
-            with suppress(FrameError):  # no box depends on this message
-                if image_topic:
-                    header, image = bag.image(topic, data)
+        if image_topic:
+            for arrival in bag.frames(image_topic):
+                with suppress(FrameError):  # no box depends on this message
+                    header, image = arrival.read()
                     rows.extend([header.stamp, *size_of(image)])
                     if check:
                         check.see(image)
-                else:
-                    info = bag.deserialize(topic, data)
+        elif len(infos) == 1:
+            for _, data in bag.read(infos[0]):
+                with suppress(FrameError):
+                    info = bag.deserialize(infos[0], data)
                     rows.extend([header_of(info).stamp, *(image_size_of(info) or (0, 0))])
         table = np.frombuffer(rows, np.int64).reshape(-1, 3)
         order = np.argsort(table[:, 0], kind="stable")

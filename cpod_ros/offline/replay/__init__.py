@@ -17,14 +17,16 @@ from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
-from cpod_ros.recordings.bags import types
+from cpod_ros.recordings import message_types
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image
+from cpod_ros.recordings.images.video import Arrival
 from cpod_ros.step import Answer, Now, Pipeline, StampedFrame, Step
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline, model_for
 
 Received = tuple[StampedFrame, Image | None]
+Unread = tuple[int, Callable[[], Received]]  # when it was recorded, and how to read it
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ def replay(
     node, first_failure = RecordedNode(pipeline, Health()), ""
     with open_bag(Path(bag)) as opened:
         source = _Images(opened, topics, detector) if detector else RecordedBoxes(opened, topics)
-        for time, data in opened.read(source.topic, "Replaying"):
-            if frame := node.receive(time, partial(source.read, data)):
+        for time, read in source.unread("Replaying"):
+            if frame := node.receive(time, read):
                 first_failure = first_failure or frame.failure
                 yield frame
     if not node.health.published:
@@ -90,16 +92,24 @@ class _Images:
         self._bag, self._letterbox = bag, Letterbox(detector.input)
         self.topic = bag.image_topic(topics.image)
 
-    def read(self, data: bytes) -> Received:
-        header, image = self._bag.image(self.topic, data)
+    def unread(self, activity: str) -> Iterator[Unread]:
+        for arrival in self._bag.frames(self.topic, activity):
+            yield arrival.time, partial(self._read, arrival)
+
+    def _read(self, arrival: Arrival[int]) -> Received:
+        header, image = arrival.read()
         return ImageFrame.prepare(header, image, self._letterbox), image
 
 
 class RecordedBoxes:
     def __init__(self, bag: Bag, topics: Topics) -> None:
-        self._bag, self.topic = bag, bag.named(str(topics.detections), [types.BOXES])
+        self._bag, self.topic = bag, bag.named(str(topics.detections), message_types.DETECTIONS)
         self._sizes = Sizes(bag, camera_beside_boxes(bag, topics.image))
 
-    def read(self, data: bytes) -> Received:
+    def unread(self, activity: str) -> Iterator[Unread]:
+        for time, data in self._bag.read(self.topic, activity):
+            yield time, partial(self._read, data)
+
+    def _read(self, data: bytes) -> Received:
         message = self._bag.boxes(self.topic, data)
         return BoxFrame(message.header, self._sizes.at(message.header.stamp), (), message), None

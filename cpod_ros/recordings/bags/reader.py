@@ -1,7 +1,8 @@
 """A bag's topics and messages, whichever ROS wrote it."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -13,21 +14,30 @@ from rosbags.typesys.store import Typestore
 
 from cpod_ros.errors import CpodError, FrameError, RecordingError, one_line
 from cpod_ros.progress import progress
-from cpod_ros.recordings import cdr
+from cpod_ros.recordings import cdr, message_types
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.storage import open_parts
 from cpod_ros.recordings.bags.storage.base import END_OF_TIME, ROS1, Message, Topic
 from cpod_ros.recordings.bags.storage.part import Part
 from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images import CompressedImage, Image, RawImage, encoding_of, is_depth
+from cpod_ros.recordings.images import (
+    CompressedImage,
+    RawImage,
+    encoding_of,
+    is_depth,
+    video_codec_of,
+)
+from cpod_ros.recordings.images.video import Arrival, Frames
+from cpod_ros.recordings.yolo_msgs import read_yolo_boxes
 
-IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
+IMAGE_TYPES = message_types.CAMERAS
 IMAGE_TOPIC = "/camera/image_raw"
 CAMERA_INFO_TOPIC = "/camera/camera_info"
 TRUTH_TOPIC = "/ground_truth"
 DETECTIONS_TOPIC = "/detections"
 ATTRIBUTES_TOPIC = "/frame_attributes"
 PROBED_FOR_DEPTH = 3
+TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove)$")
 
 
 class NoLabels(RecordingError):
@@ -88,7 +98,7 @@ class Bag:
 
     def span(self) -> tuple[int, int] | None:
         """The times of its first and last image or boxes, found without reading those between."""
-        topics = self.topics_of([*IMAGE_TYPES, types.BOXES])
+        topics = self.topics_of([*IMAGE_TYPES, *message_types.DETECTIONS])
 
         def next_from(start: int | None) -> int | None:
             return next((time for _, time, _ in self.messages(topics, start)), None)
@@ -108,13 +118,19 @@ class Bag:
     def is_ros1(self, topic: str) -> bool:
         return self.topics[topic].encoding == ROS1
 
+    def is_video(self, topic: str) -> bool:
+        for _, _, data in self.messages([topic]):
+            with suppress(FrameError):
+                return bool(video_codec_of(self.image(topic, data)[1]))
+        return False
+
     def named(self, name: str, kinds: Collection[str]) -> str:
         """The topic that the user named, with or without its leading slash."""
         found = self.topics_of(kinds)
         for topic in found:
             if topic.lstrip("/") == name.lstrip("/"):
                 return topic
-        kind = " or ".join(kind.split("/")[-1] for kind in kinds)
+        kind = " or ".join(dict.fromkeys(kind.split("/")[-1] for kind in kinds))
         raise RecordingError(
             f"{self.path}: has no {kind} messages on {name}; it has: {', '.join(found) or 'none'}"
             + self._unreadable()
@@ -127,7 +143,7 @@ class Bag:
         if len(found) > 1:
             # A depth topic is no choice, and one camera's raw and compressed topics are one.
             found = [t for t in found if not self._is_no_camera(t)] or found
-            found = [t for t in found if t.removesuffix("/compressed") not in set(found) - {t}]
+            found = [t for t in found if TRANSPORT.sub("", t) not in set(found) - {t}]
         return self._only(found, "image", "--image-topic")
 
     def truth_topic(self, name: str | None, detections: str | None = None) -> str:
@@ -149,17 +165,37 @@ class Bag:
             )
         return self._only(found, "label", "--truth-topic")
 
-    def image(self, topic: str, data: bytes) -> tuple[Header, Image]:
-        compressed = self.topics[topic].type == types.COMPRESSED_IMAGE
+    def frames(
+        self, topic: str, activity: str = "", start: int | None = None, stop: int | None = None
+    ) -> Iterator[Arrival[int]]:
+        """One for each image of a camera, or for each packet of its video that holds a frame."""
+        frames, messages = Frames[int](), self.messages([topic], start, stop)
+        shown = progress(messages, activity, self.topics[topic].count) if activity else messages
+        for _, time, data in shown:
+            try:
+                header, image = self.image(topic, data)
+            except FrameError as error:
+                yield from frames.miss()
+                yield Arrival(time, header_if_readable(data), failure=str(error))
+            else:
+                yield from frames.take(time, header, image)
+        yield from frames.finish()
+
+    def image(self, topic: str, data: bytes) -> tuple[Header, RawImage | CompressedImage]:
+        """One message as it is stored. A video's packets need `frames`."""
+        kind = self.topics[topic].type
         if not self.is_ros1(topic):
-            return cdr.read_image(data, compressed)
+            return cdr.read_camera(data, kind)
         m = self.deserialize(topic, data)
-        if compressed:
-            return header_of(m), CompressedImage(m.format, m.data.data)
+        if kind != types.IMAGE:
+            name = m.encoding if kind == message_types.FFMPEG_PACKET else m.format
+            return header_of(m), CompressedImage(name, m.data.data)
         layout = (m.width, m.height, m.encoding, bool(m.is_bigendian), m.step)
         return header_of(m), RawImage(*layout, m.data.data)
 
     def boxes(self, topic: str, data: bytes) -> BoxMessage:
+        if self.topics[topic].type in message_types.YOLO_BOXES:
+            return read_yolo_boxes(data)
         definition = self.topics[topic].definition
         if not self.is_ros1(topic) and "source_img" not in definition:
             try:
@@ -213,8 +249,15 @@ class Bag:
 
 
 def header_of(message: Any) -> Header:
-    stamp = message.header.stamp
-    return Header(stamp.sec * cdr.NANOSECONDS + stamp.nanosec, message.header.frame_id)
+    header = getattr(message, "header", message)  # Foxglove's messages have the fields themselves
+    stamp = getattr(header, "stamp", None) or header.timestamp
+    return Header(stamp.sec * cdr.NANOSECONDS + stamp.nanosec, header.frame_id)
+
+
+def header_if_readable(data: bytes) -> Header | None:
+    with suppress(FrameError):
+        return cdr.read_header(data)
+    return None
 
 
 @lru_cache(maxsize=16)
