@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
@@ -15,8 +15,10 @@ from cpod_ros.drawing import draw_result
 from cpod_ros.picture import Picture
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.images import RawImage
+from cpod_ros.recordings.images.video import Arrival
 from cpod_ros.ros.settings import CameraSettings
 from cpod_ros.ros.stream import Stream
+from cpod_ros.ros.transport.camera import LiveCamera, camera_choices, queue_for
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice
 from cpod_ros.ros.worker import Worker
@@ -25,7 +27,7 @@ from cpod_ros.step.from_images import ImageFrame, ImagePipeline
 
 @dataclass
 class WaitingFrame:
-    delivery: Delivery
+    arrival: Arrival[float]
     prepared: ImageFrame | Exception | None = None
 
 
@@ -41,7 +43,7 @@ class CameraStream(Stream[ImageFrame]):
         worker: Worker[WaitingFrame],
     ) -> None:
         super().__init__(node, name, settings, pipeline_for)
-        self._worker = worker
+        self._worker, self._camera = worker, LiveCamera()
         self._buffers = [Letterbox(self._detector.input) for _ in range(2)]
         self._debug_image = self.publishers.add(Image, "debug_image", 1)
 
@@ -50,21 +52,16 @@ class CameraStream(Stream[ImageFrame]):
         return cast(ImagePipeline, self.step.pipeline).detector
 
     def inputs(self) -> list[Choice]:
-        """`image` may name the compressed topic itself, or its base, as with image_transport."""
-        base, beside = self.topic("image"), self.topic("image/compressed")
-        compressed = [(f"{base}/compressed", CompressedImage), (base, CompressedImage)]
-        if base.endswith("/compressed"):
-            compressed.reverse()
-        if beside != self.node.resolve_topic_name(
-            f"{self.name}/image/compressed".lstrip("/"), only_expand=True
-        ):
-            compressed.insert(0, (beside, CompressedImage))
-        if self.settings.transport == "compressed":
-            return compressed
-        raw: list[Choice] = [(base, Image)]
-        if self.settings.transport == "raw":
-            return raw
-        return compressed + raw if base.endswith("/compressed") else raw + compressed
+        choices = camera_choices(self.topic("image"), self.settings.transport)
+        beside, unmapped = self.topic("image/compressed"), f"{self.name}/image/compressed"
+        is_remapped = beside != self.node.resolve_topic_name(unmapped.lstrip("/"), only_expand=True)
+        if is_remapped and self.settings.transport != "raw":
+            first = next(i for i, (_, kind) in enumerate(choices) if kind is not Image)
+            choices.insert(first, (beside, CompressedImage))
+        return choices
+
+    def queue(self, kind: Any) -> int:
+        return queue_for(kind)
 
     def about(self) -> dict[str, str]:
         detector = self._detector
@@ -72,23 +69,36 @@ class CameraStream(Stream[ImageFrame]):
             "provider": detector.provider,
             "model": str(detector.path),
             "candidate_overflows": str(detector.overflows),
+            "losses": "counted" if self._camera.is_numbered else "estimated from the stamps",
         }
 
     def deactivate(self) -> None:
         super().deactivate()
         self._worker.forget(self)
 
+    def activate(self) -> None:
+        self._camera = LiveCamera()  # a video has gone on meanwhile
+        super().activate()
+
     def linger(self) -> None:
-        self._worker.linger()
+        if not self._camera.is_video:  # its packets are decoded as they come
+            self._worker.linger()
 
     def on_input(self, delivery: Delivery) -> None:
-        self.health.on_input(time.monotonic(), delivery.skipped)
-        self.health.dropped += self._worker.submit(self, WaitingFrame(delivery))
+        try:
+            arrivals, lost = self._camera.take(delivery)
+        except Exception as error:  # whatever it is, the next key frame may be fine
+            self._camera = LiveCamera()
+            arrivals, lost = [Arrival(delivery.arrival, None, failure=repr(error))], 0
+        self.health.on_input(time.monotonic(), lost)
+        for arrival in arrivals:
+            is_newest = arrival is arrivals[-1] and not delivery.is_overtaken
+            if not is_newest or self._worker.submit(self, WaitingFrame(arrival)):
+                self.health.dropped += 1
 
     def prepare(self, frame: WaitingFrame, buffer: int) -> None:
         try:
-            message = cdr.read_image(frame.delivery.data, frame.delivery.kind is CompressedImage)
-            frame.prepared = ImageFrame.prepare(*message, self._buffers[buffer])
+            frame.prepared = ImageFrame.prepare(*frame.arrival.read(), self._buffers[buffer])
         except Exception as error:  # whatever it is, the next frame may be fine
             frame.prepared = error.with_traceback(None)
 
@@ -100,7 +110,7 @@ class CameraStream(Stream[ImageFrame]):
             return
         boxes = None
         try:
-            boxes = self.step(frame.prepared, frame.delivery.arrival, self.publish).boxes
+            boxes = self.step(frame.prepared, frame.arrival.time, self.publish).boxes
         except Exception as error:
             self.refuse(error)
         if self.is_active and self._debug_image.get_subscription_count():

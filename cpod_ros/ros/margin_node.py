@@ -1,4 +1,4 @@
-"""margin_node: any detector's Detection2DArray in, safety boxes out."""
+"""margin_node: any detector's boxes in, safety boxes out."""
 
 import time
 from functools import partial
@@ -10,23 +10,27 @@ from cpod_ros.camera import image_size_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.errors import MarginsError
 from cpod_ros.fingerprint import RecordedFingerprint
+from cpod_ros.recordings import message_types
 from cpod_ros.recordings.cdr import read_boxes
+from cpod_ros.recordings.yolo_msgs import read_yolo_boxes
 from cpod_ros.ros.managed_node import ManagedNode
 from cpod_ros.ros.run import run
 from cpod_ros.ros.settings import BoxSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.receiver import Delivery
-from cpod_ros.ros.transport.subscription import Choice
+from cpod_ros.ros.transport.subscription import Choice, installed
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
 
 
 class BoxStream(Stream[BoxFrame]):
     settings: BoxSettings
-    queue = 10
     left_out = 0
 
     def inputs(self) -> list[Choice]:
-        return [(self.topic("detections"), Detection2DArray)]
+        return [(self.topic("detections"), kind) for kind in installed(*message_types.DETECTIONS)]
+
+    def queue(self, kind: Any) -> int:
+        return 10
 
     @property
     def needs_camera_info(self) -> bool:
@@ -39,9 +43,10 @@ class BoxStream(Stream[BoxFrame]):
         }
 
     def on_input(self, delivery: Delivery) -> None:
-        self.health.on_input(time.monotonic(), delivery.skipped)
+        self.health.on_input(time.monotonic(), delivery.skipped or 0)
         try:
-            message, info = read_boxes(delivery.data), self.step.camera_info
+            read = read_boxes if delivery.kind is Detection2DArray else read_yolo_boxes
+            message, info = read(delivery.data), self.step.camera_info
             frame = BoxFrame(message.header, image_size_of(info) if info else None, (), message)
             if self.step.wants(frame):
                 answer = self.step(frame, delivery.arrival, self.publish)

@@ -55,7 +55,7 @@ class StreamSettings:
 class CameraSettings(StreamSettings):
     transport: str = parameter(
         "auto",
-        "Image or CompressedImage. auto takes what is offered.",
+        "Image, or a compressed image or video. auto takes what is offered.",
         ("auto", "raw", "compressed"),
     )
     frozen_frames: int = parameter(

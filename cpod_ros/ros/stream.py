@@ -38,8 +38,6 @@ def load_margins(settings: StreamSettings) -> Margins:
 
 
 class Stream(ABC, Generic[F]):
-    queue = 1  # how many inputs may wait
-
     def __init__(
         self,
         node: Node,
@@ -71,6 +69,10 @@ class Stream(ABC, Generic[F]):
 
     @abstractmethod
     def inputs(self) -> list[Choice]: ...
+
+    @abstractmethod
+    def queue(self, kind: Any) -> int:
+        """How many inputs of this type may wait."""
 
     @abstractmethod
     def on_input(self, delivery: Delivery) -> None: ...
@@ -130,9 +132,9 @@ class Stream(ABC, Generic[F]):
         self._subscribe(
             self.inputs(), self.on_input, self.queue, self.settings.reliability, self.linger
         )
-        self._subscribe([(truths, Detection2DArray)], self._on_truth, 100)
+        self._subscribe([(truths, Detection2DArray)], self._on_truth, lambda _: 100)
         if self.needs_camera_info:
-            self._subscribe([(infos, CameraInfo)], self._on_info, 1)
+            self._subscribe([(infos, CameraInfo)], self._on_info, lambda _: 1)
         self._status.announce()
 
     def _subscribe(self, *how: Any) -> None:

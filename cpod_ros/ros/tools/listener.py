@@ -5,13 +5,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
-from sensor_msgs.msg import CompressedImage, Image
 
 from cpod_ros.boxes import Size
 from cpod_ros.errors import CpodError, FrameError, one_line
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images import RawImage, decode
+from cpod_ros.recordings.images import decode, encoding_of, size_of
+from cpod_ros.recordings.images.compression import Compression
 from cpod_ros.ros.tools.player import ros_node, spin_until
+from cpod_ros.ros.transport.camera import LiveCamera, camera_choices
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import FollowingSubscription, offers
 
@@ -26,25 +26,34 @@ class Heard:
     kinds: set[tuple[str, Size]] = field(default_factory=set)
     skipped: int = 0
     failures: set[str] = field(default_factory=set)
+    compression: list[Compression] = field(default_factory=list)
+    _camera: LiveCamera = field(default_factory=LiveCamera)
+    _decoded: int = 0
 
     @property
     def lost(self) -> int:
         """By DDS's numbering, or by gaps in the stamps in units of the usual period."""
-        gaps = np.diff(self.stamps)
+        gaps = np.diff(sorted(self.stamps))
         gaps = gaps[gaps > 0]
         periods = np.floor(gaps / np.quantile(gaps, 0.25) + 0.25) if len(gaps) else gaps
         return max(self.skipped, int(np.maximum(periods - 1, 0).sum()))
 
     def receive(self, delivery: Delivery) -> None:
-        try:
-            header, image = cdr.read_image(delivery.data, delivery.kind is CompressedImage)
-            self.skipped += delivery.skipped
-            self.stamps.append(header.stamp)
-            if len(self.stamps) <= DECODED_FRAMES:  # more would make us the cause of losses
-                name = image.encoding if isinstance(image, RawImage) else image.format
-                self.kinds.add((name, decode(image).size))
-        except FrameError as error:
-            self.failures.add(str(error))
+        arrivals, _ = self._camera.take(delivery)
+        self.skipped += delivery.skipped or 0
+        for arrival in arrivals:
+            if arrival.header:
+                self.stamps.append(arrival.header.stamp)
+            if self._camera.is_video and not self._decoded:
+                self.failures.clear()  # only the wait for the first key frame
+            try:
+                image = arrival.read()[1]
+                self._decoded += 1
+                if self._decoded <= DECODED_FRAMES:  # more would make us the cause of losses
+                    self.kinds.add((encoding_of(image), decode(image).size))
+                self.compression.append(Compression.of(image, size_of(image)))
+            except FrameError as error:
+                self.failures.add(str(error))
 
 
 def listen(topic: str, seconds: float) -> Heard:
@@ -54,7 +63,7 @@ def listen(topic: str, seconds: float) -> Heard:
             name = node.resolve_topic_name(topic)
         except RuntimeError as error:
             raise CpodError(f"'{topic}' is not a topic's name: {one_line(error)}") from error
-        choices = [(name, Image), (name, CompressedImage), (f"{name}/compressed", CompressedImage)]
+        choices = camera_choices(name)
         if spin_until(
             executor, lambda: any(offers(node, choice) for choice in choices), DISCOVERY_S
         ):
@@ -65,6 +74,6 @@ def listen(topic: str, seconds: float) -> Heard:
                 f"{info.qos_profile.durability.name.lower()}"
                 for info in offers(node, choice)
             ]
-            with closing(FollowingSubscription(node, [choice], heard.receive, depth=30)):
+            with closing(FollowingSubscription(node, [choice], heard.receive, lambda _: 30)):
                 time.sleep(seconds)
     return heard

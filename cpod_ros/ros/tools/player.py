@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,9 @@ from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
 from cpod_ros.recordings.bags.skipped import Skipped
+from cpod_ros.recordings.images.video import Frames
 from cpod_ros.ros import process
+from cpod_ros.ros.transport.subscription import installed
 
 log = logging.getLogger(__name__)
 
@@ -102,11 +103,13 @@ class Player:
         if not topics:
             raise RecordingError(f"{bag.path}: has no messages of a type that is installed")
         frames = (
-            bag.topics_of(IMAGE_TYPES) or [t for t in topics if t == DETECTIONS_TOPIC] or topics
+            [t for t in bag.topics_of(IMAGE_TYPES) if t in topics]
+            or [t for t in topics if t == DETECTIONS_TOPIC]
+            or topics
         )
         if not self.frames:
             self._wait_for_subscriber(frames)
-        skipped = Skipped()
+        skipped, cameras = Skipped(), {topic: Frames[None]() for topic in frames}
         start, total = None, sum(bag.topics[topic].count for topic in topics)
         for topic, recorded, data in progress(
             bag.messages(topics), f"Playing {bag.path.name}", total
@@ -129,28 +132,25 @@ class Player:
             self._publishers[topic].publish(data)
             self.frames += topic in frames
             if topic in frames and self._options.lock_step and self._is_heard([topic]):
-                self._wait_for_answer(data)
+                self._wait_for_answer(bag.topics[topic].type, data, cameras[topic])
         skipped.warn(bag.path, "messages")
 
     def _advertise(self, bag: Bag, name: str) -> bool:
         topic = bag.topics[name]
-        convertible = (*IMAGE_TYPES, types.BOXES, types.CAMERA_INFO)
+        convertible = (types.IMAGE, types.COMPRESSED_IMAGE, types.BOXES, types.CAMERA_INFO)
         if not topic.count or (name == "/clock" and self._clock):
             return False
         if not topic.is_readable or (bag.is_ros1(name) and topic.type not in convertible):
             return _leave_out(bag, name, f"{topic.type} in {topic.encoding} is not converted")
         if name not in self._publishers:
-            package, _, kind = topic.type.partition("/msg/")
-            try:
-                message = getattr(import_module(f"{package}.msg"), kind)
-            except (ImportError, AttributeError):
+            if not (kinds := installed(topic.type)):
                 return _leave_out(bag, name, f"{topic.type} is not installed")
             qos = QoSProfile(depth=10)
             if self._options.best_effort:
                 qos.reliability = ReliabilityPolicy.BEST_EFFORT
             if name == "/tf_static":
                 qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            self._publishers[name] = self._node.create_publisher(message, name, qos)
+            self._publishers[name] = self._node.create_publisher(kinds[0], name, qos)
         return True
 
     def _is_heard(self, topics: list[str]) -> bool:
@@ -169,10 +169,14 @@ class Player:
             raise CpodError(f"no node takes {' or '.join(topics)} and answers on {answers}")
         spin_until(self._executor, lambda: False, DISCOVERY_GRACE_S)
 
-    def _wait_for_answer(self, data: bytes) -> None:
+    def _wait_for_answer(self, kind: str, data: bytes, camera: Frames[None]) -> None:
         try:
             stamp = cdr.read_header(data).stamp
-        except FrameError:  # no answer could be told to be this frame's
+            if kind in IMAGE_TYPES:  # a video's packet may complete no frame, or an earlier one
+                if not (arrivals := camera.take(None, *cdr.read_camera(data, kind))):
+                    return
+                stamp = arrivals[-1].read()[0].stamp
+        except FrameError:  # no answer will come, or none could be told to be this frame's
             self.unanswered += 1
             return
         timeout = self._options.timeout

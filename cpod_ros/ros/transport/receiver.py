@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -21,7 +22,9 @@ class Delivery:
     data: bytes
     kind: Any
     arrival: float  # on the steady clock
-    skipped: int  # messages before this one that were lost or replaced
+    # Messages before this one that were lost or replaced. None where nothing numbers them.
+    skipped: int | None
+    is_overtaken: bool = False  # a newer one comes right behind it
 
 
 class NotForTheExecutor(ReentrantCallbackGroup):
@@ -64,15 +67,20 @@ class Receiver:
                 # Only by one publisher's numbering can the replaced messages be counted.
                 if self._number is not None and self.has_one_publisher:
                     self._linger()
-                if taken := handle.take_message(kind, True):
-                    self._deliver(self._delivery(kind, *taken))
+                taking = iter(lambda: handle.take_message(kind, True), None)
+                taken = list(islice(taking, self._subscription.qos_profile.depth))
+                for place, (data, info) in enumerate(taken, 1):
+                    self._deliver(self._delivery(kind, data, info, place < len(taken)))
             waiting.destroy_when_not_in_use()
 
-    def _delivery(self, kind: Any, data: bytes, info: dict[str, Any]) -> Delivery:
+    def _delivery(
+        self, kind: Any, data: bytes, info: dict[str, Any], is_overtaken: bool
+    ) -> Delivery:
         """Not every middleware says when a message came, or numbers them."""
         waited = time.time() - info.get("received_timestamp", 0) / 1e9
         last, self._number = self._number, info.get("publication_sequence_number")
-        skipped = self._number - last - 1 if last and self._number and self.has_one_publisher else 0
-        return Delivery(
-            data, kind, time.monotonic() - (waited if 0 < waited < 60 else 0), max(skipped, 0)
-        )
+        skipped = None
+        if self._number and self.has_one_publisher:
+            skipped = max(self._number - last - 1, 0) if last else 0
+        arrival = time.monotonic() - (waited if 0 < waited < 60 else 0)
+        return Delivery(data, kind, arrival, skipped, is_overtaken)
