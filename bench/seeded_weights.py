@@ -15,6 +15,7 @@ def write_seeded_weights(cfg: Path, path: Path) -> Path:
         inputs = outputs = channels[-1] if channels else 3
         if layer.kind == "route":
             outputs = sum(channels[index] for index in layer.integers("layers"))
+            outputs //= layer.integer("groups", 1)
         elif layer.kind == "convolutional":
             outputs, size = layer.integer("filters"), layer.integer("size")
             bias = rng.normal(0, 0.1, outputs)

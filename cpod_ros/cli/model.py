@@ -24,7 +24,7 @@ def convert(
     names: Annotated[Path, Option(help="Class names, one a line.")],
     size: Annotated[str | None, Option(help="Input, such as 640x352. Default: the cfg's.")] = None,
 ) -> None:
-    """Convert Darknet YOLOv3, -tiny or -spp to ONNX."""
+    """Convert a Darknet YOLOv3, YOLOv4 or YOLOv7 to ONNX."""
     from cpod_ros.detector.convert import darknet
 
     model = darknet.convert(

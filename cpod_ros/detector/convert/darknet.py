@@ -1,4 +1,4 @@
-"""Convert Darknet's YOLOv3 family to an ONNX file that describes itself."""
+"""Convert Darknet's YOLOv3, YOLOv4 and YOLOv7 to an ONNX file that describes itself."""
 
 import hashlib
 import json
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from cpod_ros.boxes import Size
 from cpod_ros.detector.convert.darknet_cfg import Section, read_cfg
-from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, set_metadata
+from cpod_ros.detector.convert.darknet_dialect import Dialect, dialect_of
+from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, prune, set_metadata
 from cpod_ros.detector.letterbox import check_input_size
 from cpod_ros.errors import ModelError
 from cpod_ros.files import MEGABYTE, read_bytes
@@ -24,12 +25,7 @@ log = logging.getLogger(__name__)
 
 TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
 MAX_WEIGHTS_BYTES = 2000 * MEGABYTE  # an ONNX file holds at most 2 GB
-BATCH_NORM_EPSILON = 1e-6
-# Options of later Darknet forks that change the result; only these values mean plain YOLOv3.
-PLAIN_YOLOV3 = {
-    "groups": 1, "dilation": 1, "scale_x_y": 1, "new_coords": 0, "binary": 0, "xnor": 0,
-    "antialiasing": 0, "maxpool_depth": 0, "flipped": 0, "scale": 1, "channels": 3,
-}  # fmt: skip
+ACTIVATIONS = ("linear", "leaky", "logistic", "swish", "mish")
 
 
 @dataclass(frozen=True)
@@ -69,11 +65,12 @@ class Weights:
 class Network:
     """Turns cfg sections into ONNX nodes, one method a kind of layer."""
 
-    def __init__(self, weights: Weights, size: Size) -> None:
+    def __init__(self, weights: Weights, size: Size, dialect: Dialect) -> None:
         self.model = empty_model("darknet")
         self.heads: list[dict[str, Any]] = []
         self._builder = GraphBuilder(self.model, "")
         self._weights = weights
+        self._epsilon = dialect.batch_norm_epsilon
         self._layers: list[Tensor] = []
         self._last = Tensor("images", 3, size[1], size[0])
         self.model.graph.input.append(float_tensor("images", [1, 3, size[1], size[0]]))
@@ -88,7 +85,7 @@ class Network:
             "yolo": self._head,
         }
         if section.kind not in layers:
-            raise section.error(f"is not a layer of YOLOv3 ({', '.join(layers)})")
+            raise section.error(f"is not a layer that can be converted ({', '.join(layers)})")
         self._last = layers[section.kind](section, self._last)
         if min(self._last.height, self._last.width) < 1:
             raise section.error("leaves no pixels; use a larger --size")
@@ -103,7 +100,7 @@ class Network:
             scale, mean, variance = self._weights.take(3, filters)
             if (variance < 0).any():
                 raise section.error("has a negative variance: the weights are another network's")
-            gain = scale / np.sqrt(variance + BATCH_NORM_EPSILON)
+            gain = scale / np.sqrt(variance + self._epsilon)
             bias = bias - mean * gain
         kernel = self._weights.take(filters, source.channels, size, size)
         kernel *= gain[:, None, None, None]
@@ -116,9 +113,21 @@ class Network:
 
     def _activate(self, section: Section, name: str, default: str) -> str:
         activation = section.options.get("activation", default)
-        if activation not in ("leaky", "linear"):
-            raise section.error(f"activation={activation} is not YOLOv3's (leaky, linear)")
-        return self._builder.op("LeakyRelu", name, alpha=0.1) if activation == "leaky" else name
+        op = self._builder.op
+        match activation:
+            case "linear":
+                return name
+            case "leaky":
+                return op("LeakyRelu", name, alpha=0.1)
+            case "logistic":
+                return op("Sigmoid", name)
+            case "swish":
+                return op("Mul", name, op("Sigmoid", name))
+            case "mish":
+                return op("Mul", name, op("Tanh", op("Softplus", name)))
+        raise section.error(
+            f"activation={activation} cannot be converted ({', '.join(ACTIVATIONS)} can)"
+        )
 
     def _max_pool(self, section: Section, source: Tensor) -> Tensor:
         stride = section.integer("stride", 1, least=1)
@@ -147,13 +156,27 @@ class Network:
         return Tensor(name, source.channels, source.height * stride, source.width * stride)
 
     def _route(self, section: Section, _: Tensor) -> Tensor:
-        first, *others = parts = [self._earlier(section, i) for i in section.integers("layers")]
+        layers = [self._earlier(section, index) for index in section.integers("layers")]
+        first, *others = parts = [self._group(section, layer) for layer in layers]
         if not others:
             return first
         if any((part.height, part.width) != (first.height, first.width) for part in others):
             raise section.error("joins layers of different sizes; --size must be a multiple of 32")
         name = self._builder.op("Concat", *(part.name for part in parts), axis=1)
         return Tensor(name, sum(part.channels for part in parts), first.height, first.width)
+
+    def _group(self, section: Section, source: Tensor) -> Tensor:
+        """The share of a layer's channels that a route takes."""
+        groups, index = section.integer("groups", 1, least=1), section.integer("group_id", 0)
+        if index >= groups or source.channels % groups:
+            raise section.error(
+                f"cannot take group {index} of {groups} from {source.channels} channels"
+            )
+        if groups == 1:
+            return source
+        channels = source.channels // groups
+        name = self._builder.slice(source.name, 1, index * channels, (index + 1) * channels)
+        return Tensor(name, channels, source.height, source.width)
 
     def _shortcut(self, section: Section, source: Tensor) -> Tensor:
         other, *more = (self._earlier(section, i) for i in section.integers("from"))
@@ -177,12 +200,25 @@ class Network:
             raise section.error("mask must index pairs of positive anchors")
         if source.channels != len(mask) * (5 + classes):
             raise section.error(f"needs filters={len(mask) * (5 + classes)} in the layer above")
-        name = self._builder.op("Identity", source.name, output=f"head_{len(self.heads)}")
+        scale, new_coords = section.number("scale_x_y", 1), bool(section.integer("new_coords", 0))
+        if scale <= 0:
+            raise section.error("scale_x_y must be positive")
+        logits = self._before_logistic(section, source) if new_coords else source.name
+        name = self._builder.op("Identity", logits, output=f"head_{len(self.heads)}")
         shape = [1, source.channels, source.height, source.width]
         self.model.graph.output.append(float_tensor(name, shape))
         anchors = [sizes[2 * index : 2 * index + 2] for index in mask]
-        self.heads.append({"anchors": anchors, "classes": classes})
+        self.heads.append(
+            {"anchors": anchors, "classes": classes, "scale_x_y": scale, "new_coords": new_coords}
+        )
         return source
+
+    def _before_logistic(self, section: Section, source: Tensor) -> str:
+        """Every head gives logits, so that decoding can leave the sigmoid to the rows it keeps."""
+        for node in self.model.graph.node:
+            if node.op_type == "Sigmoid" and source.name in node.output:
+                return str(node.input[0])
+        raise section.error("new_coords=1 needs activation=logistic in the layer above")
 
     def _earlier(self, section: Section, index: int) -> Tensor:
         if not -len(self._layers) <= index < len(self._layers):
@@ -195,14 +231,11 @@ def convert(
 ) -> onnx.ModelProto:
     """The network with raw heads as outputs, and its anchors and class names as metadata."""
     net, *layers = sections = read_cfg(cfg)
-    for section in sections:
-        for key in PLAIN_YOLOV3.keys() & section.options.keys():
-            if section.numbers(key) != [PLAIN_YOLOV3[key]]:
-                raise section.error(f"{key}={section.options[key]} is not part of YOLOv3")
+    dialect = dialect_of(sections)
     size = size or (net.integer("width"), net.integer("height"))
     check_input_size(size, cfg)
     stream = Weights(weights, cfg)
-    network = Network(stream, size)
+    network = Network(stream, size, dialect)
     for section in layers:
         network.add(section)
     stream.check_used_up()
@@ -211,12 +244,21 @@ def convert(
     for head in network.heads:
         if head["classes"] != len(names):
             raise ModelError(f"{cfg}: has {head['classes']} classes, but {len(names)} names given")
+    if dialect.is_yolov3:
+        decoding = {"anchors": json.dumps([head["anchors"] for head in network.heads])}
+    else:
+        prune(network.model.graph)
+        # A release that knows only YOLOv3 misses "anchors", so it refuses and does not misread.
+        keys = ("anchors", "scale_x_y", "new_coords")
+        heads = [{key: head[key] for key in keys} for head in network.heads]
+        decoding = {"heads": json.dumps(heads), "fit": dialect.fit}
+    fitted = "stretched" if dialect.fit == "stretch" else "centred letterbox on grey 128"
     set_metadata(
         network.model,
         format="darknet",
         names=json.dumps(list(names)),
-        anchors=json.dumps([head["anchors"] for head in network.heads]),
-        input="RGB / 255, centred letterbox on grey 128",
+        **decoding,
+        input=f"RGB / 255, {fitted}",
         weights_sha256=stream.sha256,
     )
     return network.model

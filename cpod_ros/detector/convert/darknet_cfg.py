@@ -30,6 +30,12 @@ class Section:
             raise self.error(f"{key}={self.options[key]} is not a list of numbers")
         return values
 
+    def number(self, key: str, default: float) -> float:
+        value, *rest = self.numbers(key) if key in self.options else [default]
+        if rest:
+            raise self.error(f"{key}={self.options[key]} must be one number")
+        return value
+
     def integers(self, key: str) -> list[int]:
         values = self.numbers(key)
         if not all(value.is_integer() for value in values):

@@ -1,6 +1,7 @@
-"""YOLOv3 as `cpod model convert` writes it: raw heads, with anchors in the metadata."""
+"""Darknet networks as `cpod model convert` writes them: raw heads, with anchors in the metadata."""
 
 import json
+from dataclasses import dataclass
 
 import numpy as np
 import onnx
@@ -21,27 +22,45 @@ from cpod_ros.detector.letterbox import InputSpec
 MAX_LOG_SIZE = 10.0  # keeps exp finite
 
 
+@dataclass(frozen=True)
+class Head:
+    """A [yolo] section of the cfg."""
+
+    anchors: list[list[float]]
+    scale_x_y: float = 1.0  # how many cells wide the range of a centre is
+    new_coords: bool = False  # a side is (2 sigmoid)² times the anchor's, not exp times
+
+
 def recognises(model: onnx.ModelProto) -> bool:
     return metadata(model).get("format") == "darknet"
 
 
 def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
-    names = tuple(json.loads(metadata(model)["names"]))
-    anchors = [np.array(head, float) for head in json.loads(metadata(model)["anchors"])]
+    about = metadata(model)
+    names = tuple(json.loads(about["names"]))
+    if "heads" in about:
+        heads = [Head(**head) for head in json.loads(about["heads"])]
+    else:
+        heads = [Head(anchors) for anchors in json.loads(about["anchors"])]
+    anchors = [np.array(head.anchors, float) for head in heads]
+    scales = np.array([head.scale_x_y for head in heads], float)
+    (new_coords,) = {head.new_coords for head in heads}
     (image,) = model.graph.input
     width, height = input_size(image, size)
-    heads = [(output.name, shape_of(output)) for output in model.graph.output]
+    outputs = [(output.name, shape_of(output)) for output in model.graph.output]
     columns = 5 + len(names)
 
     def decode(graph: GraphBuilder) -> Candidates:
         tables, priors = [], []
-        for (name, (_, _, rows, cells)), sizes in zip(heads, anchors, strict=True):
+        for (name, (_, _, rows, cells)), sizes, scale in zip(outputs, anchors, scales, strict=True):
             by_anchor = graph.op("Reshape", name, [len(sizes), columns, rows * cells])
             by_cell = graph.op("Transpose", by_anchor, perm=[0, 2, 1])
             tables.append(graph.op("Reshape", by_cell, [-1, columns]))
             anchor, y, x = np.indices((len(sizes), rows, cells)).reshape(3, -1)
             stride = np.tile([width / cells, height / rows], (len(x), 1))
-            priors.append(np.column_stack([x, y, stride, sizes[anchor]]))
+            # centre = (cell + scale * sigmoid - (scale - 1) / 2) * stride, with scale moved out
+            origin = (np.column_stack([x, y]) - (scale - 1) / 2) / scale
+            priors.append(np.column_stack([origin, stride * scale, sizes[anchor]]))
         table, prior_table = graph.op("Concat", *tables, axis=0), np.concatenate(priors)
         # Selecting on the raw objectness leaves sigmoids and exponentials to the few rows kept.
         count = min(len(prior_table), MAX_CANDIDATES)
@@ -50,8 +69,8 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
         cell, stride_px, anchor_px = (graph.slice(prior, 1, i, i + 2) for i in (0, 2, 4))
         within = graph.op("Sigmoid", graph.slice(raw, 1, 0, 2))
         centre = graph.op("Mul", graph.op("Add", cell, within), stride_px)
-        log_size = graph.op("Clip", graph.slice(raw, 1, 2, 4), "", MAX_LOG_SIZE)
-        box = corners(graph, centre, graph.op("Mul", graph.op("Exp", log_size), anchor_px))
+        growth = _growth(graph, graph.slice(raw, 1, 2, 4), new_coords)
+        box = corners(graph, centre, graph.op("Mul", growth, anchor_px))
         objectness = graph.op("Sigmoid", graph.slice(raw, 1, 4, 5))
         logit, class_id = best_class(graph, graph.slice(raw, 1, 5, columns))
         score = graph.op("Mul", objectness, graph.op("Sigmoid", logit))
@@ -59,4 +78,13 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
             count, graph.op("Concat", box, score, class_id, objectness, axis=1), table
         )
 
-    return Contract(image.name, InputSpec((width, height)), decode, len(names), names)
+    spec = InputSpec((width, height), "stretch" if about.get("fit") == "stretch" else "centre")
+    return Contract(image.name, spec, decode, len(names), names)
+
+
+def _growth(graph: GraphBuilder, logits: str, new_coords: bool) -> str:
+    """A box's sides as multiples of its anchor's."""
+    if not new_coords:
+        return graph.op("Exp", graph.op("Clip", logits, "", MAX_LOG_SIZE))
+    root = graph.op("Mul", graph.op("Sigmoid", logits), 2.0)
+    return graph.op("Mul", root, root)
