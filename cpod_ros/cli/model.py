@@ -7,13 +7,15 @@ from typer import Argument, Option
 from cpod_ros.class_lists import read_class_names
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
-from cpod_ros.errors import CpodError, RecordingError
+from cpod_ros.errors import CpodError, ModelError, RecordingError
 from cpod_ros.files import refuse_overwrite, staged, write_atomically
 from cpod_ros.text import printable
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
 Output = Annotated[Path, Option("--output", "-o", help="The ONNX file to write.")]
 ModelFile = Annotated[Path, Argument(help="An ONNX model.")]
+# Not networks, but needed beside one: weights kept outside an ONNX file, a cfg, class names.
+SIDE_FILES = (".onnx_data", ".data", ".cfg", ".names", ".txt")
 
 
 @app.command()
@@ -50,6 +52,8 @@ def get(
     """Download a model, verify it and convert it."""
     from cpod_ros.classes import COCO
     from cpod_ros.detector.convert import darknet, download
+    from cpod_ros.detector.model import parse_onnx
+    from cpod_ros.detector.other_files import what_it_is
 
     is_published, source = name.lower() in download.PUBLISHED, Path(name.replace(":", "/"))
     if is_published:
@@ -61,12 +65,17 @@ def get(
             name.lower(), flags.parse_size(size), mirror
         ).SerializeToString()
     else:
+        must_be_onnx = not cfg and source.suffix.lower() not in SIDE_FILES
+        if must_be_onnx and (kind := what_it_is(source)):  # before a long download
+            raise ModelError(f"{name}: {kind}")
         file = download.get_from_hub(name, revision, sha256)
         if cfg:
             known = read_class_names(names) if names else COCO
             data = darknet.convert(cfg, file, known, flags.parse_size(size)).SerializeToString()
         else:
             data = file.read_bytes()
+        if must_be_onnx:
+            parse_onnx(data, source)
     write_atomically(output, data)
     print(f"Wrote {printable(output)}")
 

@@ -103,15 +103,15 @@ def prune(graph: onnx.GraphProto) -> None:
         if needed.isdisjoint(graph.node[index].output):
             del graph.node[index]
         else:
-            needed.update(_reads(graph.node[index]))
+            needed.update(reads_of(graph.node[index]))
     for index in reversed(range(len(graph.initializer))):
         if graph.initializer[index].name not in needed:
             del graph.initializer[index]
 
 
-def _reads(node: onnx.NodeProto) -> Iterator[str]:
+def reads_of(node: onnx.NodeProto) -> Iterator[str]:
     yield from filter(None, node.input)
     for attribute in node.attribute:  # the body of a loop or branch sees the outer graph
         for inner in attribute.g.node:
-            yield from _reads(inner)
+            yield from reads_of(inner)
         yield from (tensor.name for tensor in attribute.g.output)

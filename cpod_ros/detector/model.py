@@ -17,6 +17,7 @@ from cpod_ros.detector.families import FAMILIES
 from cpod_ros.detector.families.contract import Contract
 from cpod_ros.detector.graph import GraphBuilder, float_tensor, inputs_of, metadata, opset_of, prune
 from cpod_ros.detector.letterbox import check_input_size
+from cpod_ros.detector.other_files import UNKNOWN, what_it_is
 from cpod_ros.errors import ModelError, OtherModel, one_line
 from cpod_ros.files import MEGABYTE, read_bytes
 
@@ -56,23 +57,31 @@ def open_model(
         log.warning("%s: has no class names; taking COCO's 80 unless --names gives others", path)
         known = COCO
     if count not in (0, len(known)):
-        raise OtherModel(f"{path}: has {count} classes and {len(known)} names; give --names FILE")
+        advice = f"give --names FILE {contract.names_advice}".strip()
+        raise OtherModel(f"{path}: has {count} classes and {len(known)} names; {advice}")
     return Model(path, sha256, format, replace(contract, names=known), proto)
+
+
+def parse_onnx(data: bytes, source: Path) -> onnx.ModelProto:
+    """`source` names the file in the error, which says how to export one that is not ONNX."""
+    try:
+        proto = onnx.load_model_from_string(data)
+    except DecodeError:
+        proto = onnx.ModelProto()
+    if not proto.graph.node or not opset_of(proto):
+        raise ModelError(f"{source}: {what_it_is(source, data) or UNKNOWN}")
+    return proto
 
 
 def _read(path: Path) -> tuple[onnx.ModelProto, str]:
     data = read_bytes(path, MAX_MODEL_BYTES)
+    proto = parse_onnx(data, path)
     try:
-        proto = onnx.load_model_from_string(data)
         if any(map(external_data_helper.uses_external_data, proto.graph.initializer)):
             onnx.load_external_data_for_model(proto, str(path.absolute().parent))
             data = proto.SerializeToString()  # the weights belong in the checksum
-    except DecodeError as error:
-        raise ModelError(f"{path}: damaged, or not an ONNX file") from error
     except (onnx.checker.ValidationError, ValueError, OSError) as error:
         raise ModelError(f"{path}: its weights file cannot be read: {one_line(error)}") from error
-    if not proto.graph.node or not opset_of(proto):
-        raise ModelError(f"{path}: damaged, or not an ONNX file: it holds no network")
     if opset_of(proto) < MIN_OPSET:
         raise ModelError(
             f"{path}: has opset {opset_of(proto)}; export it with {MIN_OPSET} or later"

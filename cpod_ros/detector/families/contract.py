@@ -34,6 +34,7 @@ class Contract:
     names: tuple[str, ...] = ()  # empty if neither the file nor the family says
     needs_nms: bool = True
     constants: dict[str, Any] = field(default_factory=dict)  # for the other inputs
+    names_advice: str = ""  # ends the error about a wrong number of names
 
 
 class Family(Protocol):

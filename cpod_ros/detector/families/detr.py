@@ -18,7 +18,12 @@ from cpod_ros.detector.graph import GraphBuilder, inputs_of, outputs_of, shape_o
 from cpod_ros.detector.letterbox import InputSpec
 
 COCO_LOGITS = 92
+COCO_SLOTS = tuple(COCO_BY_ID.get(index, f"unused {index}") for index in range(COCO_LOGITS - 1))
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def imagenet_input(size: Size) -> InputSpec:
+    return InputSpec(size, fit="stretch", mean=IMAGENET_MEAN, deviation=IMAGENET_DEVIATION)
 
 
 def recognises(model: onnx.ModelProto) -> bool:
@@ -32,6 +37,11 @@ def recognises(model: onnx.ModelProto) -> bool:
 def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     inputs, outputs = inputs_of(model), outputs_of(model)
     mask, boxes = inputs.pop("pixel_mask", None), outputs["pred_boxes"].name
+    if any(node.op_type == "GridSample" for node in model.graph.node):
+        raise ValueError(
+            "it has deformable attention, as RT-DETR and RF-DETR do, whose scores are no softmax; "
+            "use its authors' exporter"
+        )
     (image,) = inputs.values()
     width, height = size = input_size(image, size)
     logits = shape_of(outputs["logits"])[2]
@@ -46,7 +56,6 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     if mask:
         _, rows, columns = shape_of(mask)
         constants[mask.name] = np.ones((1, rows or height, columns or width))
-    coco = tuple(COCO_BY_ID.get(index, f"unused {index}") for index in range(COCO_LOGITS - 1))
-    spec = InputSpec(size, fit="stretch", mean=IMAGENET_MEAN, deviation=IMAGENET_DEVIATION)
-    names = coco if logits == COCO_LOGITS else ()
+    spec = imagenet_input(size)
+    names = COCO_SLOTS if logits == COCO_LOGITS else ()
     return Contract(image.name, spec, decode, max(logits - 1, 0), names, False, constants)

@@ -13,7 +13,8 @@ from cpod_ros.detector.families.contract import (
     input_size,
     table_of,
 )
-from cpod_ros.detector.graph import GraphBuilder, inputs_of, outputs_of, shape_of
+from cpod_ros.detector.families.evidence import check_head, head_operations, only_input, only_table
+from cpod_ros.detector.graph import GraphBuilder, shape_of
 from cpod_ros.detector.letterbox import InputSpec
 
 STRIDES = (8, 16, 32, 64)  # the last only in P6 models
@@ -24,7 +25,9 @@ def recognises(model: onnx.ModelProto) -> bool:
 
 
 def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
-    (image,), (output,) = inputs_of(model).values(), outputs_of(model).values()
+    image, output = only_input(model), only_table(model)
+    head = head_operations(model, output.name)
+    check_head(head, "yolox")
     width, height = size = input_size(image, size)
     _, rows, columns = shape_of(output)
     levels = []
@@ -34,7 +37,9 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     grid = np.concatenate(levels if rows == sum(map(len, levels)) else levels[:-1]).astype(float)
     if rows not in (0, len(grid)) or columns < 6:
         raise ValueError(f"its output is {shape_of(output)}, not [1, {len(grid)}, 5 + classes]")
-    is_decoded = any(node.op_type == "Exp" for node in model.graph.node)
+    is_decoded = "Exp" in (head or {node.op_type for node in model.graph.node})
+    if "Sub" in head and not is_decoded:
+        raise ValueError("its head makes boxes from distances to a cell, which YOLOX's does not")
 
     def decode(graph: GraphBuilder) -> Candidates:
         table = table_of(graph, output.name)

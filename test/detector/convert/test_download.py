@@ -44,16 +44,12 @@ def test_a_wrong_or_missing_download_leaves_nothing(cpod, tmp_path):
     assert not (tmp_path / "yolov3.onnx").exists()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("is_intact", [True, False])
-def test_get_takes_a_file_of_a_hugging_face_repository(street, tmp_path, is_intact):
-    data, folder = (
-        street.model.read_bytes(),
-        tmp_path / "hub" / "team" / "detector" / "resolve" / "main",
-    )
+def get_from_hub(tmp_path, file, served, listed):
+    """Run `get` against a hub that serves one file, under the checksum of `listed`."""
+    folder = tmp_path / "hub" / "team" / "detector" / "resolve" / "main"
     folder.mkdir(parents=True)
-    (folder / "street.onnx").write_bytes(data if is_intact else data[::-1])
-    with serving(tmp_path / "hub", hashlib.sha256(data).hexdigest()) as address:
+    (folder / file).write_bytes(served)
+    with serving(tmp_path / "hub", hashlib.sha256(listed).hexdigest()) as address:
         hub = {
             "HF_ENDPOINT": address,
             "HF_HOME": str(tmp_path / "home"),
@@ -65,10 +61,27 @@ def test_get_takes_a_file_of_a_hugging_face_repository(street, tmp_path, is_inta
             "cpod_ros.cli.main",
             "model",
             "get",
-            "team/detector/street.onnx",
+            f"team/detector/{file}",
         ]
-        done = subprocess.run(
+        return subprocess.run(
             command, env=child_environment() | hub, capture_output=True, text=True
         )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_intact", [True, False])
+def test_get_takes_a_file_of_a_hugging_face_repository(street, tmp_path, is_intact):
+    data = street.model.read_bytes()
+    done = get_from_hub(tmp_path, "street.onnx", data if is_intact else data[::-1], data)
     assert done.returncode == (0 if is_intact else 2), done.stderr
     assert (tmp_path / "street.onnx").exists() == is_intact
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("file", "is_downloaded"), [("best.pt", False), ("model.bin", True)])
+def test_get_of_a_checkpoint_says_how_to_export_it(tmp_path, file, is_downloaded):
+    data = b"PK\3\4" + bytes(26) + b"best/data.pkl"
+    done = get_from_hub(tmp_path, file, data, data)
+    assert done.returncode == 2 and "a PyTorch checkpoint, not ONNX. Export it" in done.stderr
+    assert not (tmp_path / file).exists()
+    assert any(tmp_path.glob(f"home/**/{file}")) == is_downloaded
