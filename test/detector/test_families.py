@@ -115,6 +115,15 @@ def rf_detr(classes=91, found=(3,)):
     return export("input", {"dets": boxes, "labels": logits}), {}
 
 
+def rf_detr_with_a_dynamic_batch():
+    model = onnx.load(rf_detr()[0])
+    dets, labels = (output.type.tensor_type.shape.dim for output in model.graph.output)
+    for index, axis in enumerate([*dets, *labels[:2]]):
+        axis.dim_param = f"axis_{index}"
+    onnx.save(model, "m.onnx")
+    return "m.onnx", {}
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -130,6 +139,7 @@ def rf_detr(classes=91, found=(3,)):
         yolox,
         rt_detr,
         rf_detr,
+        rf_detr_with_a_dynamic_batch,
         detr,
     ],
 )

@@ -65,10 +65,11 @@ def table_of(graph: GraphBuilder, tensor: str, transposed: bool = False) -> str:
     return graph.op("Transpose", single) if transposed else single
 
 
-def top_rows(graph: GraphBuilder, key: str, count: int) -> str:
-    """The indices of the rows with the highest key, highest first."""
+def top_rows(graph: GraphBuilder, key: str, count: int | str) -> str:
+    """The indices of the rows with the highest key, highest first. `count` may be a tensor."""
     outputs = [graph.fresh("top"), graph.fresh("rows")]
-    return graph.ops("TopK", outputs, graph.op("Reshape", key, [-1]), [count], axis=0)[1]
+    wanted = count if isinstance(count, str) else [count]
+    return graph.ops("TopK", outputs, graph.op("Reshape", key, [-1]), wanted, axis=0)[1]
 
 
 def best_class(graph: GraphBuilder, scores: str) -> tuple[str, str]:

@@ -24,7 +24,7 @@ NAMES_ADVICE = "with a name for each output, such as 'background' for the last i
 def recognises(model: onnx.ModelProto) -> bool:
     # MMDeploy has the same names, for boxes with a score and a class number each.
     shapes = {name: shape_of(output) for name, output in outputs_of(model).items()}
-    return shapes.get("dets", [])[2:] == [4] and len(shapes.get("labels", [])) == 3
+    return shapes.get("dets", [])[2:] in ([4], [0]) and len(shapes.get("labels", [])) == 3
 
 
 def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
@@ -35,13 +35,14 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     image = only_input(model)
     width, height = size = input_size(image, size)
     _, queries, classes = shape_of(outputs_of(model)["labels"])
-    if not queries or not classes:
-        raise ValueError("the shape of its output labels is not fixed")
+    if not classes:
+        raise ValueError("its output labels does not show the number of classes")
 
     def decode(graph: GraphBuilder) -> Candidates:
         # The best pairs of a query and a class, so one box may stand for two classes.
-        logits = graph.op("Reshape", table_of(graph, "labels"), [-1, 1])
-        pairs = top_rows(graph, logits, queries)
+        table = table_of(graph, "labels")
+        logits = graph.op("Reshape", table, [-1, 1])
+        pairs = top_rows(graph, logits, queries or graph.slice(graph.op("Shape", table), 0, 0, 1))
         query = graph.op("Div", pairs, classes)
         column = graph.op("Sub", pairs, graph.op("Mul", query, classes))
         class_id = graph.op("Cast", graph.op("Reshape", column, [-1, 1]), to=onnx.TensorProto.FLOAT)
