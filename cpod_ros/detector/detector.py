@@ -1,6 +1,7 @@
 """The one detection path, for the node and the offline tools alike."""
 
 import copy
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from cpod_ros.detector.context import describe
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.model import SEEN_FRAMES, open_model, wrap, wrapping_sha256
+from cpod_ros.detector.operators import can_be_captured
 from cpod_ros.detector.providers import Provider, Runtime
-from cpod_ros.detector.session import Session
+from cpod_ros.detector.session import start
 from cpod_ros.errors import FrameError, ModelError, one_line
 from cpod_ros.fingerprint import ModelFingerprint, Precision
 from cpod_ros.picture import Picture
+
+log = logging.getLogger(__name__)
 
 # Raise this whenever the same frame and settings would give other boxes or other context.
 PATH_VERSION = 1
@@ -32,6 +36,9 @@ class Detector:
     """Finds objects in frames. Not thread-safe: it reuses its buffers.
 
     A higher `score_threshold` only removes boxes; those that remain are the same.
+
+    `provider` is where the network runs, and `cpu_operators` are the kinds of operator that a GPU
+    provider leaves to the CPU. `fallback` says what was given up to start, and is empty if nothing.
     """
 
     def __init__(
@@ -74,11 +81,15 @@ class Detector:
         try:
             graph = wrap(opened).SerializeToString()
             self.wrapping_sha256 = wrapping_sha256(opened.proto)
+            capturable = can_be_captured(opened.proto)
             del opened  # one copy of the weights fewer while the runtime makes its own
-            self._session = Session(graph, self.fingerprint.model_sha256, self.runtime)
+            started = start(graph, self.runtime, capturable)
         except (ModelError, ValueError) as error:
             raise ModelError(f"{self.path}: {one_line(error)}") from error
-        self.provider = self._session.provider
+        self._session, self.provider = started.session, started.session.provider
+        self.cpu_operators, self.fallback = started.cpu_operators, started.fallback
+        if self.fallback:
+            log.warning("%s", self.fallback)
 
     @classmethod
     def as_in(cls, fingerprint: ModelFingerprint, model: Path, runtime: Runtime) -> "Detector":
@@ -132,8 +143,7 @@ class Detector:
     def warm_up(self) -> None:
         """Call from the thread that will detect: a CUDA graph is captured for one thread."""
         try:
-            for _ in range(1 if self.provider == "cpu" else 3):
-                self._session.execute(self._letterbox.pixels)
+            self._session.warm_up()
         except FrameError as error:
             raise ModelError(f"{self.path}: {error}") from error
 

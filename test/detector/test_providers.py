@@ -1,15 +1,19 @@
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
+import networks
 import numpy as np
 import pytest
+from gpu_process import gpu_process, software_vulkan
 
-from cpod_ros.detector import providers
+from cpod_ros.demo.street import drive
+from cpod_ros.detector import session
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor
-from cpod_ros.detector.providers import Runtime, import_runtime, nvidia_providers
+from cpod_ros.detector.model import FRAME, open_model, wrap
+from cpod_ros.detector.operators import Operator, in_cuda_opset, why_unfit
+from cpod_ros.detector.providers import RUNTIME_NAMES, import_runtime
 from cpod_ros.detector.winograd import with_winograd
 from cpod_ros.errors import ModelError
 from cpod_ros.ros.tools.availability import child_environment
@@ -40,33 +44,37 @@ def test_a_gpu_that_was_asked_for_is_never_the_cpu(street, provider):
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
-@pytest.mark.parametrize("provider", ["cuda", "tensorrt"])
-def test_a_runtime_that_quietly_takes_the_cpu_instead_is_caught(street, provider, monkeypatch):
+def test_a_runtime_that_quietly_takes_the_cpu_instead_is_caught(street, monkeypatch):
     """Past the check of its libraries, a runtime without the provider only warns."""
-    monkeypatch.setattr(providers, "_load_nvidia_libraries", lambda *_: None)
-    monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "0")  # so that it is unset again afterwards
-    with pytest.raises(ModelError, match=f"provider {provider} (did not start|cannot run it)"):
-        Detector(street.model, provider=provider, device_id=200)
+    monkeypatch.setattr(session, "find_gpu", lambda *_: None)
+    with pytest.raises(ModelError, match="provider cuda cannot run it"):
+        Detector(street.model, provider="cuda", device_id=200)
 
 
-def test_precision_reaches_the_provider_and_its_engine_cache(street):
-    (_, fp16), (_, cuda) = nvidia_providers(
-        "tensorrt", Runtime(device_id=1, precision="fp16"), "ab", "1"
-    )
-    (_, fp32), (_, strict) = nvidia_providers("tensorrt", Runtime(), "ab", "1")
-    assert (fp16["trt_fp16_enable"], fp16["device_id"], cuda["device_id"]) == ("True", "1", "1")
-    assert (fp32["trt_fp16_enable"], strict["use_tf32"]) == ("False", "0")
-    assert fp16["trt_engine_cache_path"] != fp32["trt_engine_cache_path"]
+def test_a_precision_that_the_provider_lacks_is_refused(street):
     with pytest.raises(ModelError, match="fp16 needs provider tensorrt"):
         Detector(street.model, provider="cpu", precision="fp16")
+
+
+@pytest.mark.parametrize(
+    ("ran_on", "provider", "by_name", "is_fit"),
+    [
+        (["cuda", "cuda", "cpu"], "cuda", False, True),
+        (["cuda", "cuda", "cpu"], "cuda", True, False),
+        (["cuda", "cpu", "cpu"], "cuda", False, False),
+        (["cuda"], "tensorrt", True, False),  # it would not be in fp16
+        ([], "cuda", True, False),
+    ],
+)
+def test_where_the_convolutions_run_decides(ran_on, provider, by_name, is_fit):
+    operators = [Operator("Conv", RUNTIME_NAMES[name]) for name in ran_on]
+    assert (why_unfit(operators, provider, by_name) is None) == is_fit
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.01), ("fp16", 3)])
 def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision, tolerance):
-    drivers = list(Path(sys.prefix).glob("vulkan/share/vulkan/icd.d/lvp*.json"))
-    if not drivers or not find_spec("onnxruntime_ep_webgpu"):
-        pytest.skip("needs onnxruntime-ep-webgpu and software Vulkan, as .ci/run installs them")
+    software = software_vulkan()
     cpod(
         "model",
         "optimize",
@@ -92,7 +100,6 @@ def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision,
     cpod("calibrate", *street.bags, "--model", "m.onnx", "--score", "additive", "-o", "m.yaml")
     same = ["replay", street.held_out, "--model", "m.onnx", "--margins", "m.yaml"]
     cpod(*same, "--provider", "cpu", "-o", "golden")
-    software = {"VK_ICD_FILENAMES": str(drivers[0]), "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"}
     command = [
         sys.executable,
         "-m",
@@ -110,6 +117,26 @@ def test_the_device_path_on_webgpu_gives_the_cpus_boxes(street, cpod, precision,
     )
     assert "on provider webgpu" in done.stderr
     assert "0 of 8 frames differ" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_a_network_shared_between_webgpu_and_the_cpu_gives_the_cpus_boxes(street):
+    with gpu_process(software_vulkan()) as call:
+        model = networks.with_detour(street.model, "m.onnx", networks.cpu_only)
+        result = call(model, provider="webgpu")
+    assert (result.provider, result.cpu_operators) == ("webgpu", ["Det"])
+    expected = Detector(street.model, provider="cpu")(next(drive(3, 1)).image).xyxy
+    assert len(expected) and np.array(result.boxes) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_opset_for_cuda_keeps_the_result(street):
+    recent = wrap(open_model(Path(networks.in_opset(street.model, "m.onnx", 22))))
+    graph, feed = recent.SerializeToString(), {FRAME: next(drive(3, 1)).image[None, :192, :320]}
+    older = in_cuda_opset(graph)
+    before, after = (
+        import_runtime().InferenceSession(g).run(None, feed)[0] for g in (graph, older)
+    )
+    assert np.allclose(before, after, atol=1e-3) and in_cuda_opset(older) is None
 
 
 @pytest.mark.slow
