@@ -9,7 +9,7 @@ from pathlib import Path
 import networks
 import onnx
 import pytest
-from gpu_process import gpu_process, search_first
+from gpu_process import gpu_check, gpu_process, search_first
 from stub_cuda import CUDNN, build_stubs
 
 from cpod_ros.demo.run import write_model
@@ -182,3 +182,13 @@ def test_an_engine_is_reused_only_for_the_same_graph_card_and_tensorrt(cuda, str
 def test_a_cache_that_cannot_be_written_is_named(cuda, street_model):
     result = cuda(street_model, "tensorrt_options", {"CPOD_CACHE": str(street_model)})
     assert "set CPOD_CACHE" in result.error
+
+
+def test_gpu_check_fails_wrong_boxes_and_outlives_a_crash(stubs, root):
+    """Over the stubs CUDA computes nothing, and TensorRT crashes its process."""
+    flags = ["--light", "--providers", "tensorrt", "cuda", "--precisions", "fp32"]
+    variables = search_first(PYTHONPATH=RUNTIME, LD_LIBRARY_PATH=stubs)
+    done = gpu_check(root, variables, *flags)
+    assert done.returncode == 1 and "`cuda` on **Stub card**" in done.stdout
+    assert "| tensorrt | fp32 | FAILED: crashed" in done.stdout, done.stdout
+    assert "| cuda | fp32 | FAILED: differs" in done.stdout, done.stdout
