@@ -67,6 +67,7 @@ class CameraStream(Stream[ImageFrame]):
         detector = self._detector
         return {
             "provider": detector.provider,
+            "cpu_operators": ", ".join(detector.cpu_operators),
             "model": str(detector.path),
             "candidate_overflows": str(detector.overflows),
             "losses": "counted" if self._camera.is_numbered else "estimated from the stamps",

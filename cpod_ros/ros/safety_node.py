@@ -43,6 +43,8 @@ class SafetyNode(ManagedNode):
             self.add_stream(CameraStream(self, name, settings, pipeline_for, self._worker))
         self._worker.start(detector.warm_up)
         self.get_logger().info(f"Running {model.model} on provider {detector.provider}")
+        if detector.fallback:
+            self.get_logger().warning(detector.fallback)
 
     def unload(self) -> None:
         self._worker.stop()
