@@ -1,24 +1,21 @@
 """Run the detector over chosen frames of a bag, decoding one frame ahead of it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
-from typing import TypeVar
 
 from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError
 from cpod_ros.offline.detecting.cache import Observation
+from cpod_ros.offline.lookahead import one_ahead
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.recordings.images import Image, decode
 
 FIRST_LEAD_NS = 10**9
-T = TypeVar("T")
-R = TypeVar("R")
 Attempt = tuple[int, Observation | str]  # a frame's stamp, and what was seen or why nothing was
 
 
@@ -72,16 +69,3 @@ def observe(part: FramesToRead, detector: Detector) -> Iterator[Attempt]:
             yield stamp, Observation(detector.detect(frame), appearance(frame))
         except FrameError as error:
             yield stamp, str(error)
-
-
-def one_ahead(items: Iterable[T], work: Callable[[T], R]) -> Iterator[tuple[T, "Future[R]"]]:
-    """While the caller uses one item's result, a thread works on the next."""
-    with ThreadPoolExecutor(1) as pool:
-        waiting = None
-        for item in items:
-            started = item, pool.submit(work, item)
-            if waiting:
-                yield waiting
-            waiting = started
-        if waiting:
-            yield waiting

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.ground.rangefinder import Rangefinder
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
+from cpod_ros.offline.lookahead import one_ahead
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.pairing.sizes import Sizes, camera_beside_boxes
 from cpod_ros.recordings import message_types
@@ -89,16 +91,16 @@ class RecordedNode:
 
 class _Images:
     def __init__(self, bag: Bag, topics: Topics, detector: Detector) -> None:
-        self._bag, self._letterbox = bag, Letterbox(detector.input)
+        self._bag, self._buffers = bag, cycle([Letterbox(detector.input) for _ in range(2)])
         self.topic = bag.image_topic(topics.image)
 
     def unread(self, activity: str) -> Iterator[Unread]:
-        for arrival in self._bag.frames(self.topic, activity):
-            yield arrival.time, partial(self._read, arrival)
+        for arrival, prepared in one_ahead(self._bag.frames(self.topic, activity), self._read):
+            yield arrival.time, prepared.result
 
     def _read(self, arrival: Arrival[int]) -> Received:
         header, image = arrival.read()
-        return ImageFrame.prepare(header, image, self._letterbox), image
+        return ImageFrame.prepare(header, image, next(self._buffers)), image
 
 
 class RecordedBoxes:

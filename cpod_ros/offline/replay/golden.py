@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from cpod_ros.boxes import Detections, iou
 from cpod_ros.errors import FrameError, RecordingError
@@ -46,6 +45,8 @@ def compare(found: list[BoxMessage], golden: list[BoxMessage], tolerance: float)
 
 
 def _differences(got: Detections, expected: Detections, tolerance: float) -> list[str]:
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     same_class = np.array(got.classes, str)[:, None] == np.array(expected.classes, str)
     distance = np.abs(got.xyxy[:, None] - expected.xyxy).max(axis=2)
     related = same_class & ((iou(got.xyxy[:, None], expected.xyxy) > 0.3) | (distance <= tolerance))
