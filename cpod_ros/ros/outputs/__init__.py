@@ -11,8 +11,9 @@ OUTPUTS: list[type[Output]] = [
         "boxes:Boxes",
         "latency:Latency",
         "obstacles:Obstacles",
-        "foxglove:Annotations",
+        "autoware:DetectedRegions",
         "autoware:Regions",
+        "foxglove:Annotations",
         "margins_info:MarginsInfo",
     )
 ]

@@ -1,11 +1,14 @@
-"""`~/rois`: safety boxes as Autoware's regions of interest."""
+"""Autoware's regions of interest: safety boxes on `~/rois`, raw ones on `~/detected_rois`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from cpod_ros.boxes import Detections
 from cpod_ros.drawing import rounded_outward
 from cpod_ros.ros.outputs.base import OptionalOutput, messages_of
+from cpod_ros.ros.outputs.fusion_check import FusionCheck
 from cpod_ros.ros.transport.publishers import header_message
 from cpod_ros.step import Answer
 
@@ -19,12 +22,16 @@ LARGEST_SIDE = 2**31 - 1
 class Regions(OptionalOutput):
     topic, package, message_type = "rois", "tier4_perception_msgs", "DetectedObjectsWithFeature"
 
+    def boxes(self, answer: Answer) -> Detections:
+        return replace(answer.boxes.detections, xyxy=answer.boxes.xyxy)
+
     def message(self, answer: Answer) -> Any:
         """Regions are unsigned whole pixels: rounded outward, then cut at the image's border."""
         message = self.msg.DetectedObjectsWithFeature(header=header_message(answer.header))
         limit = np.tile(answer.size or (LARGEST_SIDE, LARGEST_SIDE), 2)
-        boxes = rounded_outward(answer.boxes.xyxy).clip(0, limit).astype(int).tolist()
-        names, scores = answer.boxes.detections.classes, answer.boxes.detections.score.tolist()
+        found = self.boxes(answer)
+        boxes = rounded_outward(found.xyxy).clip(0, limit).astype(int).tolist()
+        names, scores = found.classes, found.score.tolist()
         for (x1, y1, x2, y2), name, score in zip(boxes, names, scores, strict=True):
             entry = self.msg.DetectedObjectWithFeature()
             roi = entry.feature.roi
@@ -36,3 +43,17 @@ class Regions(OptionalOutput):
             entry.object.classification = [kind(label=label, probability=1.0)]
             message.feature_objects.append(entry)
         return message
+
+
+class DetectedRegions(Regions):
+    """For lidar fusion, which matches by overlap: safety boxes are too large for that."""
+
+    topic = "detected_rois"
+
+    def advertise(self) -> None:
+        super().advertise()
+        if self.msg:
+            FusionCheck(self.publishers, self._publisher.topic_name)
+
+    def boxes(self, answer: Answer) -> Detections:
+        return answer.boxes.detected

@@ -1,8 +1,11 @@
-"""One stream's publishers, under the node's own name."""
+"""One stream's publishers, under the node's own name, and all else that closes with them."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header as HeaderMessage
@@ -32,15 +35,25 @@ def status_message(name: str, level: int, text: str, values: dict[str, str]) -> 
 class Publishers:
     def __init__(self, node: Node, camera: str) -> None:
         self.node, self._prefix = node, camera and f"{camera}/"
-        self._publishers: list[Any] = []
+        self._made = ExitStack()
 
     def add(self, kind: Any, topic: str, qos: QoSProfile | int = QUEUE) -> Any:
         # Each default event handler is one more thing that the executor checks for every frame.
         events = PublisherEventCallbacks(use_default_callbacks=False)
         name = f"~/{self._prefix}{topic}"
-        self._publishers.append(self.node.create_publisher(kind, name, qos, event_callbacks=events))
-        return self._publishers[-1]
+        publisher = self.node.create_publisher(kind, name, qos, event_callbacks=events)
+        self._made.callback(self.node.destroy_publisher, publisher)
+        return publisher
+
+    def add_client(self, kind: Any, service: str) -> Any:
+        client = self.node.create_client(kind, service)
+        self._made.callback(self.node.destroy_client, client)
+        return client
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        timer = self.node.create_timer(seconds, callback, clock=steady)
+        self._made.callback(self.node.destroy_timer, timer)
 
     def close(self) -> None:
-        for publisher in self._publishers:
-            self.node.destroy_publisher(publisher)
+        self._made.close()

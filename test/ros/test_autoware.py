@@ -1,0 +1,62 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import rclpy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from cpod_ros.conformal.margins import Margins
+from cpod_ros.demo.street import drive
+from cpod_ros.recordings.images import RawImage
+from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.step.from_images import ImagePipeline, detector_for
+
+Regions = pytest.importorskip("tier4_perception_msgs.msg").DetectedObjectsWithFeature
+# What roi_cluster_fusion subscribes to, and how.
+TOPIC = "/perception/object_recognition/detection/rois0"
+QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def remaps(root):
+    launch = ElementTree.parse(root / "launch" / "autoware.launch.xml")
+    rules = [f"{rule.get('from')}:={rule.get('to')}" for rule in launch.iter("remap")]
+    for argument in reversed(list(launch.iter("arg"))):
+        name, default = argument.get("name"), argument.get("default", "")
+        rules = [rule.replace(f"$(var {name})", default) for rule in rules]
+    return rules
+
+
+def test_fusion_gets_raw_regions_and_one_that_deletes_clusters_is_named(
+    peer, street, root, request
+):
+    peer.start(model=street.model, margins=street.margins, timeout=60, remap=remaps(root))
+    heard, states = peer.listen(TOPIC, Regions, QOS), peer.states()
+    camera = peer.publisher("/sensing/camera/camera0/image_rect_color")
+    image, margins = as_raw(next(drive(100, 1)).image), Margins.load(street.margins)
+    found = ImagePipeline(detector_for(street.model, margins), margins)(image).detections
+
+    message = peer.ask(camera, image, heard, stamp=7_000_000_123)
+    assert (message.header.frame_id, message.header.stamp.nanosec) == ("front_camera", 123)
+    assert len(message.feature_objects) == len(found) > 1
+    for entry, box, name, score in zip(
+        message.feature_objects, found.xyxy, found.classes, found.score, strict=True
+    ):
+        roi, (kind,) = entry.feature.roi, entry.object.classification
+        corners = [roi.x_offset, roi.y_offset, roi.x_offset + roi.width, roi.y_offset + roi.height]
+        assert np.abs(corners - box.clip(0, [640, 360] * 2)).max() < 1
+        assert kind.label == {"car": 1, "person": 7}[name]
+        assert entry.object.existence_probability == pytest.approx(score)
+
+    peer.send(camera, RawImage(640, 360, "bgr8", False, 1920, bytes(30)))
+    peer.wait(lambda: "refused" in states[-1].message)
+    assert len(heard) == 1
+
+    for name, removes in (("keeping_fusion", False), ("roi_cluster_fusion", True)):
+        fusion = rclpy.create_node(name, context=peer.node.context)
+        request.addfinalizer(fusion.destroy_node)
+        fusion.declare_parameter("remove_unknown", removes)
+        fusion.create_subscription(Regions, TOPIC, lambda _: None, QOS)
+        peer.executor.add_node(fusion)
+    peer.wait(lambda: "/roi_cluster_fusion deletes" in peer.log.read_text())
+    peer.pause(1.2)
+    assert peer.log.read_text().count("remove_unknown") == 1
