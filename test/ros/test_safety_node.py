@@ -293,8 +293,9 @@ def test_tracking_keeps_ids_and_boxes_and_labels_give_running_coverage(peer, sta
     )
     assert len(before.keys() & after.keys()) >= 2
     assert all(np.abs(before[i] - after[i]).max() < 40 for i in before.keys() & after.keys())
-    figures = peer.diagnostics()
-    assert int(figures["matched_objects"]) > 10 and 0.6 < float(figures["coverage"]) <= 1
+    reports = (peer.diagnostics() for _ in range(20))  # the node scores only in its spare time
+    figures = next(each for each in reports if int(each.get("matched_objects", 0)) > 10)
+    assert 0.6 < float(figures["coverage"]) <= 1
 
 
 def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, start, street):
@@ -305,7 +306,9 @@ def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, star
     figures = peer.diagnostics()
     assert "no camera_info" in figures["message"] and figures["level"] > 0 and not walls
     assert "no camera_info" in peer.log.read_text()
-    info = sensor.CameraInfo(width=640, height=360, k=[520.0, 0, 320, 0, 520, 165, 0, 0, 1])
+    info = sensor.CameraInfo(
+        width=640, height=360, k=np.array([520.0, 0, 320, 0, 520, 165, 0, 0, 1])
+    )
     peer.publisher("camera_info", sensor.CameraInfo).publish(info)
     peer.pause(0.5)
     peer.ask(camera, IMAGES[0], walls)
@@ -337,10 +340,11 @@ def test_the_debug_image_and_foxgloves_and_autowares_messages(peer, start, stree
         peer.listen("rois", tier4.DetectedObjectsWithFeature),
     )
     debug, result = peer.listen("debug_image", sensor.Image), expected(street, IMAGES[0])
+    camera = peer.publisher()
     picture = (
         pytest.importorskip("cv_bridge")
         .CvBridge()
-        .imgmsg_to_cv2(peer.ask(peer.publisher(), IMAGES[0], debug))
+        .imgmsg_to_cv2(peer.ask(camera, IMAGES[0], debug))
     )
     peer.wait(lambda: drawn and rois)
     x1, y1, x2, y2 = result.xyxy[0]
@@ -356,6 +360,12 @@ def test_the_debug_image_and_foxgloves_and_autowares_messages(peer, start, stree
     whole = [roi.x_offset, roi.y_offset, roi.x_offset + roi.width, roi.y_offset + roi.height]
     assert whole == [*np.floor([x1, y1]), *np.ceil([x2, y2])]
     assert kind.label == {"car": 1, "person": 7}[result.detections.classes[0]]
+
+    # Foxglove would freeze on a frame for which no annotation has its stamp.
+    empty = peer.ask(camera, BLACK, drawn, stamp=7_000_000_123)
+    (caption,) = empty.texts
+    assert (caption.timestamp.sec, caption.timestamp.nanosec) == (7, 123)
+    assert "blinded" in caption.text and not empty.points
 
 
 def test_real_frames_played_in_lock_step_give_replays_boxes(peer, cpod, root, tiny, bdd):

@@ -32,4 +32,11 @@ class Annotations(OptionalOutput):
             text = msg.TextAnnotation(timestamp=stamp, text=f"{name} {id_}", font_size=16.0)
             text.position, text.text_color = msg.Point2(x=x, y=y), colour
             message.texts.append(text)
+        # The viewer shows an image only once an annotation has its stamp, so there is always one.
+        caption = f"boxes: {len(boxes)}" if answer.state.applies else str(answer.state)
+        text = msg.TextAnnotation(timestamp=stamp, text=caption, font_size=16.0, text_color=colour)
+        text.position = msg.Point2(x=4.0, y=20.0)
+        message.texts.append(text)
+        if hasattr(message, "timestamp"):  # newer foxglove_msgs; it overrides the others
+            message.timestamp = stamp
         return message
