@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS for raw frames. Its default shared-memory segment is smaller than one frame,
      so best-effort frames are lost. It matters most in the publisher: the camera's driver.
-     With ROS_LOCALHOST_ONLY or a LOCALHOST discovery range, use fastdds_loopback.xml. -->
+     Where ROS is confined to loopback, use fastdds_loopback.xml. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <profiles>
     <transport_descriptors>

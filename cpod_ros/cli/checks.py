@@ -17,7 +17,8 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
 from cpod_ros.errors import CpodError
 from cpod_ros.motion.pace import Pace
-from cpod_ros.ros.tools.availability import child_environment, why_no_ros
+from cpod_ros.ros.process import stays_on_this_machine
+from cpod_ros.ros.tools.availability import child_environment, distribution, why_no_ros
 from cpod_ros.step.from_images import detector_for
 
 RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
@@ -48,9 +49,8 @@ def examine(
     else:
         from rclpy.utilities import get_rmw_implementation_identifier as middleware
 
-        yield Finding(
-            "ok", f"ROS 2 {os.environ.get('ROS_DISTRO', 'from wheels')} on {middleware()}"
-        )
+        yield Finding("ok", f"ROS 2 {distribution()} on {middleware()}")
+        yield from _ignored_variables()
     yield from _cv_bridge()
     try:
         yield from _runtime(provider)
@@ -73,6 +73,17 @@ def examine(
         yield Finding("FAIL", str(error))
     if topic and not no_ros:
         yield from _camera(topic, seconds, margins)
+
+
+def _ignored_variables() -> Iterator[Finding]:
+    settings = {"ROS_LOCALHOST_ONLY": "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    for (name, value), other in zip(settings.items(), reversed(settings), strict=True):
+        if os.environ.get(name) == value and not stays_on_this_machine():
+            yield Finding(
+                "warn",
+                f"{distribution()} ignores {name}, so ROS is open to the network: "
+                f"set {other}={settings[other]}",
+            )
 
 
 def _runtime(provider: Provider) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from cpod_ros.files import MEGABYTE
+from cpod_ros.ros.tools.availability import distribution
 
 FAST_DDS_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # glibc's malloc.h
@@ -20,8 +21,12 @@ def config_folder() -> Path | None:
 
 
 def stays_on_this_machine() -> bool:
-    discovery = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper()
-    return discovery in ("LOCALHOST", "OFF") or os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    """As this distribution reads its variables. launch/dds.launch.xml has the same rule."""
+    if distribution() < "kilted" and os.environ.get("ROS_LOCALHOST_ONLY") == "1":
+        return True
+    # ROS takes any value that it does not know, such as "subnet", for LOCALHOST.
+    discovery = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "")
+    return distribution() > "humble" and discovery not in ("", "SUBNET", "SYSTEM_DEFAULT")
 
 
 def use_dds_profiles() -> None:
@@ -31,7 +36,7 @@ def use_dds_profiles() -> None:
         if not any(name in os.environ for name in FAST_DDS_VARIABLES):
             name = "fastdds_loopback.xml" if stays_on_this_machine() else "fastdds.xml"
             # The variable was renamed in Kilted, which warns of the old name.
-            is_older = os.environ.get("ROS_DISTRO", "kilted") < "kilted"
+            is_older = distribution() < "kilted"
             os.environ[FAST_DDS_VARIABLES[is_older]] = str(folder / name)
 
 

@@ -1,9 +1,11 @@
-"""Whether ROS can be used. This module itself needs none."""
+"""Whether ROS can be used, and which. This module itself needs none."""
 
 import os
-from importlib import import_module
+from importlib import import_module, metadata
 
 from cpod_ros.errors import one_line
+
+FIRST_RCLPY = {"kilted": 9, "jazzy": 7, "iron": 4, "humble": 0}  # major versions
 
 
 def why_no_ros() -> str:
@@ -15,6 +17,17 @@ def why_no_ros() -> str:
     return ""
 
 
+def distribution() -> str:
+    """Its name. Names sort by age. The wheels set no ROS_DISTRO, so there rclpy's version tells."""
+    if sourced := os.environ.get("ROS_DISTRO"):
+        return sourced
+    try:
+        major = int(metadata.version("rclpy").split(".")[0])
+    except metadata.PackageNotFoundError:
+        return "rolling"
+    return next(name for name, first in FIRST_RCLPY.items() if major >= first)
+
+
 def private_network() -> dict[str, str]:
     """Variables that keep ROS on this machine, in a domain that others are unlikely to use."""
     variables = {
@@ -23,9 +36,7 @@ def private_network() -> dict[str, str]:
         "ROS_STATIC_PEERS": "",
     }
     # Humble knows only this one; later releases warn of it.
-    return variables | (
-        {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
-    )
+    return variables | ({"ROS_LOCALHOST_ONLY": "1"} if distribution() == "humble" else {})
 
 
 def child_environment() -> dict[str, str]:
