@@ -24,6 +24,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
   <test_depend>cv_bridge</test_depend>
