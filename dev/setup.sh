@@ -6,7 +6,6 @@ python=${PYTHON:-python3}
 venv=$PWD/.venv
 
 fail() { echo "make setup: $*" >&2; exit 2; }
-install() { "$venv/bin/python" -m pip install --quiet "$@"; }
 
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "needs Python 3.10 or later"
 
@@ -22,14 +21,15 @@ if [ -n "${ROS_DISTRO:-}" ] && "$python" -c 'import rclpy' 2>/dev/null; then
   "$python" -m venv --system-site-packages "$venv"
   # ROS's compiled modules only load beside the major version of numpy they were built with.
   numpy=$("$python" -c 'import numpy; print(int(numpy.__version__.split(".")[0]) + 1)')
-  install -e ".[$runtime]" "numpy<$numpy"
+  "$venv/bin/python" -m pip install --quiet -e ".[$runtime]" "numpy<$numpy"
   exit
 fi
 
-echo "No ROS 2 is sourced: installing it from wheels (a few minutes)"
+echo "No ROS 2 is sourced: installing it from wheels"
 for tool in cmake c++; do
   command -v $tool >/dev/null || fail "needs $tool: sudo apt install cmake g++ python3-dev"
 done
 "$python" -m venv "$venv"
-install -e ".[$runtime]" -r dev/ros-wheels.txt
-bash dev/build_messages.sh vision_msgs
+source dev/uv.sh
+uv pip install --python "$venv" --compile-bytecode -e ".[$runtime]" -r dev/ros-wheels.txt
+bash dev/build_messages.sh "$venv" vision_msgs

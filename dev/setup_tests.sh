@@ -3,7 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 numpy=$(.venv/bin/python -c 'import numpy; print(numpy.__version__)')
-.venv/bin/python -m pip install --quiet -r dev/tests.txt "numpy==$numpy"
-if [ -z "${ROS_DISTRO:-}" ]; then
-  bash dev/build_messages.sh foxglove_msgs autoware_perception_msgs tier4_perception_msgs nav2_msgs
+if [ -n "${ROS_DISTRO:-}" ]; then  # uv does not see the system's packages
+  .venv/bin/python -m pip install --quiet -r dev/tests.txt "numpy==$numpy"
+  exit
 fi
+source dev/uv.sh
+uv pip install --python .venv --compile-bytecode -r dev/tests.txt "numpy==$numpy"
+bash dev/build_messages.sh .venv
