@@ -1,28 +1,41 @@
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+PYTEST := pytest -n 2 --dist loadfile
 SET_UP := .venv/.set-up
 TESTS_SET_UP := .venv/.tests-set-up
+OLDEST_SET_UP := .venv/.oldest-set-up
+MESSAGES := $(shell find dev/messages) dev/build_messages.sh
+# The tests start Python hundreds of times, and each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo quick test lint
+.PHONY: setup setup-oldest demo quick test test-oldest lint
 
 setup: $(SET_UP)
+
+setup-oldest: $(OLDEST_SET_UP)
 
 $(SET_UP): setup.py dev/setup.sh dev/ros-wheels.txt
 	bash dev/setup.sh
 	touch $@
 
-$(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/tests.txt
+$(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/tests.txt $(MESSAGES)
 	bash dev/setup_tests.sh
+	touch $@
+
+$(OLDEST_SET_UP): setup.py dev/setup_oldest.sh dev/ros-wheels-jazzy.txt $(MESSAGES) | $(SET_UP)
+	bash dev/setup_oldest.sh
 	touch $@
 
 demo: setup
 	$(BIN)/cpod demo
 
 quick: $(TESTS_SET_UP)
-	$(PYTEST) -m "not slow"
+	$(BIN)/$(PYTEST) -m "not slow"
 
 test: $(TESTS_SET_UP)
-	$(PYTEST)
+	$(BIN)/$(PYTEST)
+
+test-oldest: $(OLDEST_SET_UP)
+	.venv/oldest/bin/$(PYTEST) -m "node or not slow"
 
 lint: $(TESTS_SET_UP)
 	$(BIN)/ruff check .

@@ -24,6 +24,12 @@ NAMESPACES = (f"/test_{number}" for number in count())
 PATIENCE_S = 60
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "peer" in item.fixturenames and "shared" not in item.fixturenames:
+            item.add_marker(pytest.mark.node)
+
+
 class Peer:
     def __init__(self, node, executor, folder):
         self.node, self.executor, self.folder = node, executor, folder
