@@ -8,7 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from cpod_ros.offline.auditing.timeline import Timeline, clock
-from cpod_ros.offline.pages import in_pages, plotting, rendered, rows_figure, write_page
+from cpod_ros.offline.pages import (
+    in_pages,
+    legend_above,
+    plotting,
+    rendered,
+    rows_figure,
+    write_page,
+)
 
 if TYPE_CHECKING:
     from cpod_ros.offline.auditing import Audit
@@ -51,5 +58,5 @@ def _figure(timelines: Sequence[Timeline]) -> Figure:
         axes.broken_barh(own, band, color=seen[cause], lw=1)  # the edge shows even one frame
     axes.set_xlabel(f"{'minutes' if in_minutes else 'seconds'} into the bag")
     patches = [Patch(color=colour, label=cause) for cause, colour in seen.items()]
-    figure.legend(handles=patches, loc="outside upper center", ncols=6, frameon=False)
+    legend_above(figure, loc="upper center", handles=patches)
     return figure

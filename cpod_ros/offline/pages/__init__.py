@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -53,6 +54,14 @@ def rows_figure(names: Sequence[str], titles: Sequence[str]) -> tuple[Figure, li
         axes.grid(color="0.92")
         axes.set_axisbelow(True)
     return figure, panels
+
+
+def legend_above(figure: Figure, **options: Any) -> None:
+    """Makes room by hand: Jazzy's matplotlib 3.6 has no "outside" locations."""
+    legend = figure.legend(ncols=6, frameon=False, **options)
+    rows = math.ceil(len(legend.get_texts()) / 6)
+    top = 1 - (rows + 0.5) * ROW_INCHES / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, top))
 
 
 def in_pages(rows: Sequence[T]) -> list[Sequence[T]]:

@@ -17,6 +17,8 @@ SCENE = cv2.resize(np.random.default_rng(0).integers(256, size=(48, 64, 3), dtyp
 
 
 def by_opencv(pixels=SCENE, **settings):
+    if "SAMPLING_FACTOR" in settings and not hasattr(cv2, "IMWRITE_JPEG_SAMPLING_FACTOR"):
+        pytest.skip("OpenCV 4.6 cannot write this sampling")
     flags = [(getattr(cv2, f"IMWRITE_JPEG_{name}"), value) for name, value in settings.items()]
     return cv2.imencode(".jpg", pixels, np.ravel(flags).tolist())[1].tobytes()
 

@@ -19,6 +19,7 @@ from cpod_ros.offline.pages import (
     ROWS_A_PLOT,
     WIDTH_INCHES,
     in_pages,
+    legend_above,
     rows_figure,
     shortened,
 )
@@ -185,8 +186,8 @@ def _legend(figure: Figure, summary: Summary) -> None:
     names: Sequence[str] = [shortened(name) for name in summary.classes]
     if len(names) > len(CLASS_COLOURS):
         names = [f"one of the {len(names)} classes"]
-    figure.legend(
-        figure.axes[0].lines[: len(names)], names, loc="outside upper right", ncols=6, frameon=False
+    legend_above(
+        figure, loc="upper right", handles=figure.axes[0].lines[: len(names)], labels=names
     )
 
 
