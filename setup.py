@@ -27,13 +27,14 @@ setup(
     ],
     # `make test-oldest` runs with each lower bound, so each must name a release exactly.
     install_requires=[
-        "av>=14",
+        "av>=16",
         "defusedxml>=0.7.1",
         "huggingface_hub>=0.23",
         "jinja2>=3",
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.6",
+        "ml_dtypes!=0.7.0",  # onnx imports it, and that release takes a second or two to load
         "numpy>=1.24.1",
         "onnx>=1.16",
         "opencv-python-headless>=4.6.0.66,<5",
@@ -51,6 +52,7 @@ setup(
     extras_require={
         "cpu": ["onnxruntime>=1.21"],
         "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
+        "video": ["av"],  # every installation has it, as importing and drawing videos need it too
         "fleet": ["distributed>=2024.1"],
         "test": ["pytest", "hypothesis"],
     },

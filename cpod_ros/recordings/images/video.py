@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MAX_REORDERING = 16  # frames that either standard lets a decoder hold back
 MAX_PAUSE = 8  # frame periods; H.264's frame numbers may repeat after 16
+MARKS_H265_LOSS = (62,)  # the libavcodec of FFmpeg 8
 # A unit that holds part of a picture, by its first byte.
 PICTURE = {
     "h264": re.compile(rb"\x00\x00\x01[\x01\x21\x41\x61\x25\x45\x65]"),
@@ -89,7 +90,8 @@ class _Video(Generic[T]):
     def __init__(self, codec: str) -> None:
         import av  # slow, and most cameras never need it
 
-        self.codec, self._av = codec, av
+        self.codec = codec
+        self._av: Any = av
         self._decoder: Any = av.CodecContext.create({"h265": "hevc"}.get(codec, codec), "r")
         self._decoder.thread_type = "SLICE"  # a thread for each frame would delay them all
         self._decoder.options = {
@@ -103,6 +105,9 @@ class _Video(Generic[T]):
         self._cause = NO_KEY_FRAME  # why frames are refused; empty once one is whole
 
     def decode(self, arrival: Arrival[T], data: bytes) -> list[Arrival[T]]:
+        if self.codec == "h265" and self._av.library_versions["libavcodec"] < MARKS_H265_LOSS:
+            cause = "H.265 needs PyAV 16 or later, as older ones hide a loss: pip install -U av"
+            return [replace(arrival, image=None, failure=cause)]
         is_whole = self.codec != "h264" or self._numbers.follows(data)
         done = [] if is_whole else self.start_afresh(LOST)
         if not START_CODE.match(data):

@@ -1,6 +1,7 @@
 import re
 from functools import cache
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -131,6 +132,11 @@ def test_other_ranges_and_depths_keep_their_colours(codec, pixels):
     flat = np.full((64, 96, 3), (20, 120, 230), np.uint8)
     (arrival,) = arrivals_of(encode([flat], codec, pixels=pixels), codec)
     assert np.abs(decode(arrival.image).bgr().astype(int) - flat).max() <= 4
+
+
+def test_h265_is_refused_with_an_ffmpeg_that_hides_losses(monkeypatch):
+    monkeypatch.setitem(av.library_versions, "libavcodec", (61, 19, 101))
+    assert "PyAV 16" in arrivals_of(packets_of("h265"), "h265")[0].failure
 
 
 def test_a_packet_alone_is_refused_and_a_jpeg_is_a_jpeg_whatever_it_is_called():
