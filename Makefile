@@ -7,7 +7,7 @@ MESSAGES := $(shell find dev/messages) dev/build_messages.sh
 # The tests start Python hundreds of times, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup setup-oldest demo quick test test-oldest lint
+.PHONY: setup setup-oldest demo quick test test-oldest lint gpu-check
 
 setup: $(SET_UP)
 
@@ -17,8 +17,9 @@ $(SET_UP): setup.py dev/setup.sh dev/ros-wheels.txt
 	bash dev/setup.sh
 	touch $@
 
-$(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/tests.txt $(MESSAGES)
+$(TESTS_SET_UP): $(SET_UP) dev/setup_tests.sh dev/setup_gpu_runtime.sh dev/tests.txt $(MESSAGES)
 	bash dev/setup_tests.sh
+	bash dev/setup_gpu_runtime.sh
 	touch $@
 
 $(OLDEST_SET_UP): setup.py dev/setup_oldest.sh dev/ros-wheels-jazzy.txt $(MESSAGES) | $(SET_UP)
@@ -27,6 +28,9 @@ $(OLDEST_SET_UP): setup.py dev/setup_oldest.sh dev/ros-wheels-jazzy.txt $(MESSAG
 
 demo: setup
 	$(BIN)/cpod demo
+
+gpu-check: setup
+	$(BIN)/python bench/gpu_check.py
 
 quick: $(TESTS_SET_UP)
 	$(BIN)/$(PYTEST) -m "not slow"
