@@ -36,24 +36,13 @@ OUTPUT = np.array(
 def with_winograd(serialized: bytes) -> bytes:
     model = onnx.load_model_from_string(serialized)
     graph, builder, budget = model.graph, GraphBuilder(model, "winograd/"), MAX_ADDED_BYTES
-    constants, shapes = {tensor.name: tensor for tensor in graph.initializer}, _shapes(model)
+    constants, shapes = {tensor.name: tensor for tensor in graph.initializer}, shapes_in(model)
     for index in reversed(range(len(graph.node))):
         node = graph.node[index]
-        is_convolution = node.op_type == "Conv" and len(node.input) == 3
-        if not is_convolution or not set(node.input[1:]) <= constants.keys():
+        if not is_plain_3x3(node, constants, MIN_CHANNELS):
             continue
-        weights, shape = constants[node.input[1]], shapes.get(node.output[0], [0])
-        attributes = PLAIN | attributes_of(node)
-        added = 4 * math.prod(weights.dims)
-        if (
-            weights.data_type == onnx.TensorProto.FLOAT
-            and weights.dims[2:] == [3, 3]
-            and weights.dims[1] >= MIN_CHANNELS
-            and attributes.get("pads") == [1] * 4
-            and all(attributes[name] == value for name, value in PLAIN.items())
-            and all(shape)
-            and added <= budget
-        ):
+        shape, added = shapes.get(node.output[0], [0]), 4 * math.prod(constants[node.input[1]].dims)
+        if all(shape) and added <= budget:
             budget -= added
             image, output, count = node.input[0], node.output[0], len(graph.node)
             kernel, bias = (numpy_helper.to_array(constants[name]) for name in node.input[1:])
@@ -62,6 +51,21 @@ def with_winograd(serialized: bytes) -> bytes:
             del graph.node[index + len(graph.node) - count]
     prune(graph)
     return model.SerializeToString() if budget < MAX_ADDED_BYTES else serialized
+
+
+def is_plain_3x3(
+    node: onnx.NodeProto, constants: dict[str, onnx.TensorProto], min_channels: int
+) -> bool:
+    if node.op_type != "Conv" or len(node.input) != 3 or set(node.input[1:]) - constants.keys():
+        return False
+    weights, attributes = constants[node.input[1]], PLAIN | attributes_of(node)
+    return (
+        weights.data_type == onnx.TensorProto.FLOAT
+        and weights.dims[2:] == [3, 3]
+        and weights.dims[1] >= min_channels
+        and attributes.get("pads") == [1] * 4
+        and all(attributes[name] == value for name, value in PLAIN.items())
+    )
 
 
 def _convolve(
@@ -86,7 +90,7 @@ def _convolve(
     graph.graph.node[-1].name = graph.fresh("Slice")
 
 
-def _shapes(model: onnx.ModelProto) -> dict[str, list[int]]:
+def shapes_in(model: onnx.ModelProto) -> dict[str, list[int]]:
     """Inferred on a copy without the weights, which would be copied twice more."""
     graph = model.graph
     large = [t for t in graph.initializer if math.prod(t.dims) > 64]

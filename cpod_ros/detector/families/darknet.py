@@ -16,7 +16,7 @@ from cpod_ros.detector.families.contract import (
     input_size,
     top_rows,
 )
-from cpod_ros.detector.graph import GraphBuilder, metadata, shape_of
+from cpod_ros.detector.graph import GraphBuilder, attributes_of, metadata, shape_of
 from cpod_ros.detector.letterbox import InputSpec
 
 MAX_LOG_SIZE = 10.0  # keeps exp finite
@@ -53,10 +53,14 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     def decode(graph: GraphBuilder) -> Candidates:
         tables, priors = [], []
         for (name, (_, _, rows, cells)), sizes, scale in zip(outputs, anchors, scales, strict=True):
-            by_anchor = graph.op("Reshape", name, [len(sizes), columns, rows * cells])
-            by_cell = graph.op("Transpose", by_anchor, perm=[0, 2, 1])
-            tables.append(graph.op("Reshape", by_cell, [-1, columns]))
-            anchor, y, x = np.indices((len(sizes), rows, cells)).reshape(3, -1)
+            if channels_last := _before_transpose(model, name):
+                tables.append(graph.op("Reshape", channels_last, [-1, columns]))
+                y, x, anchor = np.indices((rows, cells, len(sizes))).reshape(3, -1)
+            else:
+                by_anchor = graph.op("Reshape", name, [len(sizes), columns, rows * cells])
+                by_cell = graph.op("Transpose", by_anchor, perm=[0, 2, 1])
+                tables.append(graph.op("Reshape", by_cell, [-1, columns]))
+                anchor, y, x = np.indices((len(sizes), rows, cells)).reshape(3, -1)
             stride = np.tile([width / cells, height / rows], (len(x), 1))
             # centre = (cell + scale * sigmoid - (scale - 1) / 2) * stride, with scale moved out
             origin = (np.column_stack([x, y]) - (scale - 1) / 2) / scale
@@ -80,6 +84,15 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
 
     spec = InputSpec((width, height), "stretch" if about.get("fit") == "stretch" else "centre")
     return Contract(image.name, spec, decode, len(names), names)
+
+
+def _before_transpose(model: onnx.ModelProto, head: str) -> str | None:
+    """An int8 network makes its heads with the channels last, which is a table already."""
+    made_by = {node.output[0]: node for node in model.graph.node}
+    node = made_by.get(made_by[head].input[0]) if made_by[head].op_type == "Identity" else None
+    if node and node.op_type == "Transpose" and attributes_of(node) == {"perm": [0, 3, 1, 2]}:
+        return str(node.input[0])
+    return None
 
 
 def _growth(graph: GraphBuilder, logits: str, new_coords: bool) -> str:

@@ -13,10 +13,12 @@ import onnx
 from onnx import helper, numpy_helper
 
 from cpod_ros.classes import canonical
-from cpod_ros.detector.graph import inputs_of, metadata, opset_of, set_metadata
+from cpod_ros.detector.graph import inputs_of, metadata, opset_of, prune, set_metadata
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.model import SEEN_FRAMES, Model
-from cpod_ros.detector.optimize.rewrites import pool_before_activation, widen_stem
+from cpod_ros.detector.optimize import rewrites
+from cpod_ros.detector.optimize.integer_rewrites import integer_heads, stem_in_blocks
+from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
 from cpod_ros.errors import CpodError, ModelError, one_line
 from cpod_ros.picture import Picture
@@ -95,8 +97,14 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
             proto = model.proto
             if opset_of(proto) < PER_CHANNEL_OPSET:
                 proto = onnx.version_converter.convert_version(proto, PER_CHANNEL_OPSET)
-            pool_before_activation(proto.graph)
-            widen_stem(proto, model.contract.input.size)
+            heads = _head_nodes(proto.graph)
+            rewrites.pool_before_activation(proto.graph)
+            if model.format == "darknet":
+                rewrites.widen_stem(proto, model.contract.input.size)
+                rewrites.double_by_copying(proto)
+                convolve_in_pairs(proto)
+            prune(proto.graph)
+            del proto.graph.value_info[:]  # the rewrites leave some of these shapes wrong
             onnx.save(proto, plain)
             quantization.quantize_static(
                 plain,
@@ -104,7 +112,7 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
                 Reader(),
                 quant_format=quantization.QuantFormat.QOperator,
                 op_types_to_quantize=QUANTIZED,
-                nodes_to_exclude=_head_nodes(proto.graph),
+                nodes_to_exclude=heads,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
                 per_channel=True,
@@ -118,9 +126,12 @@ def as_int8(model: Model, pictures: Iterable[tuple[str, Picture]]) -> onnx.Model
             raise ModelError(f"{model.path}: cannot be quantized: {one_line(error)}") from error
         finally:
             logging.root.setLevel(level)
-        return _described(
-            onnx.load(quantized), model, precision="int8", **{SEEN_FRAMES: " ".join(seen)}
-        )
+        proto = onnx.load(quantized)
+    if model.format == "darknet":
+        stem_in_blocks(proto, spec.size)
+        integer_heads(proto, heads)
+        prune(proto.graph)
+    return _described(proto, model, precision="int8", **{SEEN_FRAMES: " ".join(seen)})
 
 
 def _check_unoptimized(model: Model) -> None:
