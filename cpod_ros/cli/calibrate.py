@@ -112,6 +112,7 @@ def command(
     from cpod_ros.offline.calibrate import Camera, calibrate
     from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.holding_out import hold_out as calibrate_and_evaluate
+    from cpod_ros.offline.int8_advice import int8_advice
     from cpod_ros.offline.pairing import Topics
 
     outputs = Outputs(json_path, report, junit)
@@ -162,6 +163,8 @@ def command(
     margins.save(output)
     print_margins(margins)
     print(f"Wrote {output}")
+    if isinstance(detector, Detector) and (advice := int8_advice(detector)):
+        print(f"Tip: {advice}")
     if evaluation:
         print(f"\nHeld out: {margins.contents.source.held_out}")
         conclude(evaluation, gate, outputs, typed_command(context))

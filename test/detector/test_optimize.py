@@ -1,13 +1,22 @@
 import json
+from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import pytest
 
+from cpod_ros.boxes import iou
 from cpod_ros.demo.street import drive
+from cpod_ros.detector import optimize
 from cpod_ros.detector.detector import Detector
+from cpod_ros.detector.graph import prune
+from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize import rewrites
+from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
+from cpod_ros.offline import int8_advice
+from cpod_ros.picture import Picture
 
 
 @pytest.mark.slow
@@ -54,12 +63,46 @@ def test_the_rewrites_for_int8_keep_yolov3_tinys_output(tiny):
     )
     rewrites.pool_before_activation(model.graph)
     rewrites.widen_stem(model, (640, 352))
-    assert model.graph.node[0].name.startswith("stem/")
+    rewrites.double_by_copying(model)
+    convolve_in_pairs(model)
+    prune(model.graph)
+    made = {node.name.split("/")[0].split("_")[0] for node in model.graph.node}
+    assert made >= {"stem", "double", "pairs"} and "Resize" not in made
     before, after = (
         import_runtime().InferenceSession(m).run(None, feed)
         for m in (tiny, model.SerializeToString())
     )
     assert all(np.allclose(a, b, atol=1e-3) for a, b in zip(before, after, strict=True))
+
+
+def quantized(model, images, path):
+    pictures = [("", Picture.from_bgr(image)) for image in images]
+    Path(path).write_bytes(optimize.as_int8(open_model(model), pictures).SerializeToString())
+    return Detector(path, score_threshold=0.3)
+
+
+def test_yolov3_tiny_in_int8_finds_the_same_objects(tiny, shared, monkeypatch):
+    photos = [cv2.imread(str(path)) for path in sorted((shared / "data" / "photos").glob("*.jpg"))]
+    fast, plain = quantized(tiny, photos, "int8.onnx"), Detector(tiny, score_threshold=0.6)
+    kinds = [node.op_type for node in onnx.load("int8.onnx").graph.node]
+    assert kinds.count("MatMulIntegerToFloat") == 2 and "Pad" in kinds and "Conv" not in kinds
+    monkeypatch.setattr(optimize, "stem_in_blocks", lambda *_: None)
+    without_blocks = quantized(tiny, photos, "other.onnx")
+    assert sum(len(plain(photo)) for photo in photos) >= 3
+    for photo in photos:
+        assert np.array_equal(fast(photo).xyxy, without_blocks(photo).xyxy)
+        assert all(iou(box, fast(photo).xyxy).max() > 0.8 for box in plain(photo).xyxy)
+
+
+@pytest.mark.slow
+def test_calibrate_and_doctor_say_what_int8_would_gain_and_time_it_once(street, cpod, monkeypatch):
+    monkeypatch.setenv("CPOD_CACHE", "cache")
+    monkeypatch.setattr(int8_advice, "MIN_BYTES", 0)
+    monkeypatch.setattr(int8_advice, "MIN_GAIN", 0)  # whatever this machine measures
+    first = cpod("calibrate", *street.bags, "--model", street.model)
+    again = cpod("doctor", "--model", street.model)
+    assert "Timing the network" in first.err and "Timing the network" not in again.err
+    assert all("--precision int8" in " ".join(said.out.split()) for said in (first, again))
 
 
 def test_bench_reports_every_stage(street, cpod, tmp_path):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import count, cycle
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import installed
 
 IMAGES = [frame.image for frame in drive(100, 20)]
+CPOD = [sys.executable, "-c", "from cpod_ros.cli.main import main; main()"]
 SLOW_NETWORK = """
 import time
 from cpod_ros.detector.detector import Detector
@@ -83,11 +85,24 @@ def test_play_in_lock_step_answers_every_whole_frame_of_a_video(peer, street):
     peer.start(remap=[f"image:={TOPIC}"], model=street.model, margins=street.margins, deadline=0)
     safety = peer.listen()
     answers = ("--lock-step", "--answers", f"{peer.name}/safety_boxes")
-    command = [sys.executable, "-c", "from cpod_ros.cli.main import main; main()", "play", bag]
-    with subprocess.Popen([*command, *answers], env=child_environment()) as player:
+    with subprocess.Popen([*CPOD, "play", bag, *answers], env=child_environment()) as player:
         peer.wait(lambda: player.poll() is not None)
     peer.pause(0.3)
     assert len(safety) >= 4 and list(by_stamp(safety)) == list(replayed(street, bag))[: len(safety)]
+
+
+def test_doctor_waits_for_a_key_frame_and_compares_the_compression(peer, street):
+    camera, packets = peer.node.create_publisher(CompressedImage, TOPIC, 10), cycle(encode(IMAGES))
+    numbers = count()
+    peer.node.create_timer(
+        0.1, lambda: camera.publish(serialized(KINDS[0], next(numbers), next(packets)[1]))
+    )
+    command = [*CPOD, "doctor", "--margins", street.margins, "--topic", TOPIC]
+    with subprocess.Popen(command, env=child_environment(), stdout=subprocess.PIPE) as doctor:
+        while doctor.poll() is None:
+            peer.pause(0.1)
+        said = " ".join(doctor.stdout.read().decode().split())
+    assert "640x360 h264" in said and "were made on jpeg" in said and "key frame" not in said
 
 
 def test_margin_node_takes_yolo_msgs_in_the_networks_pixels(peer):
