@@ -1,6 +1,7 @@
 """The real data and weights that the benchmarks share. docs/benchmarks.md gives their layout."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,13 @@ def timing_margins(detector: Detector, size: Size) -> Margins:
 def frames(size: Size, count: int = 20) -> list[Any]:
     files = sorted((DATA / "data" / "bdd100k" / "test" / "images").iterdir())[:count]
     return [cv2.resize(cv2.imread(str(file)), size) for file in files]
+
+
+def street_video() -> Iterator[Any]:
+    """MOT15's ADL-Rundle-6: 525 frames at 1080p and 30 Hz."""
+    video = cv2.VideoCapture(str(DATA / "data" / "mot15" / "ADL-Rundle-6" / "video.mp4"))
+    while (frame := video.read()[1]) is not None:
+        yield frame
 
 
 def bag(name: str, source: Path, options: ImportOptions | None = None) -> Path:

@@ -1,7 +1,9 @@
-"""Over DDS: latency, freshness under load, the rate that Python allows, memory, and margin_node."""
+"""Over DDS: latency and freshness, rates, four cameras, video, memory, and margin_node."""
 
 import argparse
 import time
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,9 @@ import numpy as np
 import usual
 from rig import Link, Rig, open_rig
 from seeded_weights import write_seeded_weights
+from sensor_msgs import msg as sensor
+from sensor_msgs.msg import Image
+from video_encoder import RATE, encode
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.boxes import Detections
@@ -22,6 +27,8 @@ from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.pairing import Topics
 from cpod_ros.offline.timing import raw_messages, resident_mb
 from cpod_ros.recordings import cdr
+from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.recordings.images.media import as_raw, compress
 from cpod_ros.ros.tools.player import spin_until
 
 ORDINARY = Path(__file__).with_name("ordinary_node.py")
@@ -118,6 +125,61 @@ def rate(rig: Rig, flags: Any) -> None:
             )
 
 
+def cameras(rig: Rig, flags: Any) -> None:
+    model, frames, names = common.int8_model(), messages(HD), ["front", "left", "right", "rear"]
+    with rig.safety_node("four", model, margins_file(model, HD), cameras=names) as first:
+        others = (
+            Link(rig.node, rig.executor, f"four/{n}", Image, first.process) for n in names[1:]
+        )
+        links = [first, *others]
+        alone = [first.round_trip(frames[index % len(frames)]) for index in range(50)]
+        print(f"One camera, publish to receive: {percentiles(alone)}")
+        for hertz in (2, 10):
+            start = time.monotonic()
+            for index in range(round(hertz * flags.seconds) * len(links)):
+                due = start + index / hertz / len(links)  # the cameras are not in step
+                spin_until(rig.executor, lambda: False, due - time.monotonic())
+                links[index % len(links)].send(frames[index % len(frames)])
+            spin_until(rig.executor, lambda: False, 1.5)
+            for name, link in zip(names, links, strict=True):
+                ages, link.ages = list(link.ages.values()), {}
+                results = f"{len(ages) / flags.seconds:.1f} results a second"
+                print(f"Four at {hertz} Hz, {name}: {results}, {percentiles(ages)}", flush=True)
+        print(f"Resident: {resident_mb(first.process.pid):.0f} MB")
+
+
+def video(rig: Rig, flags: Any) -> None:
+    model, size = common.int8_model(), common.RESOLUTIONS["1080p"]
+    images, header = list(islice(common.street_video(), 4 * RATE)), cdr.Header(0, "camera")
+    packets = encode(images, "h264", RATE, more=":bitrate=8000")
+    kinds = {
+        "h264": (sensor.CompressedImage, [CompressedImage("h264", data) for _, data in packets]),
+        "jpeg": (sensor.CompressedImage, [compress(image) for image in images]),
+        "raw": (Image, [as_raw(image) for image in images[:10]]),
+    }
+    frames = {
+        name: [cdr.write_image(header, each) for each in own] for name, (_, own) in kinds.items()
+    }
+    with ExitStack() as nodes:
+        links = {
+            name: nodes.enter_context(
+                rig.safety_node(name, model, margins_file(model, size), kind=kind)
+            )
+            for name, (kind, _) in kinds.items()
+        }
+        times: dict[str, list[float]] = {name: [] for name in links}
+        for index in range(len(packets)):
+            for name, link in links.items():
+                time.sleep(0.005)
+                times[name].append(link.round_trip(frames[name][index % len(frames[name])]))
+        for name, own in times.items():
+            print(f"1080p {name}, publish to receive: {percentiles(own[3:])}", flush=True)
+        for name in ("h264", "jpeg"):
+            ages = stream(links[name], frames[name], RATE, flags.seconds)
+            results = f"{len(ages) / flags.seconds:.1f} results a second"
+            print(f"1080p {name} at {RATE} Hz: {results}, {percentiles(ages)}", flush=True)
+
+
 def memory(rig: Rig, flags: Any) -> None:
     model, frames = common.model(), messages(HD)
     with rig.safety_node("cpod", model, margins_file(model, HD)) as link:
@@ -151,7 +213,7 @@ def margin_node(rig: Rig, flags: Any) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (latency, rate, memory, margin_node)}
+    parts = {part.__name__: part for part in (latency, rate, cameras, video, memory, margin_node)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--network", default="yolov3-tiny")

@@ -66,6 +66,7 @@ class Rig:
     def start(
         self, name: str, program: list[Any], kind: Any = Image, **parameters: Any
     ) -> Iterator[Link]:
+        """With `cameras`, the link is the first one's."""
         command = [
             sys.executable,
             *map(str, program),
@@ -76,11 +77,14 @@ class Rig:
             f"__node:={name}",
         ]
         command += ["-r", f"{'detections' if kind is Detection2DArray else 'image'}:=/{name}/input"]
+        cameras = parameters.get("cameras", [])
+        for camera in cameras:
+            command += ["-r", f"{camera}/image:=/{name}/{camera}/input"]
         for key, value in parameters.items():
             command += ["-p", f"{key}:={value}"]
         with subprocess.Popen(command, env=child_environment()) as process:
             try:
-                yield Link(self.node, self.executor, name, kind, process)
+                yield Link(self.node, self.executor, "/".join([name, *cameras[:1]]), kind, process)
             finally:
                 process.terminate()
 

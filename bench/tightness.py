@@ -1,6 +1,7 @@
 """Coverage and added area on BDD100K, over random 70/30 splits by image."""
 
 import argparse
+from pathlib import Path
 
 import common
 import numpy as np
@@ -9,7 +10,6 @@ from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.cover import image_share
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.levels import level_of
-from cpod_ros.conformal.levels.risk_path import image_sizes
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
@@ -30,9 +30,14 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
     found = tightness(pairs.detections.xyxy, margins.apply(pairs.detections).xyxy, pairs.truth)
     if method.level != "risk":
         thirds = dict(zip(("small", "middle", "large"), found.coverage_by_size, strict=True))
-        return {"coverage": found.coverage, "added area": found.added_area} | thirds
+        recall = len(pairs) / len(data.truth_rows)
+        return {
+            "coverage": found.coverage,
+            "added area": found.added_area,
+            "recall": recall,
+        } | thirds
     boxes = margins.apply(data.detections).xyxy
-    shares = image_share(boxes, data.detection_frame, image_sizes(held_out))
+    shares = image_share(boxes, data.detection_frame, held_out.image_sizes())
     return {
         "risk": 1 - level_of(margins.contents.method).outcomes(data, margins)[""].held.mean(),
         "share of images with an object": shares[np.unique(data.truth_frame)].mean(),
@@ -47,8 +52,12 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=40)
     parser.add_argument("--sets", nargs="+", default=["calibration", "test"])
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
+    parser.add_argument("--model", type=Path, help="default: YOLOv3-tiny in fp32")
     flags = parser.parse_args()
-    detector, bags = Detector(common.model()), [common.bdd(part) for part in flags.sets]
+    detector, bags = (
+        Detector(flags.model or common.model()),
+        [common.bdd(part) for part in flags.sets],
+    )
     for method in flags.methods:
         options, fingerprint, classes = METHODS[method], detector.fingerprint, ["person", "car"]
         if options.level == "risk":
