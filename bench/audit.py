@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from cpod_ros import Detector, calibrate
-from cpod_ros.demo.run import record_drive, write_model
+from cpod_ros.demo.recording import record_drive, write_model
 from cpod_ros.demo.street import FPS, drive
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import Header

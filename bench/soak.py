@@ -16,7 +16,7 @@ from vision_msgs.msg import Detection2DArray
 
 from cpod_ros.conformal.options import Options
 from cpod_ros.demo import street
-from cpod_ros.demo.run import record_drive, write_model
+from cpod_ros.demo.recording import record_drive, write_model
 from cpod_ros.detector.detector import Detector
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.timing import resident_mb

@@ -6,12 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from released_network import INPUT_SIZE, write_model
 
 from cpod_ros.cli.main import main
-from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS
-from cpod_ros.demo.run import record_drive, write_model
-from cpod_ros.demo.street import CLASSES
-from cpod_ros.detector.convert import darknet
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.ros.tools.availability import private_network
 
 ROOT = Path(__file__).parents[1]
@@ -63,7 +61,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def street(work):
-    """The demo's model, 30 short drives, margins from them, and a drive held out."""
+    """A small model, 30 short drives, margins from them, and a drive held out."""
     model, margins = write_model(work / "street.onnx"), work / "street.yaml"
     bags = [record_drive(work / "drives" / f"drive_{seed:02d}", seed, 4) for seed in range(30)]
     flags = ["--score", "multiplicative", "--alpha", "0.1,0.3", "--score-threshold", 0.25]
@@ -74,10 +72,8 @@ def street(work):
 
 @pytest.fixture(scope="session")
 def teacher(work):
-    """The demo's network with a larger input: another model, with other boxes."""
-    larger = darknet.convert(CFG, WEIGHTS, CLASSES, tuple(side + 32 for side in INPUT_SIZE))
-    (work / "teacher.onnx").write_bytes(larger.SerializeToString())
-    return work / "teacher.onnx"
+    """The same network with a larger input: another model, with other boxes."""
+    return write_model(work / "teacher.onnx", tuple(side + 32 for side in INPUT_SIZE))
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,69 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from cpod_ros.cli.printing import print_evaluation, print_margins
+from cpod_ros.cli.simulate import Seed, print_journey
+from cpod_ros.demo import FILM_SEED
 from cpod_ros.text import printable
+
+if TYPE_CHECKING:
+    from cpod_ros.offline.evaluation.figures import Summary
 
 
 def command(
     output: Annotated[Path, Option("--output", "-o", help="A folder.")] = Path("demo_output"),
     drives: Annotated[int, Option(help="How many to calibrate on.", min=10, max=10_000)] = 100,
+    seed: Seed = FILM_SEED,
+    record_only: Annotated[
+        bool, Option("--record-only", help="Only write the model and the bags, for the tutorial.")
+    ] = False,
 ) -> None:
-    """The whole job on a simulated street. Needs no data."""
+    """The whole job on a simulated street, up to a vehicle that stops. Needs no data."""
+    from cpod_ros.demo.closed_loop import Outcome
     from cpod_ros.demo.run import Demo
+    from cpod_ros.ros.tools.availability import why_no_ros
 
-    print("The scene is simulated, and the small network knows nothing else.")
-    demo = Demo(output)
-    print(f"\n1. Recording {drives} drives to calibrate on and {drives * 2 // 5} to hold out")
-    demo.record(drives, drives * 2 // 5)
-    print("\n2. Calibrating")
-    print_margins(demo.calibrate())
-    print(f"\n3. {demo.route}")
-    print(f"{demo.run()} of {demo.frames} frames came back with safety boxes")
-    print("\n4. Scoring what came back")
-    print(demo.score())
-    print("\n5. The same drives, evaluated offline")
-    print_evaluation(demo.evaluate())
-    print(f"\nSee demo.mp4, miscoverage.png and report.html in {printable(output)}")
+    demo, held_out = Demo(output), drives * 2 // 5
+    print("The street is simulated, and the small network knows nothing else.\n")
+    print(f"1. Recording {drives} labelled drives to calibrate on, and {held_out} to test on")
+    demo.record(drives, held_out)
+    if record_only:
+        print(f"Wrote street.onnx, vehicle.yaml, calibration/ and held_out/ in {printable(output)}")
+        return
+    print("2. Calibrating: how much larger must the detector's boxes be?")
+    margins = demo.calibrate()
+    print("3. Testing the promise on the other drives")
+    summary = demo.evaluate()
+    if no_ros := why_no_ros():
+        print(f"4. Driving, with the nodes' code in this process. There is no ROS ({no_ros})\n")
+        moments = demo.drive_without_ros(seed)
+    else:
+        print("4. Driving, steered over DDS by safety_node and guard_node\n")
+        moments = demo.drive_over_dds(seed)
+    print_journey(moments)
+    outcome, method = Outcome.of(moments), margins.contents.method
+    closing = {
+        "Promised": [
+            f"At least {1 - margins.rules['car'].alpha:.0%} of the detected people and cars stay "
+            f"inside their safety box for {method.horizon_ms:g} ms."
+        ],
+        "Measured": [*_measured(summary), *outcome.in_words()],
+        "Open": [f"{printable(output / 'demo.mp4')}, the film of that drive",
+                 f"{printable(output / 'report.html')}, the evidence"],
+        "Next": ["docs/tutorial.md takes these steps one by one, and then with your own bags."],
+    }  # fmt: skip
+    print()
+    for title, lines in closing.items():
+        print(f"{title + ':':10}" + f"\n{'':10}".join(lines))
+    if not outcome.is_good:
+        raise Exit(1)
+
+
+def _measured(summary: "Summary") -> list[str]:
+    return [
+        f"{name}: {own.promised.value:.0%} did, on new drives ({own.promised.evidence}). "
+        f"The detector found {own.recall:.0%}, tiny ones included."
+        for name, own in summary.classes.items()
+        if own.promised.value is not None
+    ]

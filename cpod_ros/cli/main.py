@@ -21,30 +21,33 @@ from cpod_ros.cli import (
     play,
     replay,
     sample,
+    simulate,
 )
 from cpod_ros.cli.guards import guard_commands
 from cpod_ros.errors import CpodError, one_line
 from cpod_ros.text import printable
 
 app = typer.Typer(
-    help="Safety boxes with a stated probability of containing the detected object.",
+    help="Turn a detector's boxes into safety boxes, which hold their object with a stated "
+    "probability. New here? Run `cpod demo`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command("demo")(demo.command)
-app.add_typer(model.app, name="model")
-app.command("import")(importing.command)
-app.command("calibrate")(calibrate.command)
-app.command("evaluate")(evaluate.command)
-app.command("compare")(compare.command)
-app.command("audit")(audit.command)
-app.command("replay")(replay.command)
-app.command("inspect")(inspect.command)
-app.command("sample")(sample.command)
-app.command("play")(play.command)
-app.command("bench")(bench.command)
-app.command("doctor")(doctor.command)
+for panel, commands in {
+    "Try it": {"demo": demo, "simulate": simulate},
+    "Get labelled bags": {"inspect": inspect, "sample": sample, "import": importing},
+    "Make margins, and test them": {
+        "calibrate": calibrate,
+        "evaluate": evaluate,
+        "compare": compare,
+        "replay": replay,
+    },
+    "On the vehicle": {"doctor": doctor, "play": play, "bench": bench, "audit": audit},
+}.items():
+    for name, module in commands.items():
+        app.command(name, rich_help_panel=panel)(module.command)
+app.add_typer(model.app, name="model", rich_help_panel="Get a model")
 guard_commands(app)
 
 

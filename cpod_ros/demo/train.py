@@ -3,6 +3,8 @@
 Needs PyTorch, which nothing else does. Writes Darknet weights for street.cfg.
 """
 
+from dataclasses import dataclass
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
@@ -11,74 +13,140 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from cpod_ros.boxes import iou
+from cpod_ros.boxes import Floats, Pixels, iou
 from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
+from cpod_ros.demo.journey import LEAVES_S, Journey
 from cpod_ros.detector.convert.darknet_cfg import read_cfg
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
 from cpod_ros.files import write_atomically
 from cpod_ros.picture import Picture
 
-SEEDS = range(1_000_000, 1_004_000)  # far from the seeds that the demo calibrates and tests on
-STEPS, BATCH = 4000, 8
-STRIDE = 8
+SEEDS = range(1_000_000, 1_010_000)  # far from the seeds that the demo calibrates and tests on
+STEPS, BATCH = 11_000, 12
+ANCHOR_RATIO = 2.2  # an anchor learns the boxes whose sides are within this factor of its own
 
 
-def build() -> tuple[Any, Any]:
-    """The chain of layers in street.cfg, and its anchors."""
-    layers, channels = [], 3
-    *body, head = read_cfg(CFG)[1:]
-    for section in body:
-        if section.kind == "upsample":
-            layers.append(nn.Upsample(scale_factor=section.integer("stride")))
-            continue
-        filters, size = section.integer("filters"), section.integer("size")
-        normalized = section.integer("batch_normalize", 0)
-        stride = section.integer("stride")
-        layers.append(nn.Conv2d(channels, filters, size, stride, size // 2, bias=not normalized))
-        if normalized:
-            layers += [nn.BatchNorm2d(filters, eps=1e-6), nn.LeakyReLU(0.1, inplace=True)]
-        channels = filters
-    return nn.Sequential(*layers), np.reshape(head.numbers("anchors"), (-1, 2))
+class Network(nn.Module):  # type: ignore[misc]
+    """The layers of street.cfg. Gives each head as (image, anchor, row, column, value)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sections, self.layers = read_cfg(CFG)[1:], nn.ModuleList()
+        self.anchors: list[Floats] = []
+        widths: list[int] = []
+        for section in self._sections:
+            layer, width = nn.Identity(), widths[-1] if widths else 3
+            if section.kind == "convolutional":
+                layer, width = _convolution(section, width), section.integer("filters")
+            elif section.kind == "upsample":
+                layer = nn.Upsample(scale_factor=section.integer("stride"))
+            elif section.kind == "route":
+                width = sum(widths[int(source)] for source in section.numbers("layers"))
+            else:
+                mask = np.array(section.numbers("mask"), int)
+                self.anchors.append(np.reshape(section.numbers("anchors"), (-1, 2))[mask])
+                self.layers[-1][0].bias.data.view(len(mask), -1)[:, 4] = -6  # mostly background
+            self.layers.append(layer)
+            widths.append(width)
+
+    def forward(self, x: Any) -> list[Any]:
+        outputs: list[Any] = []
+        heads: list[Any] = []
+        for section, layer in zip(self._sections, self.layers, strict=True):
+            if section.kind == "route":
+                x = torch.cat([outputs[int(source)] for source in section.numbers("layers")], 1)
+            outputs.append(x := layer(x))
+            if section.kind == "yolo":
+                by_anchor = x.unflatten(1, (len(self.anchors[len(heads)]), -1))
+                heads.append(by_anchor.permute(0, 1, 3, 4, 2))
+        return heads
 
 
-def example(seed: int, anchors: Any) -> tuple[Any, Any]:
-    """An input, and for each anchor and cell: a box, objectness (-1: ignored) and a class."""
-    frame = next(street.drive(seed, 1))
-    letterbox = Letterbox(InputSpec(INPUT_SIZE)).fill(Picture.from_bgr(frame.image))
-    target = np.zeros((len(anchors), INPUT_SIZE[1] // STRIDE, INPUT_SIZE[0] // STRIDE, 6), "f4")
-    for box, name in zip(letterbox.placement.to_input(frame.xyxy), frame.classes, strict=True):
-        centre, size = (box[:2] + box[2:]) / 2 / STRIDE, box[2:] - box[:2]
-        column, row = centre.astype(int)
-        fit = iou(np.hstack([anchors * 0, anchors]), np.array([0, 0, *size]))
-        for anchor in np.flatnonzero(fit >= min(fit.max(), 0.45)):
-            if name in street.CLASSES:
-                offsets = [*(centre % 1), *np.log(size / anchors[anchor])]
-                target[anchor, row, column] = [*offsets, 1, street.CLASSES.index(name)]
-            elif not target[anchor, row, column, 4]:
-                target[anchor, row, column, 4] = -1
-    return letterbox.pixels, target
+def _convolution(section: Any, channels: int) -> Any:
+    filters, size = section.integer("filters"), section.integer("size")
+    normalized = section.integer("batch_normalize", 0)
+    stride = section.integer("stride")
+    layers = [nn.Conv2d(channels, filters, size, stride, size // 2, bias=not normalized)]
+    if normalized:
+        layers += [nn.BatchNorm2d(filters), nn.LeakyReLU(0.1, inplace=True)]
+    return nn.Sequential(*layers)
 
 
-def loss(raw: Any, target: Any) -> Any:
-    raw = raw.reshape(len(raw), target.shape[1], -1, *raw.shape[2:]).permute(0, 1, 3, 4, 2)
+@dataclass(frozen=True)
+class Example:
+    pixels: Pixels
+    xyxy: Floats
+    classes: list[int]
+
+    @classmethod
+    def of(cls, seed: int) -> "Example":
+        """A fifth are of the crowded street, and a tenth of a vehicle that has come too close."""
+        if seed % 5:
+            journey, bumper_gap = Journey(seed), np.random.default_rng(seed).uniform(-0.5, 3)
+            if seed % 10 == 1:
+                shot = journey.look(LEAVES_S, journey.gap(LEAVES_S, 0) - bumper_gap)
+            else:
+                shot = next(journey.clip(1))
+            image, xyxy, names = shot.image, shot.labels.boxes.xyxy, shot.labels.boxes.classes
+        else:
+            frame = next(street.drive(seed, 1))
+            image, xyxy, names = frame.image, frame.xyxy, frame.classes
+        letterbox = Letterbox(InputSpec(INPUT_SIZE)).fill(Picture.from_bgr(image))
+        counts = [name in street.CLASSES for name in names]  # the rest is tiny or mostly hidden
+        classes = [street.CLASSES.index(name) for name in compress(names, counts)]
+        return cls(letterbox.pixels, letterbox.placement.to_input(xyxy[counts]), classes)
+
+    def mirrored(self) -> "Example":
+        xyxy = self.xyxy[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [INPUT_SIZE[0], 0] * 2
+        return Example(self.pixels[:, ::-1], xyxy, self.classes)
+
+
+def assign(batch: list[Example], anchors: Floats, grid: tuple[int, int]) -> dict[Any, Any]:
+    """For (image, anchor, row, column): a box and a class. A box gets its three nearest cells."""
+    stride, targets = INPUT_SIZE[1] / grid[0], {}
+    for image, example in enumerate(batch):
+        for box, class_id in zip(example.xyxy, example.classes, strict=True):
+            misfit = np.abs(np.log((box[2:] - box[:2]) / anchors)).max(1)
+            fits = misfit < np.log(ANCHOR_RATIO)
+            fits[misfit.argmin()] |= box[3] - box[1] > 2 * stride  # such as a sliver at the edge
+            x, y = (box[:2] + box[2:]) / 2 / stride
+            beside, above = (np.floor(at + np.sign(at % 1 - 0.5)) for at in (x, y))
+            for anchor, (row, column) in product(
+                np.flatnonzero(fits), [(y, x), (y, beside), (above, x)]
+            ):
+                if 0 <= row < grid[0] and 0 <= column < grid[1]:
+                    targets[image, anchor, int(row), int(column)] = (*box, class_id)
+    return targets
+
+
+def loss(head: Any, anchors: Floats, batch: list[Example]) -> Any:
+    targets = assign(batch, anchors, head.shape[2:4])
+    cells = torch.tensor(list(targets), dtype=torch.long).reshape(-1, 4)
+    wanted = torch.tensor(list(targets.values()), dtype=torch.float).reshape(-1, 5)
+    raw, stride = head[tuple(cells.T)], INPUT_SIZE[1] / head.shape[2]
+    centre = (cells[:, [3, 2]] + 2 * raw[:, :2].sigmoid() - 0.5) * stride
+    size = torch.tensor(anchors).float()[cells[:, 1]] * raw[:, 2:4].clamp(max=4).exp()
+    sides = torch.cat([centre - size / 2, centre + size / 2], 1)
+    true_size = (wanted[:, 2:4] - wanted[:, :2]).repeat(1, 2)
+    error = ((sides - wanted[:, :4]).abs() / (true_size + 2)).sum(1)
+    # A box's score is its overlap with the truth, so one that fits badly is not published.
+    overlap = iou(sides.detach().numpy(), wanted[:, :4].numpy())
+    objectness = torch.zeros(head.shape[:4])
+    objectness[tuple(cells.T)] = torch.tensor(overlap).float()
     cross_entropy = functional.binary_cross_entropy_with_logits
-    known, present = target[..., 4] >= 0, target[..., 4] > 0
-    total = cross_entropy(raw[..., 4][known], target[..., 4][known], reduction="sum")
-    raw, wanted = raw[present], target[present]
-    total += 2 * (raw[:, :2].sigmoid() - wanted[:, :2]).abs().sum()
-    total += 4 * (raw[:, 2:4] - wanted[:, 2:4]).abs().sum()
-    classes = functional.one_hot(wanted[:, 5].long(), len(street.CLASSES)).float()
-    return (total + cross_entropy(raw[:, 5:], classes, reduction="sum")) / len(target)
+    classes = functional.one_hot(wanted[:, 4].long(), len(street.CLASSES)).float()
+    total = cross_entropy(head[..., 4], objectness, reduction="sum") + 2 * error.sum()
+    return (total + cross_entropy(raw[:, 5:], classes, reduction="sum") / 2) / len(batch)
 
 
-def save(network: Any, path: Path) -> None:
+def save(network: Network, path: Path) -> None:
     arrays = []
-    for layer, following in zip(network, [*network[1:], None], strict=True):
-        if isinstance(following, nn.BatchNorm2d):
-            arrays += [following.bias, following.weight]
-            arrays += [following.running_mean, following.running_var, layer.weight]
-        elif isinstance(layer, nn.Conv2d):
-            arrays += [layer.bias, layer.weight]
+    for convolution, *rest in (each for each in network.layers if isinstance(each, nn.Sequential)):
+        if rest:
+            arrays += [rest[0].bias, rest[0].weight, rest[0].running_mean, rest[0].running_var]
+        else:
+            arrays.append(convolution.bias)
+        arrays.append(convolution.weight)
     header = np.array([0, 2, 0, STEPS * BATCH, 0], "<i4").tobytes()
     write_atomically(path, header + b"".join(a.detach().numpy().tobytes() for a in arrays))
 
@@ -86,16 +154,16 @@ def save(network: Any, path: Path) -> None:
 def main() -> None:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    network, anchors = build()
-    network[-1].bias.data.view(len(anchors), -1)[:, 4] = -6  # nearly every cell is background
-    network = network.to(memory_format=torch.channels_last)
-    examples = zip(*(example(seed, anchors) for seed in SEEDS), strict=True)
-    images, targets = (torch.from_numpy(np.stack(part)) for part in examples)
+    rng, network = np.random.default_rng(0), Network().to(memory_format=torch.channels_last)
+    examples = [Example.of(seed) for seed in SEEDS]
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, STEPS, pct_start=0.1)
     for step in range(STEPS):
-        rows = torch.randint(len(images), (BATCH,))
-        error = loss(network(images[rows].permute(0, 3, 1, 2) / 255), targets[rows])
+        drawn = (examples[index] for index in rng.integers(len(examples), size=BATCH))
+        batch = [each.mirrored() if rng.random() < 0.5 else each for each in drawn]
+        pixels = torch.from_numpy(np.stack([each.pixels for each in batch]))
+        heads = zip(network(pixels.permute(0, 3, 1, 2) / 255), network.anchors, strict=True)
+        error = torch.stack([loss(head, anchors, batch) for head, anchors in heads]).sum()
         optimizer.zero_grad()
         error.backward()
         optimizer.step()

@@ -94,27 +94,8 @@ class GuardNode(Node):
         if frame_id != wanted:
             watch.refuse_walls(f"its obstacles are in '{printable(frame_id)}', not in '{wanted}'")
             return
-        rows = [
-            (
-                b.center.position.x,
-                b.center.position.y,
-                b.center.orientation.z,
-                b.center.orientation.w,
-                b.size.x,
-                b.size.y,
-            )
-            for b in (each.bbox for each in message.detections)
-        ]
-        is_open = [any(r.pose.covariance[0] for r in each.results) for each in message.detections]
-        table, stamp = np.reshape(rows, (-1, 6)), message.header.stamp
-        walls = Walls.from_boxes(
-            table[:, :2],
-            2 * np.arctan2(*table.T[2:4]),
-            table[:, 4],
-            table[:, 5],
-            np.array(is_open, bool),
-        )
-        watch.on_walls(time.monotonic(), stamp.sec * NANOSECONDS + stamp.nanosec, walls)
+        stamp = message.header.stamp
+        watch.on_walls(time.monotonic(), stamp.sec * NANOSECONDS + stamp.nanosec, walls_of(message))
 
     def _decide(self) -> None:
         now, steady = self.get_clock().now(), time.monotonic()
@@ -141,6 +122,17 @@ class GuardNode(Node):
         self._out["status"].publish(
             status_message(self.get_fully_qualified_name(), level, decision.cause, {})
         )
+
+
+def walls_of(obstacles: Detection3DArray) -> Walls:
+    rows = []
+    for each in obstacles.detections:
+        centre, turn, size = each.bbox.center.position, each.bbox.center.orientation, each.bbox.size
+        rows.append((centre.x, centre.y, 2 * np.arctan2(turn.z, turn.w), size.x, size.y))
+    is_open = [any(r.pose.covariance[0] for r in each.results) for each in obstacles.detections]
+    table = np.reshape(rows, (-1, 5))
+    yaw, thickness, width = table[:, 2:].T
+    return Walls.from_boxes(table[:, :2], yaw, thickness, width, np.array(is_open, bool))
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import networks
 import onnx
 import pytest
 from gpu_process import gpu_check, gpu_process, search_first
+from released_network import write_model
 from stub_cuda import CUDNN, build_stubs
 
-from cpod_ros.demo.run import write_model
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize import as_int8

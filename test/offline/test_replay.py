@@ -7,7 +7,7 @@ import pytest
 
 from cpod_ros import Detector, Lens, Margins, replay
 from cpod_ros.conformal.file.ground_model import GroundModel
-from cpod_ros.demo.run import record_drive
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.drawing import SAFETY
 
 

@@ -16,22 +16,21 @@ CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
 
 
 @pytest.mark.slow
-def test_the_demo_scores_what_came_back_over_dds():
-    done = subprocess.run(
-        [*CPOD, "demo", "--drives", "20"],
-        env=child_environment(),
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert (
-        "simulated" in done.stdout
-        and "over DDS" in done.stdout
-        and "96 of 96 frames" in done.stdout
-    )
-    assert float(re.search(r"([\d.]+) lie inside", done.stdout)[1]) > 0.85
-    assert cv2.VideoCapture("demo_output/demo.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 96
+def test_the_demo_stops_its_vehicle_twice_over_dds():
+    command = [*CPOD, "demo", "--drives", "20"]
+    done = subprocess.run(command, env=child_environment(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "simulated" in done.stdout and "over DDS" in done.stdout
+    assert 2 < float(re.search(r"stopped ([\d.]+) m before the person", done.stdout)[1]) < 6
+    assert "blinded" in done.stdout and "With the lens covered, it stopped" in done.stdout
+    assert int(re.search(r"car: (\d+)% did", done.stdout)[1]) > 85
+    assert cv2.VideoCapture("demo_output/demo.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 200
     assert cv2.imread("demo_output/miscoverage.png").std() > 0
+
+
+def test_simulate_names_the_node_that_is_missing(cpod):
+    assert "no safety_node" in cpod("simulate", "--wait", 0, expect=2).err
+    assert not Path("drive.mp4").exists()
 
 
 def test_a_looping_best_effort_bag_feeds_the_node_until_it_is_stopped(peer, street):

@@ -13,7 +13,8 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 
-from cpod_ros.boxes import Size
+from cpod_ros.boxes import Floats, Size
+from cpod_ros.camera import Lens
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import BAG_METADATA, cannot_write, scratch_folder, staged
 from cpod_ros.recordings import cdr
@@ -107,9 +108,18 @@ class BagWriter:
 
     def resolution(self, header: Header, size: Size) -> None:
         """The CameraInfo of an uncalibrated camera."""
-        matrices = [np.zeros(count) for count in (0, 9, 9, 12)]
+        self._camera_info(header, size, "", [np.zeros(count) for count in (0, 9, 9, 12)])
+
+    def lens(self, header: Header, lens: Lens) -> None:
+        """The CameraInfo of a calibrated camera."""
+        (fx, fy), (cx, cy) = lens.focal, lens.centre
+        projection = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]], float)
+        matrices = [np.array(lens.distortion, float), projection[:, :3], np.eye(3), projection]
+        self._camera_info(header, lens.size, lens.distortion_model, [m.ravel() for m in matrices])
+
+    def _camera_info(self, header: Header, size: Size, model: str, matrices: list[Floats]) -> None:
         whole = message("sensor_msgs/msg/RegionOfInterest", 0, 0, 0, 0, False)
-        fields = (size[1], size[0], "", *matrices, 0, 0, whole)
+        fields = (size[1], size[0], model, *matrices, 0, 0, whole)
         self.stamped(CAMERA_INFO_TOPIC, types.CAMERA_INFO, header, *fields)
 
     def stamped(self, topic: str, kind: str, header: Header, *fields: Any) -> None:

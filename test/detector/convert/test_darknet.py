@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from released_network import CFG, INPUT_SIZE, WEIGHTS
 from seeded_weights import write_seeded_weights
 
-from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.street import CLASSES
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector

@@ -8,7 +8,7 @@ from over_time import CASES, DETECTOR, INPUTS, calibration_bags, share_held, tru
 from traffic import traffic, write_traffic
 
 from cpod_ros import CpodError, Margins, Options, calibrate, evaluate, replay
-from cpod_ros.demo.run import record_drive
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
 from cpod_ros.offline.pairing.external_labels import sample_name
 from cpod_ros.recordings.bags.reader import open_bag

@@ -13,7 +13,7 @@ from label_files import write_labels
 from simulation import stills
 
 from cpod_ros import Detections, Detector, Margins, Options, calibrate
-from cpod_ros.demo.run import record_drive
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import open_bag

@@ -1,0 +1,134 @@
+"""A seeded street of about 20 s in which something blocks the lane for a while.
+
+Its pictures depend on how far the vehicle has come, so a guard can steer through it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cpod_ros.boxes import Detections, Pixels
+from cpod_ros.demo import painting
+from cpod_ros.demo.painting import Thing, random_colour
+from cpod_ros.demo.scene import NEAREST_M, Seen, paint_things
+from cpod_ros.demo.street import CLASSES, MIN_LABEL_PX, MIN_VISIBLE_SHARE
+from cpod_ros.demo.vehicle import LATENCY_S, MOUNT, PERIOD_S, RULE, Vehicle
+from cpod_ros.recordings.annotation import Annotation
+
+FRAMES = 200
+STREET_M = 190
+STEPS_OUT_S, LEAVES_S = 2.0, 9.0
+KERB_M, PARKING_M = 3.4, 3.6  # to the right of the lane's middle
+WALKING, LEAVING_ACCELERATION = 1.3, 2.0  # m/s of a person, and m/s² of a car
+PITCH_DEG = 0.5  # the spread between drives; the node takes the camera to be level
+BLOCKER = "blocker"  # its id
+FURNITURE_M = {"tree": (2.6, 5.0), "sign": (0.7, 2.8), "bin": (0.7, 1.0)}  # width and height
+
+
+@dataclass(frozen=True)
+class Shot:
+    image: Pixels
+    seen: list[Seen]
+
+    @property
+    def labels(self) -> Annotation:
+        """What is mostly hidden or tiny is labelled "ignore"."""
+        names = [each.thing.kind if _counts(each) else "ignore" for each in self.seen]
+        positions = [
+            (each.thing.x, MOUNT.height, each.nearest_depth_in_view, each.thing.width / 2)
+            for each in self.seen
+        ]
+        boxes = Detections.named([each.xyxy for each in self.seen], names)
+        return Annotation(boxes, [each.id for each in self.seen], np.reshape(positions, (-1, 4)))
+
+
+def _counts(seen: Seen) -> bool:
+    return seen.visible_share > MIN_VISIBLE_SHARE and seen.xyxy[3] - seen.xyxy[1] >= MIN_LABEL_PX
+
+
+class Journey:
+    """A person steps out and later goes back, or a car stands in the lane and later drives off."""
+
+    def __init__(self, seed: int, blocker: str | None = None) -> None:
+        rng = self._rng = np.random.default_rng(seed)
+        self.light, self._gain = painting.random_light(rng)
+        self.cruise = rng.uniform(4, 6)
+        drawn = str(rng.choice(CLASSES, p=[0.7, 0.3]))
+        place = rng.uniform(-0.5, 0.5), self.cruise * STEPS_OUT_S + rng.uniform(20, 24)
+        self._blocker = _random_thing(rng, blocker or drawn, *place)
+        self._others = list(_populate(rng, keep_free=self._blocker.z))
+        self._shift = round(painting.FOCAL_PX * math.radians(rng.normal(0, PITCH_DEG)))
+        self._rows = (np.arange(painting.HEIGHT) - self._shift).clip(0, painting.HEIGHT - 1)
+        self._backdrop, self._grain = painting.backdrop(rng), painting.random_grain(rng)
+
+    def vehicle(self) -> Vehicle:
+        return Vehicle(self.cruise, self.cruise)
+
+    def look(self, seconds: float, travelled: float) -> Shot:
+        road = self._backdrop.copy()
+        painting.paint_lane_markings(road, travelled, NEAREST_M)
+        image = road[self._rows]
+        seen = paint_things(image, self.things(seconds, travelled), seconds, self._shift)
+        return Shot(painting.photograph(image, self._gain, self._grain, self._rng), seen)
+
+    def things(self, seconds: float, travelled: float) -> dict[str, Thing]:
+        """By id, with z measured from the camera."""
+        now = {
+            str(number): replace(thing, z=thing.z + thing.speed_z * seconds)
+            for number, thing in enumerate(self._others)
+        }
+        now[BLOCKER] = self._blocker_at(seconds)
+        return {id_: replace(thing, z=thing.z - travelled) for id_, thing in now.items()}
+
+    def gap(self, seconds: float, travelled: float) -> float:
+        """Metres from the bumper to the blocker; infinite while that is out of the way."""
+        blocker = self._blocker_at(seconds)
+        if abs(blocker.x) - blocker.width / 2 > RULE.corridor.width / 2:
+            return math.inf
+        return blocker.z - travelled - RULE.corridor.bumper_x
+
+    def ideal_limit(self, seconds: float, travelled: float) -> float:
+        """The guard's speed limit, if it knew the true distance."""
+        return RULE.speed(min(self.gap(seconds, travelled), RULE.corridor.length), LATENCY_S)
+
+    def clip(self, frames: int) -> Iterator[Shot]:
+        """From a random moment on, with a driver who keeps to the ideal limit."""
+        vehicle, first = self.vehicle(), self._rng.integers(FRAMES - frames + 1)
+        for frame in range(first + frames):
+            if frame >= first:
+                yield self.look(frame * PERIOD_S, vehicle.travelled)
+            vehicle.go_on(self.ideal_limit(frame * PERIOD_S, vehicle.travelled))
+
+    def _blocker_at(self, seconds: float) -> Thing:
+        blocker, leaving = self._blocker, max(seconds - LEAVES_S, 0)
+        if blocker.kind == "car":
+            return replace(blocker, z=blocker.z + LEAVING_ACCELERATION * leaving**2 / 2)
+        coming = KERB_M - WALKING * max(seconds - STEPS_OUT_S, 0)
+        x = min(max(coming, blocker.x) + WALKING * leaving, KERB_M)
+        return replace(blocker, x=x, speed_x=WALKING * (blocker.x < x < KERB_M))
+
+
+def _populate(rng: np.random.Generator, keep_free: float) -> Iterator[Thing]:
+    """No car parks where the person waits, at `keep_free`."""
+    thing, busy = partial(_random_thing, rng), rng.uniform(0.25, 0.6)
+    for z in np.arange(4, STREET_M, 7.0) + rng.uniform(-3, 3):
+        if rng.random() < busy and not -5 < z - keep_free < 2:
+            yield thing("car", PARKING_M + rng.normal(0, 0.2), z + rng.uniform(-1, 1))
+        if rng.random() < busy:
+            yield thing("person", rng.choice([-1, 1]) * rng.uniform(5.4, 8), z + rng.uniform(-3, 3))
+        for kind in rng.choice(list(FURNITURE_M), rng.integers(3)):
+            place = rng.choice([-1, 1]) * rng.uniform(5.6, 8.5), z + rng.uniform(-3, 3)
+            yield thing(str(kind), *place)
+    for z in np.arange(10, 1.5 * STREET_M, 12.0):
+        if rng.random() < busy / 2:
+            yield replace(thing("car", -PARKING_M + rng.normal(0, 0.2), z), speed_z=-4.0)
+
+
+def _random_thing(rng: np.random.Generator, kind: str, x: float, z: float) -> Thing:
+    car, person = rng.uniform((1.6, 1.3), (2.1, 2.0)), rng.uniform((0.5, 1.2), (0.8, 1.95))
+    width, height = FURNITURE_M.get(kind, tuple(car if kind == "car" else person))
+    trim = random_colour(rng, 15, 130 if kind == "person" else 90)
+    return Thing(kind, x, z, width, height, 0, 0, random_colour(rng), trim)

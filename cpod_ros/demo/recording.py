@@ -1,0 +1,55 @@
+"""The files that the demo starts from: its model, and labelled bags of the simulated street."""
+
+from pathlib import Path
+
+from cpod_ros.boxes import Detections, Pixels
+from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
+from cpod_ros.demo.journey import Journey
+from cpod_ros.demo.vehicle import LENS
+from cpod_ros.detector.convert import darknet
+from cpod_ros.files import write_atomically
+from cpod_ros.recordings import cdr
+from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, BagWriter, write_bag
+from cpod_ros.recordings.images import media
+
+FRAMES_PER_DRIVE = 12
+
+
+def write_model(path: Path) -> Path:
+    network = darknet.convert(CFG, WEIGHTS, street.CLASSES, INPUT_SIZE)
+    write_atomically(path, network.SerializeToString())
+    return path
+
+
+def header_of(seed: int, frame: int) -> cdr.Header:
+    """Drives start a minute apart, so that they count as separate recordings."""
+    start = FIRST_STAMP + seed * 60 * cdr.NANOSECONDS
+    return cdr.Header(start + frame * cdr.NANOSECONDS // street.FPS, "camera")
+
+
+def record_journey(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
+    """A clip of a journey, with ids and 3D positions in its labels, and the camera's lens."""
+    journey = Journey(seed)
+    with write_bag(path) as bag:
+        bag.lens(header_of(seed, 0), LENS)
+        for number, shot in enumerate(journey.clip(frames)):
+            _write_frame(bag, header_of(seed, number), shot.image, shot.labels, journey.light)
+    return path
+
+
+def record_drive(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
+    """A clip of the crowded street, with ids in its labels."""
+    with write_bag(path) as bag:
+        for number, frame in enumerate(street.drive(seed, frames)):
+            labels = Annotation(Detections.named(frame.xyxy, frame.classes), frame.track_ids)
+            _write_frame(bag, header_of(seed, number), frame.image, labels, frame.light)
+    return path
+
+
+def _write_frame(
+    bag: BagWriter, header: cdr.Header, image: Pixels, labels: Annotation, light: str
+) -> None:
+    bag.labels(header, labels)
+    bag.attributes(header, {"light": light})
+    bag.image(header, media.compress(image))
