@@ -8,15 +8,24 @@ from rich.table import Table
 from rich.text import Text
 
 from cpod_ros.boxes import SIDES
-from cpod_ros.conformal.levels import level_of
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.evaluation.figures import Summary
+    from cpod_ros.offline.evaluation.figures import Distance, Summary
     from cpod_ros.offline.planning import Plan
 
 MOST_CLASSES = 3  # a teacher labels dozens of classes; the file and the JSON list them all
+EVALUATION_COLUMNS = {
+    "truths": "labelled",
+    "matched": "detected",
+    "recall": "recall",
+    "precision": "precision",
+    "coverage": "coverage",
+    "coverage_by_size": "small, middle, large",
+    "added_area": "added area",
+    "image_share": "image hidden",
+}
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -24,7 +33,8 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
     # So wide that no row is cut; the terminal wraps a long one.
-    Console(width=10_000, highlight=False, color_system=None).print(table)
+    for line in Console(width=10_000).render_lines(table, pad=False):
+        print("".join(part.text for part in line).rstrip())
 
 
 def cell(value: Any) -> str:
@@ -41,18 +51,17 @@ def print_margins(margins: "Margins") -> None:
 
     contents, method = margins.contents, margins.contents.method
     kind = "taken as video" if contents.is_video else "taken as stills"
-    combine = f", combine {method.combine}" if "combine" in level_of(method).flags else ""
-    print(f"{contents.frames} frames, {kind}; level {method.level}{combine}, unit {method.unit}")
-    heading = ["class", "alpha", "labelled", "matched", "samples", "units", "score", "threshold"]
+    print(f"Calibrated on {contents.frames} frames, {kind}.")
+    heading = ["class", "alpha", "labelled", "detected", f"{method.unit}s", "score above"]
     rows = [
         [
-            *(name, f"{rule.alpha:g}", entry.truths, entry.matched, entry.samples, entry.units),
-            *(entry.score, rule.score_threshold, " | ".join(map(cell, rule.quantiles))),
+            *(name, f"{rule.alpha:g}", entry.truths, entry.matched, entry.units),
+            *(rule.score_threshold, entry.score, " | ".join(map(cell, rule.quantiles))),
         ]
         for name, entry in contents.classes.items()
         for rule in entry.rules
     ]
-    print_table([*heading, "q: left top right bottom"], rows)
+    print_table([*heading, "margins", "their factor: left top right bottom"], rows)
     for name, entry in contents.classes.items():
         if entry.shape:
             usual = entry.shape.usual_margins(margins.rules[name].quantiles[0])
@@ -111,18 +120,18 @@ def _luck(margins: "Margins") -> str:
     from cpod_ros.conformal.quantiles import exact, units_needed
 
     ranges = [
-        f"{name} {rule.luck[0]:.3f} to {rule.luck[1]:.3f}"
+        f"{name} {rule.luck[0]:.1%} to {rule.luck[1]:.1%}"
         for name, rule in margins.rules.items()
         if rule.luck
     ]
     if not ranges:
         return "one recording cannot show how far these margins may be from their promise."
-    text = f"these very margins truly cover, with about 90% confidence: {', '.join(ranges)}."
+    text = f"margins depend on their sample. These very ones probably cover: {', '.join(ranges)}."
     if margins.contents.method.confidence:
         return text
     contents = margins.contents
     needed = units_needed(exact(min(r.alpha for r in margins.rules.values())), 1 - exact(0.95))
-    text += " The promise is an average; --confidence 0.95 makes it hold for this file"
+    text += " With --confidence 0.95 they are wide enough for bad luck too"
     if contents.is_video and contents.recordings < needed:
         return f"{text}, given at least {needed} recordings."
     return f"{text}."
@@ -132,12 +141,11 @@ def print_evaluation(summary: "Summary") -> None:
     from cpod_ros.offline.evaluation.promised import in_words, teachers_effect
 
     print(f"Promise: {summary.promise}")
-    keys = ["truths", "matched", "recall", "precision", "coverage", "coverage_by_size"]
-    keys += ["stretch", "added_area", "image_share"]
+    keys = list(EVALUATION_COLUMNS)
     rows = [[name, *(getattr(own, key) for key in keys)] for name, own in summary.classes.items()]
     if summary.labels != "given":
         print(f"These figures are model-labelled: the labels are {summary.labels_from}.")
-    print_table(["class", *(key.replace("_", " ") for key in keys)], rows)
+    print_table(["class", *EVALUATION_COLUMNS.values()], rows)
     _print_left_out(summary.left_out)
     for name, own in summary.classes.items():
         print(in_words(name, summary))
@@ -146,7 +154,7 @@ def print_evaluation(summary: "Summary") -> None:
         for wrong in [c for c in summary.confusions if c.labelled == name and c.share >= 0.01][:2]:
             print(f"  {wrong.count} ({wrong.share:.1%}) are detected as {wrong.detected_as}.")
         if (runs := own.escape_runs) and runs.objects[0].longest_run:
-            print(f"  At most {runs.objects[0].longest_run} escapes in a row.")
+            print(f"  An object left its box for at most {runs.objects[0].longest_run} frames.")
         if (misses := own.miss_runs) and misses.objects[0].longest_run:
             print(
                 f"  {misses.share_with_run_of['1']:.0%} of the objects lose their box and regain "
@@ -157,17 +165,23 @@ def print_evaluation(summary: "Summary") -> None:
                 f"  Coverage is {cell(memory.detected_coverage)} of {memory.detected} detected "
                 f"and {cell(memory.remembered_coverage)} of {memory.remembered} remembered objects."
             )
-        if distance := own.distance:
-            print(
-                f"  Distance: {distance.evidence}. The bound held for {distance.held_by_unit:.3f}, "
-                f"at a median {distance.median_ratio:.2f} of the true depth."
-            )
-            for title, part in distance.by_group.items():
-                print(
-                    f"    {title}: {part.evidence}; held for {part.held_by_unit:.3f} by "
-                    f"{summary.unit} ({cell(part.interval[0])} to {cell(part.interval[1])}), "
-                    f"at {part.median_ratio:.2f} of the depth"
-                )
+        if own.distance:
+            _print_distance(own.distance)
+
+
+def _print_distance(distance: "Distance") -> None:
+    print(
+        f"  Distance: {distance.evidence.upper()}. {distance.held_by_unit:.1%} were no nearer than "
+        f"their bound, which is typically {distance.median_ratio:.0%} of the true distance."
+    )
+    groups = distance.by_group
+    for title, part in groups.items():
+        if part.evidence == "contradicted":
+            print(f"    CONTRADICTED for {title}: it held for {part.held_by_unit:.1%}.")
+    if unsure := [
+        title for title, part in groups.items() if part.evidence == "too little evidence"
+    ]:
+        print(f"    Too few to judge by themselves: {'; '.join(unsure)}.")
 
 
 def print_plan(plan: "Plan") -> None:

@@ -18,24 +18,22 @@ def promise(
     has_bands: bool = False,
     resolutions: int = 1,
 ) -> str:
-    """One sentence for all the classes.
-
-    Each class and size band has a quantile of its own, so the sentence is about each alone.
-    """
+    """What is promised of all the classes, and then the fine print."""
     names_at: dict[float, list[str]] = {}
     for name, alpha in alphas.items():
         names_at.setdefault(alpha, []).append(name)
     level, unit = level_of(method), Unit(method.unit, method.block_seconds)
-    text = "; ".join(level.sentence(unit, names, a, has_bands) for a, names in names_at.items())
+    text = "; ".join(level.sentence(names, alpha) for alpha, names in names_at.items())
+    fine_print = _over_time(method) + level.scope(unit, len(alphas), has_bands)
     if resolutions > 1:
-        text = f"averaged over the calibration's mix of {resolutions} resolutions, {text}"
+        fine_print += f" It is an average over the calibration's mix of {resolutions} resolutions."
     if method.confidence:
         groups = " and ".join(["class"] * (len(alphas) > 1) + ["size band"] * has_bands)
         alone = f" (for each {groups} taken alone)" if groups else ""
         text = f"with {percent(method.confidence)} confidence in this calibration{alone}, {text}"
     if not is_exact:
         text = f"approximately, {text}"
-    return f"{text[0].upper()}{text[1:]}.{_over_time(method)}{_of_what(method)}"
+    return f"{text[0].upper()}{text[1:]}.{fine_print}{_of_what(method)}"
 
 
 def _of_what(method: Method) -> str:

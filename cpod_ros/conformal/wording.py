@@ -16,23 +16,21 @@ def band_names(edges: list[float]) -> list[str]:
     return [f"{low:g} to {high:g} px" for low, high in bounds] if edges else [""]
 
 
-def random_object(
-    unit: Unit, names: list[str], which: str, has_bands: bool, band: str = "size band"
-) -> tuple[str, str]:
-    """The groups that a promise holds for one by one, and the object drawn from such a group.
+def scope(classes: int, bands: str, drawn: str) -> str:
+    """The sentence that says what a probability is over. `bands` and `drawn` may be empty.
 
     A crowded unit counts once in each group, so an object drawn from several groups together
     would be drawn with other chances than those that were calibrated.
     """
-    is_pooled = unit.name == "object"
-    groups = [f"each of {' and '.join(names)}"] * (len(names) > 1 and not is_pooled)
-    thing = f"a detected {'one' if groups else ' or '.join(names)}{which}"
-    if has_bands:
-        groups, thing = [*groups, f"each {band}"], f"{thing} of that {band.split()[-1]}"
-    if not is_pooled:
-        source = f"those in a new {unit} that has any" if groups else f"a new {unit}"
-        thing += f", drawn at random from {source},"
-    return f"for {', in '.join(groups)}, " if groups else "", thing
+    groups = " and each ".join(filter(None, ["class" * (classes > 1), bands]))
+    parts = [f"for each {groups} by itself"] * bool(groups) + [f"for {drawn}"] * bool(drawn)
+    return f" That holds {', '.join(parts)}." if parts else ""
+
+
+def scope_of_objects(unit: Unit, classes: int, bands: str) -> str:
+    if unit.name == "object":  # pooled, so that the classes may be too
+        return scope(1, bands, "")
+    return scope(classes, bands, f"an object drawn at random from a new {unit} that has any")
 
 
 def chance(alpha: float) -> str:

@@ -11,7 +11,7 @@ from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.wording import percent, random_object
+from cpod_ros.conformal.wording import percent, scope_of_objects
 from cpod_ros.errors import CalibrationError
 from cpod_ros.ground.cues import OTHER_HEIGHT_M, allowances_of, group_names
 from cpod_ros.ground.fit_ranges import Request, fit_ranges, nearest_of
@@ -60,11 +60,11 @@ def fit_ground(
         tolerance = dict.fromkeys(tolerance, max(tolerance.values()))
     ranges = {name: each for name, each in fitted.items() if each}
     is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
-    each, thing = random_object(unit, list(ladders), "", has_bands=True, band="group")
-    during = f", until {options.horizon_ms:g} ms after the stamp," * bool(options.horizon_ms)
+    during = f" until {options.horizon_ms:g} ms after the stamp," * bool(options.horizon_ms)
     text = (
-        f"{'' if is_exact else 'approximately, '}{each}{thing} is no nearer than its distance "
-        f"bound{during} with probability at least {percent(1 - alpha)}."
+        f"{'' if is_exact else 'approximately, '}a detected {' or '.join(ladders)} is no nearer "
+        f"than its distance bound{during} with probability at least {percent(1 - alpha)}."
+        + scope_of_objects(unit, len(ladders), "range or kind of cut-off box")
     )
     return GroundModel(
         promise=text[0].upper() + text[1:] + "".join(_in_detail(*own) for own in fitted.items()),
@@ -80,16 +80,18 @@ def fit_ground(
 
 def _in_detail(name: str, ranges: Ranges | None) -> str:
     if not ranges:
-        return f" For {name} there is one group: in full view."
+        return f" For a {name} it holds only in full view, and for all ranges together."
     groups = dict(zip(group_names(ranges.edges), allowances_of(ranges), strict=True))
-    promised = ", ".join(
-        title + " (approximately)" * own.by_a_weaker_unit for title, own in groups.items() if own
-    )
-    text = f" The groups of {name}, by estimated range and place in the image: {promised}."
+    text = ""
     if all(own.inward_m is not None for own in groups.values() if own):
-        text += " With the same probability it is no nearer to the camera's axis than its wall."
-    if lacking := ", ".join(title for title, own in groups.items() if not own):
-        text += f" With too few labels, these get a cruder bound and no promise: {lacking}."
+        text += f" A {name} is as surely no nearer to the camera's axis than its wall."
+    if weaker := [title for title, own in groups.items() if own and own.by_a_weaker_unit]:
+        text += f" For a {name} it is approximate if it is: {'; '.join(weaker)}."
+    if lacking := [title for title, own in groups.items() if not own]:
+        text += (
+            f" With too few labels, a {name} gets a cruder bound and no promise if it is: "
+            f"{'; '.join(lacking)}."
+        )
     return text
 
 

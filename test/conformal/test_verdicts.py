@@ -77,7 +77,7 @@ def test_the_gate_needs_evidence(cpod, frames, kind, evidence, code):
     calibrated(stills(rng, 300), score="multiplicative").save("m.yaml")
     bag = write_evidence(Path("b"), stills(rng, frames, spread=0.016))
     flags = ["--margins", "m.yaml", "--frames", kind, "--fail-under", 0.5, "--json", "e.json"]
-    assert f"car: {evidence}." in cpod("evaluate", bag, *RECORDED, *flags, expect=code).out
+    assert f"car: {evidence.upper()}." in cpod("evaluate", bag, *RECORDED, *flags, expect=code).out
     promised = json.loads(Path("e.json").read_text())["classes"]["car"]["promised"]
     assert promised["evidence"] == evidence
     assert (promised["verdict"] == "not contradicted") == (evidence == "supported")
@@ -98,9 +98,10 @@ def test_the_sentence_names_what_is_promised_one_by_one():
         == margins.contents.promise
         == (
             "With 95% confidence in this calibration (for each class and size band taken alone), "
-            "averaged over the calibration's mix of 2 resolutions, for each of person and car, "
-            "in each size band, a detected one of that band, drawn at random from those in a new "
-            "frame that has any, lies inside its safety box with probability at least 90%."
+            "a detected person or car lies inside its safety box with probability at least 90%. "
+            "That holds for each class and each size band by itself, for an object drawn at random "
+            "from a new frame that has any. It is an average over the calibration's mix of 2 "
+            "resolutions."
         )
     )
 
@@ -108,4 +109,8 @@ def test_the_sentence_names_what_is_promised_one_by_one():
 def test_a_promise_about_the_frames_of_several_classes_reads_as_english():
     method = calibrated(stills(np.random.default_rng(0), 100), level="image").contents.method
     text = promise(method.model_copy(update={"level": "risk"}), {"person": 0.1, "car": 0.1}, True)
-    assert "at most 10% of the objects of that class, detected or not, lie outside" in text
+    assert text == (
+        "On average at least 90% of the person or car objects in a frame lie inside the safety "
+        "boxes, counting those that the detector missed. That holds for each class by itself, for "
+        "a new frame that has any."
+    )

@@ -69,8 +69,12 @@ class Level(ABC):
         """The same for each point of a curve, from the lowest risk. `q` has a column a side."""
 
     @abstractmethod
-    def sentence(self, unit: Unit, names: list[str], alpha: float, has_bands: bool) -> str:
+    def sentence(self, names: list[str], alpha: float) -> str:
         """The promise for these classes, without a capital or a full stop."""
+
+    @abstractmethod
+    def scope(self, unit: Unit, classes: int, has_bands: bool) -> str:
+        """What the promise is an average over, as a sentence to append; see `wording.scope`."""
 
     @abstractmethod
     def limits(self, match_iou: float) -> list[str]:

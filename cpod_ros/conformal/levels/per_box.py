@@ -13,7 +13,7 @@ from cpod_ros.conformal.levels.base import Level, Sampler, Setup
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.wording import band_names, chance, random_object, tall
+from cpod_ros.conformal.wording import band_names, chance, scope_of_objects, tall
 
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
@@ -72,9 +72,12 @@ class PerBoxLevel(Level):
             parts = self.held((scores <= sides).astype(float))
             yield Outcomes(np.mean(list(parts.values()), axis=0), pairs.frame)
 
-    def sentence(self, unit: Unit, names: list[str], alpha: float, has_bands: bool) -> str:
-        each, thing = random_object(unit, names, tall(self.settings.min_height), has_bands)
-        return f"{each}{self.claim(thing)} {chance(alpha)}"
+    def sentence(self, names: list[str], alpha: float) -> str:
+        thing = f"a detected {' or '.join(names)}{tall(self.settings.min_height)}"
+        return f"{self.claim(thing)} {chance(alpha)}"
+
+    def scope(self, unit: Unit, classes: int, has_bands: bool) -> str:
+        return scope_of_objects(unit, classes, "size band" * has_bands)
 
     def limits(self, match_iou: float) -> list[str]:
         unmatched = f"boxes that match no object at IoU {match_iou:g}"

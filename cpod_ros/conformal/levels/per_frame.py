@@ -13,7 +13,7 @@ from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.levels.base import Level
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.wording import tall
+from cpod_ros.conformal.wording import scope, tall
 
 if TYPE_CHECKING:
     from cpod_ros.conformal.margins import Margins
@@ -28,7 +28,7 @@ class PerFrameLevel(Level):
 
     @abstractmethod
     def claim(self, objects: str, alpha: float) -> str:
-        """What holds in a frame, for the likes of "car objects"."""
+        """What holds for the likes of "car objects in a frame"."""
 
     def targets(self, data: ClassEvidence, held_out: bool = False) -> tuple[Floats, Ints]:
         """What must be covered, with the frame of each. Evaluation draws pixels of its own."""
@@ -53,12 +53,13 @@ class PerFrameLevel(Level):
         for step in reversed(range(len(path))):
             yield self.held((steps <= step).astype(float), frame)
 
-    def sentence(self, unit: Unit, names: list[str], alpha: float, has_bands: bool) -> str:
+    def sentence(self, names: list[str], alpha: float) -> str:
+        objects = f"{' or '.join(names)} objects{tall(self.settings.min_height)} in a frame"
+        return f"{self.claim(objects, alpha)}, counting those that the detector missed"
+
+    def scope(self, unit: Unit, classes: int, has_bands: bool) -> str:
         frame = "a new frame" if unit.name == "frame" else f"a random frame of a new {unit}"
-        kind = f"{names[0]} objects" if len(names) == 1 else "objects of that class"
-        each = "" if len(names) == 1 else f"for each of {' and '.join(names)}, "
-        objects = f"{kind}{tall(self.settings.min_height)}, detected or not,"
-        return f"{each}in {frame} that has any, {self.claim(objects, alpha)}"
+        return scope(classes, "", f"{frame} that has any")
 
     def limits(self, match_iou: float) -> list[str]:
         return ["Frames without such an object, and how many safety boxes are false."]

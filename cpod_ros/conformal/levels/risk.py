@@ -33,5 +33,5 @@ class RiskLevel(PerFrameLevel):
 
     def claim(self, objects: str, alpha: float) -> str:
         part = "the pixels of " if self.settings.loss == "pixels" else ""
-        share = f"on average at most {percent(alpha)} of {part}the {objects}"
-        return f"{share} lie outside the safety boxes"
+        share = f"on average at least {percent(1 - alpha)} of {part}the {objects}"
+        return f"{share} lie inside the safety boxes"

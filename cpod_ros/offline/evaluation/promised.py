@@ -9,6 +9,7 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit, least_to_support, units_to_support
+from cpod_ros.conformal.wording import percent
 from cpod_ros.offline.evaluation.figures import Promised, Summary, TheseRecordings
 
 # The key `verdict` keeps the words that programs already read; `evidence` has the plain ones.
@@ -74,14 +75,16 @@ def samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
 def in_words(name: str, summary: Summary) -> str:
     """A class's verdict, the figures behind it and, if they are too few, what would help."""
     promised = summary.classes[name].promised
+    verdict = f"{name}: {promised.evidence.upper()}."
     if promised.value is None or promised.interval is None:
-        return f"{name}: too little evidence. These data hold nothing that the promise is about."
+        return f"{verdict} These data hold nothing that the promise is about."
     low, high = promised.interval
     part = f" ({promised.worst_part})" if promised.worst_part else ""
+    averaged = "" if summary.unit == "object" else f", averaged over {summary.unit}s,"
     text = (
-        f"{name}: {promised.evidence}. The {promised.measure}{part} by {summary.unit} is "
-        f"{promised.value:.3f} (95% interval {low:.3f} to {high:.3f}), and "
-        f"{promised.target:.3f} is promised."
+        f"{verdict} The {promised.measure}{part}{averaged} is {promised.value:.1%}, and "
+        f"{percent(promised.target)} is promised. On more such data it would be {low:.1%} to "
+        f"{high:.1%} (a 95% interval)."
     )
     if summary.frames_shared_with_calibration:
         return f"{text} Frames that calibration used cannot support it."
@@ -92,8 +95,8 @@ def in_words(name: str, summary: Summary) -> str:
     have, kind = promised.independent_units, "recording" if summary.is_video else "still"
     wanted = max(promised.units_to_support, math.ceil(1.5 * have))
     text += (
-        f" {have} {kind}{'s' * (have != 1)} cannot rule out {promised.least_to_support:.3f}; "
-        f"label about {wanted}."
+        f" {have} {kind}{'s' * (have != 1)} cannot rule out that it is under "
+        f"{percent(promised.least_to_support)}. Label about {wanted} {kind}s."
     )
     if summary.frames_may_be_stills:
         text += " If each frame is from another ride or place, give --frames stills."

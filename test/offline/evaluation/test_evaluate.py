@@ -34,9 +34,9 @@ def test_bad_and_unlabelled_frames_are_counted_and_not_taken_as_empty(street, cp
 def test_the_verdict_and_the_gate(cpod):
     cpod("calibrate", simulated_bag("calibration", 300), *RECORDED)
     gate = [*RECORDED, "--margins", "margins.yaml", "--fail-under", 0.85]
-    assert "car: supported" in cpod("evaluate", simulated_bag("alike", 300, 1), *gate).out
+    assert "car: SUPPORTED" in cpod("evaluate", simulated_bag("alike", 300, 1), *gate).out
     assert (
-        "car: contradicted"
+        "car: CONTRADICTED"
         in cpod("evaluate", simulated_bag("harder", 300, 2, 0.04), *gate, expect=1).out
     )
     assert (
