@@ -16,80 +16,103 @@ if TYPE_CHECKING:
     from cpod_ros.camera import Lens
 
 
+_promise, _time = flags.panel("What to promise"), flags.panel("Moving objects")
+_distance, _test = flags.panel("Distances"), flags.panel("With --hold-out")
+_method, _detector = flags.panel("Statistical method"), flags.panel("Detector")
+
+
 def command(
     context: Context,
     bags: flags.Bags,
-    output: Annotated[Path, Option("--output", "-o", help="The margins file.")] = Path(
-        "margins.yaml"
-    ),
-    classes: Annotated[str, Option(help="Such as person,car, which is the default.")] = "",
+    model: Annotated[Path | None, Option(help="Your detector, as an ONNX file.")] = None,
+    classes: Annotated[str, Option(help="Which to make margins for. Default: person,car.")] = "",
     alpha: Annotated[
-        list[str] | None, Option(help="Risks: 0.1 (the default); 0.1,0.05; or 0.1,person=0.05.")
+        list[str] | None,
+        Option(
+            help="The risk that you accept: at 0.1, the default, 9 boxes in 10 hold their object. "
+            "Also 0.1,0.05 or 0.1,person=0.05."
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None, Option(help="A file or folder of labels, if they are not in the bags.")
     ] = None,
     hold_out: Annotated[
         float | None,
-        Option(help="Keep this share, such as 0.3, to evaluate on.", min=0.001, max=0.999),
+        Option(help="Keep this share, such as 0.3, to test the promise on.", min=0.001, max=0.999),
+    ] = None,
+    output: Annotated[Path, Option("--output", "-o", help="The margins file.")] = Path(
+        "margins.yaml"
+    ),
+    level: Annotated[
+        LevelName, _promise("box is about detected objects; image and risk count missed ones too.")
+    ] = "box",
+    confidence: Annotated[
+        float | None, _promise("Be this sure, such as 0.95, that these very margins keep it.")
+    ] = None,
+    size_bands: Annotated[
+        str, _promise("Promise each size by itself. A count, 3, or heights: 60,120 or 80px.")
+    ] = "1",
+    min_height: Annotated[float, _promise("Promise only for objects this tall, in px.")] = 0.0,
+    match_classes: Annotated[
+        MatchClasses, _promise("any: a box counts whatever class the detector gave it.")
+    ] = "same",
+    two_sided: Annotated[bool, _promise("Give an inner box too.", "--two-sided")] = False,
+    beta: Annotated[float, _promise("Image level: the share of objects that may escape.")] = 0.0,
+    loss: Annotated[Loss, _promise("Risk level: count objects, or their pixels.")] = "objects",
+    horizon_ms: Annotated[
+        float, _time("Boxes hold for this long after the stamp. guard_node needs it.")
+    ] = 0.0,
+    memory_ms: Annotated[float, _time("Keep a box this long after the detector loses it.")] = 0.0,
+    rate_hz: Annotated[
+        float | None, _time("With those two: the robot's frame rate, if below the bags'.")
+    ] = None,
+    camera_height: Annotated[
+        float | None,
+        _distance("In metres. Calibrates distances too, from 3D labels.", min=0.01, max=1000),
+    ] = None,
+    camera_pitch: Annotated[float, _distance("Degrees, down.", min=-89, max=89)] = 0.0,
+    camera_roll: Annotated[float, _distance("Degrees.", min=-180, max=180)] = 0.0,
+    camera: Annotated[
+        str | None, _distance("The lens, as WxH,fx,fy,cx,cy, if the bags have no CameraInfo.")
+    ] = None,
+    rectified: Annotated[bool, _distance("The images are undistorted.", "--rectified")] = False,
+    ground_alpha: Annotated[
+        float | None,
+        _distance("The risk that an object is nearer. Default: --alpha.", min=1e-9, max=0.999),
     ] = None,
     report: Annotated[
-        Path | None, Option(help="With --hold-out. Default: the margins' name, in .html.")
+        Path | None, _test("The report. Default: the margins' name, in .html.")
     ] = None,
-    json_path: Annotated[Path | None, Option("--json", help="Likewise, in .json.")] = None,
-    require: flags.Require = None,
-    junit: flags.Junit = None,
-    level: Annotated[LevelName, Option(help="What the promise is about.")] = "box",
-    score: Annotated[ScoreChoice, Option(help="How margins vary from box to box.")] = "auto",
-    combine: Annotated[Combine, Option(help="How four sides share α.")] = "max",
-    two_sided: Annotated[bool, Option("--two-sided", help="Give an inner box too.")] = False,
-    unit: Annotated[UnitChoice, Option(help="What counts as one independent draw.")] = "auto",
-    block_seconds: Annotated[float | None, Option(help="A block's length.")] = None,
-    confidence: Annotated[float | None, Option(help="Hold for this calibration: 0.95.")] = None,
-    size_bands: Annotated[str, Option(help="A count, 3, or heights: 60,120 or 80px.")] = "1",
-    beta: Annotated[float, Option(help="Image level: share of objects that may escape.")] = 0.0,
-    loss: Annotated[Loss, Option(help="Risk level: what is counted.")] = "objects",
-    min_height: Annotated[float, Option(help="Promise only for objects this tall, in px.")] = 0.0,
-    horizon_ms: Annotated[float, Option(help="Boxes hold for this long after the stamp.")] = 0.0,
-    memory_ms: Annotated[float, Option(help="Keep a box for this long through a dropout.")] = 0.0,
-    rate_hz: Annotated[
-        float | None, Option(help="With those two: the robot's frame rate, if below the bags'.")
-    ] = None,
-    match_iou: Annotated[float, Option(help="Overlap at which a box finds its label.")] = 0.5,
-    match_classes: Annotated[
-        MatchClasses, Option(help="any: a box counts whatever class the detector gave it.")
-    ] = "same",
-    seed: Annotated[int, Option(help="Of each split. Do not shop for a lucky one.")] = 0,
-    camera_height: Annotated[
-        float | None, Option(help="In metres: calibrate a distance bound too.", min=0.01, max=1000)
-    ] = None,
-    camera_pitch: Annotated[float, Option(help="Degrees, down.", min=-89, max=89)] = 0.0,
-    camera_roll: Annotated[float, Option(help="Degrees.", min=-180, max=180)] = 0.0,
-    camera: Annotated[
-        str | None, Option(help="WxH,fx,fy,cx,cy, if the bags have no CameraInfo.")
-    ] = None,
-    rectified: Annotated[bool, Option("--rectified", help="The images are undistorted.")] = False,
-    ground_alpha: Annotated[
-        float | None, Option(help="Risk of the distance bound. Default: α.", min=1e-9, max=0.999)
-    ] = None,
+    json_path: Annotated[Path | None, _test("Its figures. Default: in .json.", "--json")] = None,
+    require: Annotated[list[str] | None, _test(flags.REQUIRE_HELP)] = None,
+    junit: Annotated[Path | None, _test(flags.JUNIT_HELP)] = None,
+    score: Annotated[
+        ScoreChoice, _method("How margins vary from box to box. auto takes the tightest.")
+    ] = "auto",
+    combine: Annotated[Combine, _method("How a box's four sides share the risk.")] = "max",
+    unit: Annotated[UnitChoice, _method("What counts as one independent sample.")] = "auto",
+    block_seconds: Annotated[float | None, _method("With --unit block: a block's length.")] = None,
+    match_iou: Annotated[float, _method("The overlap at which a box finds its label.")] = 0.5,
+    seed: Annotated[int, _method("Of each random split. Do not shop for a lucky one.")] = 0,
     drift: Annotated[
-        bool, Option(help="Teach the drift monitor on every frame, with or without labels.")
+        bool, _method("Learn what usual input looks like, so that the node notices a change.")
     ] = True,
-    model: flags.Model = None,
     format: flags.Format = None,
     size: flags.InputSize = None,
     names: flags.Names = None,
     detections_topic: flags.DetectionsTopic = None,
-    detector_name: Annotated[str | None, Option(help="Who made the recorded boxes.")] = None,
+    detector_name: Annotated[str | None, _detector("Who made the recorded boxes.")] = None,
     boxes_in: Annotated[
-        str, Option(help="If they are in a network's pixels: 640x640, then ,corner or ,stretch.")
+        str, _detector("If they are in a network's pixels: 640x640, then ,corner or ,stretch.")
     ] = "",
-    score_threshold: Annotated[float, Option(help="Keep boxes above it.", min=0, max=0.999)] = 0.5,
-    nms_iou: Annotated[float, Option(help="Overlap at which a box suppresses another.")] = 0.45,
-    precision: Annotated[Literal["fp32", "tf32", "fp16"], Option(help="On a GPU.")] = "fp32",
+    score_threshold: Annotated[float, _detector("Keep boxes above it.", min=0, max=0.999)] = 0.5,
+    nms_iou: Annotated[float, _detector("The overlap at which a box suppresses another.")] = 0.45,
+    precision: Annotated[Literal["fp32", "tf32", "fp16"], _detector("On a GPU.")] = "fp32",
     provider: flags.Provider = "auto",
     device_id: flags.DeviceId = 0,
     threads: flags.Threads = 0,
     image_topic: flags.ImageTopic = None,
     truth_topic: flags.TruthTopic = None,
-    labels: flags.Labels = None,
     class_map: flags.ClassMap = None,
     stamp_tolerance: flags.StampTolerance = 0.0,
     dropped_frames: flags.DroppedFrames = False,
@@ -105,7 +128,12 @@ def command(
     teacher_size: flags.TeacherSize = None,
     teacher_names: flags.TeacherNames = None,
 ) -> None:
-    """Make margins from labelled bags. Bags without labels teach the drift monitor."""
+    """Measure on labelled bags how much larger the detector's boxes must be: the margins.
+
+    Most runs need only the first few flags:
+
+    cpod calibrate drives/* --model m.onnx --classes person,car --hold-out 0.3
+    """
     from cpod_ros.camera import Mount
     from cpod_ros.detector.detector import Detector
     from cpod_ros.fingerprint import RecordedFingerprint

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def _panel(name: str) -> Any:
+def panel(name: str) -> Any:
+    """Makes flags that `--help` lists together, under this name."""
     return lambda text, *names, **more: Option(*names, help=text, rich_help_panel=name, **more)
 
 
-_detector, _bags, _teacher = _panel("Detector"), _panel("Bags"), _panel("Without labels")
+_detector, _bags, _teacher = panel("Detector"), panel("Bags"), panel("Without labels")
 
 Bags = Annotated[list[Path], Argument(help="ROS 1 or ROS 2 bags.", metavar="BAG...")]
 OneBag = Annotated[Path, Argument(help="A ROS 1 or ROS 2 bag.", metavar="BAG")]
@@ -59,11 +60,10 @@ SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
 Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
 Scheduler = Annotated[str | None, _bags("Detect on the Dask scheduler at this address.")]
-Require = Annotated[
-    list[str] | None,
-    Option(help="Exit 1 unless a figure meets this: 'recall>=0.8', or 'car:added_area<1'."),
-]
-Junit = Annotated[Path | None, Option(help="Write each check as JUnit XML.")]
+REQUIRE_HELP = "Exit 1 unless a figure meets this: 'recall>=0.8', or 'car:added_area<1'."
+JUNIT_HELP = "Write each check as JUnit XML."
+Require = Annotated[list[str] | None, Option(help=REQUIRE_HELP)]
+Junit = Annotated[Path | None, Option(help=JUNIT_HELP)]
 Teacher = Annotated[Path | None, _teacher("A stronger ONNX model, whose boxes are the labels.")]
 TeacherFrames = Annotated[int, _teacher("How many frames it labels, in all.", min=1)]
 TeacherThreshold = Annotated[float, _teacher("Its boxes above this count.", min=0.01, max=0.999)]
