@@ -10,6 +10,8 @@
   <let name="cpod_loopback" value="$(eval &quot;'_loopback' * ($(var cpod_by_old_variable) or $(var cpod_by_range))&quot;)"/>
   <let name="cpod_profile" value="$(env FASTRTPS_DEFAULT_PROFILES_FILE $(var cpod_config)/fastdds$(var cpod_loopback).xml)"/>
   <set_env name="FASTDDS_DEFAULT_PROFILES_FILE" value="$(env FASTDDS_DEFAULT_PROFILES_FILE $(var cpod_profile))"/>
-  <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(env FASTDDS_DEFAULT_PROFILES_FILE)"/>
+  <!-- The variable's name before Kilted. Given both, Kilted loads the file twice and logs errors. -->
+  <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(env FASTDDS_DEFAULT_PROFILES_FILE)"
+           if="$(eval &quot;'kilted' > '$(env ROS_DISTRO humble)'&quot;)"/>
   <set_env name="CYCLONEDDS_URI" value="$(env CYCLONEDDS_URI file://$(var cpod_config)/cyclonedds.xml)"/>
 </launch>
