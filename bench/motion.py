@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import common
 import numpy as np
@@ -29,7 +29,21 @@ CASES = {
 }
 
 
-def held_out_in_turn(data: Dataset, name: str, options: Options) -> str:
+@dataclass(frozen=True)
+class HeldOut:
+    coverage: float
+    worst_drive: float
+    added_area: float
+    recall: float
+
+    def __str__(self) -> str:
+        return (
+            f"coverage {self.coverage:.3f}, worst drive {self.worst_drive:.3f}, added area "
+            f"{self.added_area:.2f}; {self.recall:.3f} of the labels have a box"
+        )
+
+
+def held_out_in_turn(data: Dataset, name: str, options: Options) -> HeldOut:
     data, tracking = with_whole_encounters(data), None
     if options.needs_tracker:
         data, tracking = over_time(
@@ -50,9 +64,8 @@ def held_out_in_turn(data: Dataset, name: str, options: Options) -> str:
             )
             rows.append((held, np.mean(areas(safety) / areas(pairs.detections.xyxy)) - 1))
     (coverage, area), whole = np.transpose(rows), evidence.of_class(name).above(0.5)
-    return (
-        f"coverage {coverage.mean():.3f}, worst drive {coverage.min():.3f}, added area "
-        f"{area.mean():.2f}; {len(whole.pairs()) / len(whole.truths):.3f} of the labels have a box"
+    return HeldOut(
+        coverage.mean(), coverage.min(), area.mean(), len(whole.pairs()) / len(whole.truths)
     )
 
 
