@@ -1,6 +1,6 @@
 """DETR beside YOLOv3-tiny on BDD100K, at the box and the risk level.
 
-`--export` runs the recipe in docs/release.md, and needs only the packages that it names.
+`--export` runs the recipe in docs/guides/no-labels.md, and needs only the packages that it names.
 """
 
 import argparse
@@ -11,7 +11,7 @@ CLASSES = ["person", "car"]
 
 
 def export(path: Path) -> None:
-    manual = (Path(__file__).parents[1] / "docs" / "release.md").read_text()
+    manual = (Path(__file__).parents[1] / "docs" / "guides" / "no-labels.md").read_text()
     (recipe,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     exec(recipe.replace('"detr.onnx"', repr(str(path))), {})
 

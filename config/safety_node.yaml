@@ -19,7 +19,7 @@
     # Which risk of the file: 0.05 or 'person=0.05'; 0 is its first. May be switched.
     alpha: 0.0
 
-    # Image or CompressedImage. auto takes what is offered. One of auto, raw, compressed.
+    # Image, or a compressed image or video. auto takes what is offered. One of auto, raw, compressed.
     transport: "auto"
     # Of the input. auto follows the publisher. One of auto, reliable, best_effort.
     reliability: "auto"

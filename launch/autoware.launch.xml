@@ -1,5 +1,5 @@
 <launch>
-  <!-- safety_node as the 2D detector of one of Autoware's cameras. See docs/autoware.md. -->
+  <!-- safety_node as the 2D detector of one of Autoware's cameras. See docs/guides/autoware.md. -->
   <!-- The group keeps one camera's defaults from the next, where this is included for several. -->
   <group>
     <arg name="model" description="The ONNX model"/>

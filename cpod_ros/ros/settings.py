@@ -22,21 +22,29 @@ class StreamSettings:
 
     margins: str = parameter("", "The margins file. May be switched while running.")
     alpha: float | str = parameter(
-        0.0, "Which risk of the file: 0.05 or 'person=0.05'; 0 is its first. May be switched."
+        0.0, "Which α of the file: 0.05 or 'person=0.05'; 0 is its first. May be switched."
     )
     reliability: str = parameter(
-        "auto", "Of the input. auto follows the publisher.", ("auto", "reliable", "best_effort")
+        "auto", "The input's QoS. auto follows the publisher.", ("auto", "reliable", "best_effort")
     )
     timeout: float = parameter(
-        TIMEOUT_S, "Seconds without input or result that make it stale.", (0.01, 3600.0)
+        TIMEOUT_S,
+        "The promise is withdrawn after so many seconds without input or result.",
+        (0.01, 3600.0),
     )
     deadline: float = parameter(
-        DEADLINE_S, "Seconds of age that a result may have; 0: any.", (0.0, 3600.0)
+        DEADLINE_S,
+        "The promise is withdrawn for a result older than so many seconds; 0: never.",
+        (0.0, 3600.0),
     )
     track: bool = parameter(False, "Give each object a stable id. Boxes stay as they are.")
-    ground: bool = parameter(False, "Project safety boxes onto the ground. Needs a lens.")
+    ground: bool = parameter(
+        False, "Publish distances, as guard_node needs. Takes a lens and a pose."
+    )
     ground_frame: str = parameter("base_link", "A frame on the ground: x forward, z up.")
-    camera_height: float = parameter(0.0, "Metres above ground_frame; 0 asks tf2.", (0.0, 1000.0))
+    camera_height: float = parameter(
+        0.0, "Metres above ground_frame; 0 takes the pose from tf2.", (0.0, 1000.0)
+    )
     camera_x: float = parameter(0.0, "Metres forward in ground_frame.", (-1000.0, 1000.0))
     camera_y: float = parameter(0.0, "Metres to the left in ground_frame.", (-1000.0, 1000.0))
     camera_roll: float = parameter(0.0, "Degrees.", (-180.0, 180.0))
@@ -59,7 +67,7 @@ class CameraSettings(StreamSettings):
         ("auto", "raw", "compressed"),
     )
     frozen_frames: int = parameter(
-        FROZEN_FRAMES, "Equal frames that make it frozen; 0: never.", (0, 10000)
+        FROZEN_FRAMES, "The promise is withdrawn after so many equal frames; 0: never.", (0, 10000)
     )
 
 
@@ -77,25 +85,35 @@ class ModelSettings:
     device_id: int = parameter(0, "Which GPU.", (0, 255))
     threads: int = parameter(0, "CPU threads; 0 is one a core.", (0, 1024))
     score_threshold: float = parameter(
-        0.0, "If not 0, refuse margins made with another.", (0.0, 1.0)
+        0.0, "If not 0, refuse margins made with another score threshold.", (0.0, 1.0)
     )
-    nms_iou: float = parameter(0.0, "If not 0, refuse margins made with another.", (0.0, 1.0))
+    nms_iou: float = parameter(
+        0.0, "If not 0, refuse margins made with another NMS overlap.", (0.0, 1.0)
+    )
 
 
 @dataclass(frozen=True)
 class GuardSettings:
     rate: float = parameter(20.0, "Decisions a second.", (1.0, 1000.0))
     timeout: float = parameter(0.5, "Seconds of silence that mean stop.", (0.01, 60.0))
-    ground_frame: str = parameter("base_link", "That of the obstacles; any other means stop.")
-    corridor_width: float = parameter(2.0, "Metres. Each camera must lie within it.", (0.01, 100.0))
-    bumper_x: float = parameter(0.0, "Metres forward in ground_frame.", (-100.0, 100.0))
+    ground_frame: str = parameter("base_link", "The obstacles' frame; any other means stop.")
+    corridor_width: float = parameter(
+        2.0, "Metres to keep free. Each camera must lie within it.", (0.01, 100.0)
+    )
+    bumper_x: float = parameter(
+        0.0, "The bumper's place: metres forward in ground_frame.", (-100.0, 100.0)
+    )
     trusted_range: float = parameter(
-        10.0, "Metres from the bumper within which you have shown recall.", (0.1, 1000.0)
+        10.0, "Metres from the bumper within which the detector is reliable.", (0.1, 1000.0)
     )
     standoff: float = parameter(0.5, "Metres to keep between bumper and obstacle.", (0.0, 100.0))
     braking: float = parameter(2.0, "The deceleration that is sure, in m/s².", (0.01, 100.0))
-    reaction: float = parameter(0.2, "Seconds from a decision until the brakes act.", (0.0, 60.0))
-    approach_speed: float = parameter(0.0, "At which objects may come nearer, m/s.", (0.0, 100.0))
+    reaction: float = parameter(
+        0.2, "Seconds from a decision until the brakes act, plus one period of rate.", (0.0, 60.0)
+    )
+    approach_speed: float = parameter(
+        0.0, "How fast objects may come nearer, in m/s.", (0.0, 100.0)
+    )
     crawl_speed: float = parameter(0.3, "The limit during a drift alarm, in m/s.", (0.0, 100.0))
     require_horizon: bool = parameter(True, "Stop if a camera's margins have no horizon.")
     stamped_twist: bool = parameter(False, "~/brake is a TwistStamped, as in newer twist_mux.")

@@ -5,16 +5,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
+import reference
 from simulation import stills, write_evidence
 from typer.main import get_command
 
 from cpod_ros.cli.main import app
+from cpod_ros.conformal.quantiles import conformal_quantile, exact
 from cpod_ros.demo.street import drive
-from cpod_ros.ros.settings import BoxSettings, CameraSettings, GuardSettings, ModelSettings, specs
 
 
 def pages(root):
-    return [*root.glob("*.md"), *root.glob("docs/*.md"), root / "calibration" / "README.md"]
+    return [*root.glob("*.md"), *root.glob("docs/**/*.md"), root / "calibration" / "README.md"]
 
 
 def blocks(page, language):
@@ -47,14 +49,61 @@ def test_every_command_line_in_the_manual_parses(root):
         command.make_context("cpod", words)
 
 
-def test_links_lead_somewhere_and_every_parameter_is_listed(root):
+def anchors(page):
+    """As GitHub names a page's headings."""
+    text = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def assert_leads_somewhere(source, folder, link):
+    name, _, anchor = link.partition("#")
+    target = folder / name if name else source
+    assert target.exists(), f"{source}: {link}"
+    assert not anchor or anchor in anchors(target), f"{source}: {link}"
+
+
+def test_every_link_leads_to_a_file_and_a_heading(root):
+    reached = {root / "README.md"}
     for page in pages(root):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    manual = "".join(page.read_text() for page in pages(root))
-    names = {
-        name
-        for kind in (BoxSettings, CameraSettings, GuardSettings, ModelSettings)
-        for name in specs(kind)
-    }
-    assert not {name for name in names if f"`{name}`" not in manual}
+        for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text()):
+            assert_leads_somewhere(page, page.parent, link)
+            reached.add((page.parent / link.partition("#")[0]).resolve())
+    assert set(pages(root)) <= reached
+
+
+def test_every_page_that_code_or_a_message_names_exists(root):
+    folders = ("cpod_ros", "bench", "dev", "launch", "config")
+    files = [root / "Dockerfile", *(file for name in folders for file in (root / name).rglob("*"))]
+    kinds = {"", ".py", ".j2", ".xml", ".yaml", ".sh"}
+    named = [
+        (file, link)
+        for file in files
+        if file.is_file() and file.suffix in kinds
+        for link in re.findall(r"docs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text())
+    ]
+    assert len(named) > 8
+    for file, link in named:
+        assert_leads_somewhere(file, root, link)
+
+
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_the_tables_of_flags_and_parameters_are_the_codes(root, name):
+    written = (root / "docs" / name).read_text()
+    assert written == reference.PAGES[name](), "run python dev/reference.py"
+
+
+def test_the_calibration_by_hand_is_what_the_product_does(root):
+    text = (root / "docs" / "idea.md").read_text()
+    sticks_out = [float(px) for px in re.findall(r"\d+", re.search(r"in pixels(.*)", text)[1])]
+    table = re.findall(r"^\| (0\.\d+) \| \d+% \| \d+ \| (\d+|none)", text, re.MULTILINE)
+    assert len(sticks_out) == 9 and len(table) == 4
+    for alpha, margin in table:
+        found = conformal_quantile(np.array(sticks_out), exact(float(alpha)))
+        assert found == (np.inf if margin == "none" else float(margin))
+
+
+def test_calibrates_help_begins_with_a_few_flags():
+    flags = get_command(app).commands["calibrate"].params
+    first = [flag.opts[0] for flag in flags if flag.opts[0][0] == "-" and not flag.rich_help_panel]
+    assert first == ["--model", "--classes", "--alpha", "--labels", "--hold-out", "--output"]
