@@ -14,7 +14,7 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.demo import CAMERA
 from cpod_ros.demo.closed_loop import Moment, NodesInProcess
 from cpod_ros.demo.film import film_journey
-from cpod_ros.demo.recording import record_journey, write_model
+from cpod_ros.demo.recording import record_drive, record_journey, write_model
 from cpod_ros.demo.vehicle import MOUNT, PARAMETERS
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError
@@ -25,6 +25,8 @@ from cpod_ros.offline.evaluate import evaluate
 from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.progress import progress
 from cpod_ros.ros.tools.availability import child_environment, private_network
+
+__all__ = ["OPTIONS", "Demo", "record_drive", "write_model"]  # the last two were released here
 
 # Without the confidence, half of all calibrations would cover a little less than they promise.
 OPTIONS = Options(horizon_ms=200, memory_ms=200, confidence=0.95)

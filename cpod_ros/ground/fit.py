@@ -84,7 +84,7 @@ def _in_detail(name: str, ranges: Ranges | None) -> str:
     groups = dict(zip(group_names(ranges.edges), allowances_of(ranges), strict=True))
     text = ""
     if all(own.inward_m is not None for own in groups.values() if own):
-        text += f" A {name} is as surely no nearer to the camera's axis than its wall."
+        text += f" The same is promised of how far to the side a {name} is."
     if weaker := [title for title, own in groups.items() if own and own.by_a_weaker_unit]:
         text += f" For a {name} it is approximate if it is: {'; '.join(weaker)}."
     if lacking := [title for title, own in groups.items() if not own]:

@@ -93,3 +93,10 @@ def test_the_evaluation_keeps_its_keys(release, cpod, street):
     cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
     now = key_paths(json.loads(Path("e.json").read_text()))
     assert set(recorded(release)["evaluation_keys"]) <= now
+
+
+def test_the_demos_model_and_bags_can_be_made_as_in_the_release(cpod):
+    from cpod_ros.demo.run import record_drive, write_model
+
+    assert "car" in cpod("model", "info", write_model(Path("street.onnx"))).out
+    assert "640x360" in cpod("inspect", record_drive(Path("drive"), 0, 2)).out
