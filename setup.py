@@ -59,9 +59,9 @@ setup(
     entry_points={
         "console_scripts": [
             "cpod = cpod_ros.cli.main:main",
-            "safety_node = cpod_ros.ros.safety_node:main",
-            "margin_node = cpod_ros.ros.margin_node:main",
-            "guard_node = cpod_ros.ros.guard_node:main",
+            "safety_node = cpod_ros.ros.entry_points:safety_node",
+            "margin_node = cpod_ros.ros.entry_points:margin_node",
+            "guard_node = cpod_ros.ros.entry_points:guard_node",
         ]
     },
 )

@@ -118,9 +118,7 @@ def announced(detector: "Detector") -> "Detector":
 
 
 def require_ros() -> None:
-    from cpod_ros.ros.tools.availability import why_no_ros
+    from cpod_ros.ros.tools.availability import NEEDS_ROS, why_no_ros
 
     if cause := why_no_ros():
-        raise CpodError(
-            f"this needs ROS 2 with vision_msgs; source it or run `make setup` ({cause})"
-        )
+        raise CpodError(f"{NEEDS_ROS} ({cause})")

@@ -12,6 +12,7 @@ import yaml
 from cpod_ros.ros.settings import CameraSettings, GuardSettings, ModelSettings, specs
 from cpod_ros.ros.tools.availability import child_environment
 
+ENTRY = "cpod_ros.ros.entry_points"
 DEFAULTS = {
     name: spec.default
     for kind in (ModelSettings, CameraSettings)
@@ -133,3 +134,10 @@ def test_colcon_installs_a_node_that_starts_with_launchs_arguments(root, street,
         said = next((line for line in node.stderr if "at least" in line), "")
         node.terminate()
     assert "70%" in said and node.returncode == 0
+
+
+@pytest.mark.parametrize("node", ["safety_node", "margin_node", "guard_node"])
+def test_without_ros_a_node_says_so_in_one_line(node):
+    script = f"import sys; sys.modules['rclpy'] = None; from {ENTRY} import {node}; {node}()"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 2 and re.fullmatch("error: this needs ROS 2.*\n", done.stderr)

@@ -5,6 +5,7 @@ from importlib import import_module, metadata
 
 from cpod_ros.errors import one_line
 
+NEEDS_ROS = "this needs ROS 2 with vision_msgs; source it or run `make setup`"
 FIRST_RCLPY = {"kilted": 9, "jazzy": 7, "iron": 4, "humble": 0}  # major versions
 
 
