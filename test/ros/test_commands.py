@@ -9,6 +9,10 @@ import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
+from cpod_ros import Detections
+from cpod_ros.demo.recording import header_of
+from cpod_ros.recordings.bags.writer import write_bag
+from cpod_ros.recordings.cdr import BoxMessage
 from cpod_ros.recordings.images.media import as_raw
 from cpod_ros.ros.tools.availability import child_environment
 
@@ -93,3 +97,16 @@ def test_doctor_names_two_runtimes_and_a_cv_bridge_for_another_numpy(tmp_path):
     assert done.returncode == 1
     assert "pip uninstall onnxruntime onnxruntime-gpu" in done.stdout
     assert "cv_bridge was built for another numpy" in done.stdout
+
+
+def test_play_feeds_margin_node_from_a_bag_that_also_has_images(peer, root):
+    with write_bag(Path("both")) as bag:
+        for number in range(3):
+            header = header_of(0, number)
+            bag.image(header, as_raw(np.zeros((8, 8, 3), np.uint8)))
+            bag.boxes("/detections", BoxMessage(header, Detections.named([], []), []))
+    margins = root / "test" / "release" / "8fe0d3f" / "box.yaml"
+    peer.start("margin_node", ["detections:=/detections"], margins=margins, detector="simulated")
+    command = [*CPOD, "play", "both", "--lock-step", "--answers", f"{peer.name}/safety_boxes"]
+    done = subprocess.run(command, env=child_environment(), capture_output=True, text=True)
+    assert "Played 3 frames, 0 unanswered" in done.stdout, done.stderr

@@ -102,13 +102,12 @@ class Player:
         topics = [topic for topic in bag.topics if self._advertise(bag, topic)]
         if not topics:
             raise RecordingError(f"{bag.path}: has no messages of a type that is installed")
-        frames = (
-            [t for t in bag.topics_of(IMAGE_TYPES) if t in topics]
-            or [t for t in topics if t == DETECTIONS_TOPIC]
-            or topics
-        )
+        images = [topic for topic in bag.topics_of(IMAGE_TYPES) if topic in topics]
+        boxes = [topic for topic in topics if topic == DETECTIONS_TOPIC]
         if not self.frames:
-            self._wait_for_subscriber(frames)
+            self._wait_for_subscriber(images + boxes or topics)
+        is_for_margin_node = self._is_heard(boxes) and not self._is_heard(images)
+        frames = boxes if is_for_margin_node else images or boxes or topics
         skipped, cameras = Skipped(), {topic: Frames[None]() for topic in frames}
         start, total = None, sum(bag.topics[topic].count for topic in topics)
         for topic, recorded, data in progress(
