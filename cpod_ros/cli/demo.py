@@ -56,7 +56,7 @@ def command(
     print()
     for title, lines in closing.items():
         print(f"{title + ':':10}" + f"\n{'':10}".join(lines))
-    if not outcome.is_good:
+    if not outcome.is_safe:
         raise Exit(1)
 
 

@@ -24,7 +24,8 @@ def command(
 ) -> None:
     """Drive the demo's vehicle, steered by the safety_node and guard_node that you have started.
 
-    A person steps out, and later the lens is covered. Exits 1 unless it stops for both.
+    A person steps out, and later the lens is covered. Exits 1 unless it stops for both, and
+    drives on in between.
     """
     flags.require_ros()
     from cpod_ros.demo.closed_loop import Outcome
@@ -51,4 +52,4 @@ def print_journey(moments: Sequence["Moment"]) -> None:
         ]
         for each in moments[::FRAMES_A_ROW]
     ]
-    print_table(["time", "speed", "person ahead", "guard's limit", "why it stops"], rows)
+    print_table(["time", "speed", "person in lane", "guard's limit", "why it stops"], rows)

@@ -12,7 +12,7 @@ from cpod_ros.demo.recording import header_of
 from cpod_ros.demo.vehicle import LATENCY_S, PERIOD_S, RULE
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.ground.guard import Decision, Watch, decide
+from cpod_ros.ground.guard import TOO_NEAR, Decision, Watch, decide
 from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.health import Health
 from cpod_ros.offline.replay import RecordedNode
@@ -107,24 +107,30 @@ class Outcome:
     speed_when_covered: float
     blind_metres: float  # travelled with the lens covered
     has_stopped_blind: bool
+    held_by: str  # the guard's cause, if the vehicle was standing when the lens was covered
 
     @classmethod
     def of(cls, moments: Sequence[Moment]) -> "Outcome":
         covered = [each for each in moments if each.is_covered]
         blocked = [each for each in moments if each.gap < RULE.corridor.length]
+        last_clear = moments[-len(covered) - 1]
         return cls(
             min(each.gap for each in moments),
             any(each.speed < STANDING for each in blocked),
             covered[0].speed,
             covered[-1].travelled - covered[0].travelled,
             covered[-1].speed < STANDING,
+            last_clear.response.decision.cause if covered[0].speed <= STANDING else "",
         )
+
+    @property
+    def is_safe(self) -> bool:
+        return self.nearest_gap > 0 and self.has_stopped_blind
 
     @property
     def is_good(self) -> bool:
         has_driven_on = self.speed_when_covered > STANDING
-        has_stopped_twice = self.has_stopped_for_blocker and self.has_stopped_blind
-        return self.nearest_gap > 0 and has_driven_on and has_stopped_twice
+        return self.is_safe and self.has_stopped_for_blocker and has_driven_on
 
     def in_words(self) -> list[str]:
         if self.nearest_gap <= 0:
@@ -134,7 +140,7 @@ class Outcome:
         else:
             first = "The vehicle did NOT drive up to the person and stop."
         if self.speed_when_covered <= STANDING:
-            second = "It was ALREADY standing when the lens was covered."
+            second = f"It did NOT drive on when the lane was free. {self._why_held()}"
         elif self.has_stopped_blind:
             second = (
                 f"With the lens covered, it stopped from {self.speed_when_covered:.1f} m/s "
@@ -143,3 +149,14 @@ class Outcome:
         else:
             second = "With the lens covered, it did NOT stop."
         return [first, second]
+
+    def _why_held(self) -> str:
+        if not self.held_by or self.held_by.endswith(TOO_NEAR):
+            return (
+                "Something beside the lane seems to reach into it. That is the price of loose "
+                "distance bounds; more drives, with 3D labels, make them tight."
+            )
+        return (
+            f"The guard said: {self.held_by}. Check that the margins have a horizon, and that "
+            "both nodes got --params-file vehicle.yaml."
+        )

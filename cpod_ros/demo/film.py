@@ -16,6 +16,7 @@ from cpod_ros.demo.scene import CAR_LENGTH_M
 from cpod_ros.demo.street import CLASSES, FPS
 from cpod_ros.demo.vehicle import PERIOD_S, RULE
 from cpod_ros.drawing import DETECTED, SAFETY, Colour, draw_boxes
+from cpod_ros.ground.guard import TOO_NEAR
 from cpod_ros.progress import progress
 from cpod_ros.recordings.images.video_writer import write_video
 
@@ -62,6 +63,9 @@ def draw_frame(moments: Sequence[Moment], sight: Sight, cruise: float) -> Pixels
     write(VIEW_WIDTH + 135, 19, "— no nearer than", SAFETY)
     for metres in (10, 20):
         write(VIEW_WIDTH + 6, _on_map(0, metres)[1] - 10, f"{metres} m", size=14)
+    write(VIEW_WIDTH + 6, VIEW_HEIGHT - 50, "■ true places", size=14)
+    write(VIEW_WIDTH + 6, VIEW_HEIGHT - 32, "■ free road", GOOD, 14)
+    write(VIEW_WIDTH + 6, VIEW_HEIGHT - 14, "■ our vehicle", WHITE, 14)
     if now.is_covered:
         write(340, VIEW_HEIGHT / 2, "The lens is covered", size=30)
     reasons = now.response.withdrawn_for
@@ -87,7 +91,7 @@ def _guard_state(now: Moment, cruise: float) -> tuple[str, Colour]:
     if now.response.withdrawn_for and not decision.speed:
         return "STOP: cannot see", BAD
     if decision.speed < STANDING:
-        is_blocked = not decision.cause or decision.cause.endswith("free road")
+        is_blocked = not decision.cause or decision.cause.endswith(TOO_NEAR)
         return "STOP: lane blocked" if is_blocked else "STOP: see its log", BAD
     if decision.speed < cruise:
         return f"slow to {decision.speed:.1f} m/s", CAUTION

@@ -13,9 +13,11 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 
 from cpod_ros.demo import CAMERA
 from cpod_ros.demo.closed_loop import LATENCY_NS, Nodes, Response
+from cpod_ros.demo.vehicle import LENS
 from cpod_ros.errors import CpodError
 from cpod_ros.ground.guard import Decision
 from cpod_ros.recordings import cdr
+from cpod_ros.recordings.bags.reader import CAMERA_INFO_TOPIC
 from cpod_ros.recordings.images import CompressedImage
 from cpod_ros.ros.guard_node import walls_of
 from cpod_ros.ros.tools.player import DISCOVERY_GRACE_S, ros_node, spin_until
@@ -33,6 +35,11 @@ TYPES = {
     CLEARANCE: Float64,
     STATUS: DiagnosticStatus,
 }
+CAMERA_INFO = sensor.CameraInfo(
+    width=LENS.size[0],
+    height=LENS.size[1],
+    k=[LENS.focal[0], 0.0, LENS.centre[0], 0.0, LENS.focal[1], LENS.centre[1], 0.0, 0.0, 1.0],
+)
 ANSWER_S = 20.0
 # The guard's messages have no stamp. By its third, it has heard of the frame.
 DECISIONS_TO_WAIT = 3
@@ -51,6 +58,7 @@ class _Link:
     def __init__(self, node: Any, executor: Any) -> None:
         self._node, self._spin_until = node, partial(spin_until, executor)
         self._camera = node.create_publisher(sensor.CompressedImage, CAMERA, 1)
+        self._lens = node.create_publisher(sensor.CameraInfo, CAMERA_INFO_TOPIC, 1)
         self._clock = node.create_publisher(Clock, "/clock", 1)
         self._latest: dict[str, Any] = {}
         self._decisions = 0
@@ -75,6 +83,7 @@ class _Link:
         now = Clock()
         now.clock.sec, now.clock.nanosec = divmod(header.stamp + LATENCY_NS, cdr.NANOSECONDS)
         self._clock.publish(now)
+        self._lens.publish(CAMERA_INFO)
         self._decide_again(1)  # time for the nodes' clocks to be set, or the frame is ahead of them
         for topic in (BOXES, DETECTIONS, OBSTACLES):
             self._latest.pop(topic, None)

@@ -11,6 +11,7 @@ from cpod_ros.ground.walls import Walls
 
 OTHER_CLOCK_S = 3600.0
 AHEAD_S = 0.05  # by which two clocks may differ
+TOO_NEAR = "too little free road"
 MAX_YAW_DEG = 30.0  # of a camera that watches the corridor
 
 
@@ -76,7 +77,7 @@ class Watch:
             return Decision(0.0, 0.0, f"{self._name}: {cause}")
         speed = rule.speed(self._clearance, max(age, 0))
         if not speed:
-            return Decision(0.0, self._clearance, f"{self._name}: too little free road")
+            return Decision(0.0, self._clearance, f"{self._name}: {TOO_NEAR}")
         if self._drifts:
             return Decision(min(speed, rule.crawl_speed), self._clearance, f"{self._name}: drift")
         return Decision(speed, self._clearance)
@@ -88,13 +89,18 @@ class Watch:
         if self._fault:
             return self._fault
         if now - self._walls_at > rule.timeout:
-            return self._why_no_walls or "no obstacles arrive (they need its parameter ground)"
+            return (
+                self._why_no_walls
+                or "no obstacles arrive (that node needs the parameter ground:=true)"
+            )
         if rule.require_horizon and not has_horizon:
             return "its margins have no horizon; calibrate with --horizon-ms"
         if age < -AHEAD_S:
             return "its stamps are ahead of the guard's clock"
         if age > OTHER_CLOCK_S:
-            return "its stamps are of another clock; a played bag needs --clock and use_sim_time"
+            return (
+                "its stamps are of another clock; a simulator or `play --clock` needs use_sim_time"
+            )
         if age > (self._horizon if has_horizon else rule.timeout):
             return (
                 "the horizon of its obstacles has run out"

@@ -44,7 +44,7 @@ def test_the_network_finds_what_is_large_and_visible(detector):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("limit", "complaint"), [(math.inf, "HIT"), (0.0, "ALREADY")])
+@pytest.mark.parametrize(("limit", "complaint"), [(math.inf, "HIT"), (0.0, "NOT drive on")])
 def test_nodes_that_never_or_always_stop_do_not_pass(limit, complaint):
     outcome = outcome_of(lambda *_: Response(NO_BOXES, NO_BOXES, None, "", Decision(limit, 0)))
     assert not outcome.is_good and complaint in " ".join(outcome.in_words())

@@ -21,7 +21,7 @@ CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
 
 @pytest.mark.slow
 def test_the_demo_stops_its_vehicle_twice_over_dds():
-    command = [*CPOD, "demo", "--drives", "20"]
+    command = [*CPOD, "demo", "--drives", "40"]
     done = subprocess.run(command, env=child_environment(), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "simulated" in done.stdout and "over DDS" in done.stdout
