@@ -44,7 +44,11 @@ def command(
         "margins.yaml"
     ),
     level: Annotated[
-        LevelName, _promise("box is about detected objects; image and risk count missed ones too.")
+        LevelName,
+        _promise(
+            "A detected object's one side (coordinate), its box, or its box in every frame "
+            "(encounter); or all objects, missed ones too (image, risk)."
+        ),
     ] = "box",
     confidence: Annotated[
         float | None, _promise("Be this sure, such as 0.95, that these very margins keep it.")
@@ -56,7 +60,9 @@ def command(
     match_classes: Annotated[
         MatchClasses, _promise("any: a box counts whatever class the detector gave it.")
     ] = "same",
-    two_sided: Annotated[bool, _promise("Give an inner box too.", "--two-sided")] = False,
+    two_sided: Annotated[
+        bool, _promise("Also give a box that lies inside the object.", "--two-sided")
+    ] = False,
     beta: Annotated[float, _promise("Image level: the share of objects that may escape.")] = 0.0,
     loss: Annotated[Loss, _promise("Risk level: count objects, or their pixels.")] = "objects",
     horizon_ms: Annotated[

@@ -20,8 +20,8 @@ SIDE_FILES = (".onnx_data", ".data", ".cfg", ".names", ".txt")
 
 @app.command()
 def convert(
-    cfg: Path,
-    weights: Path,
+    cfg: Annotated[Path, Argument(help="Darknet's description of the network.")],
+    weights: Annotated[Path, Argument(help="Its .weights file.")],
     output: Output,
     names: Annotated[Path, Option(help="Class names, one a line.")],
     size: Annotated[str | None, Option(help="Input, such as 640x352. Default: the cfg's.")] = None,

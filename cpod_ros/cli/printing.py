@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cpod_ros.boxes import SIDES
+from cpod_ros.conformal.scores import SCORES
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ def print_margins(margins: "Margins") -> None:
         for rule in entry.rules
     ]
     print_table([*heading, "margins", "their factor: left top right bottom"], rows)
+    for score in dict.fromkeys(entry.score for entry in contents.classes.values()):
+        if meaning := SCORES[score].factor_means:
+            print(meaning)
     for name, entry in contents.classes.items():
         if entry.shape:
             usual = entry.shape.usual_margins(margins.rules[name].quantiles[0])
@@ -149,6 +153,8 @@ def print_evaluation(summary: "Summary") -> None:
     _print_left_out(summary.left_out)
     for name, own in summary.classes.items():
         print(in_words(name, summary))
+        if own.at_stamp and own.at_stamp.evidence != own.promised.evidence:
+            print(f"  Without the horizon, at the stamp alone: {own.at_stamp.evidence.upper()}.")
         if effect := teachers_effect(name, summary):
             print(f"  {effect}")
         for wrong in [c for c in summary.confusions if c.labelled == name and c.share >= 0.01][:2]:

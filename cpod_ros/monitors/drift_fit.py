@@ -77,7 +77,7 @@ def fit_drift_to_stills(features: Floats, threshold: float) -> DriftModel | None
         return None
     mean, deviations, peaks = _peaks(list(features[:: len(features) // MAX_STILLS + 1, None]), [1])
     return DriftModel(
-        statement=advice_only(0),
+        statement=f"Stills show nothing of how video varies. {advice_only(0)}",
         features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(mean)],
         mean=mean.tolist(),
         deviation=deviations[0].tolist(),

@@ -86,6 +86,8 @@ def test_every_command_takes_a_video(cpod, street, packets):
     assert list(Margins.load("margins.yaml").contents.source.compression) == ["h264"]
     said = cpod("evaluate", street.held_out, *model, "--margins", "margins.yaml").err
     assert "the frames are jpeg, but the margins were made on h264" in said
+    said = cpod("replay", street.held_out, *model, "--margins", "margins.yaml", "-o", "out").err
+    assert "the frames are jpeg, but the margins were made on h264" in said
     assert (
         "15 frames"
         in cpod("replay", "bag", *model, "--margins", "margins.yaml", "--video", "v.mp4").out

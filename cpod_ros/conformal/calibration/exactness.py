@@ -78,7 +78,8 @@ def _of_video(
     rungs = [ladder.rung(RECORDING) for each in classes for ladder in each.ladders]
     if may_choose and any(rung.is_firm for rung in rungs):
         sentences.append(
-            "A stricter request never gets smaller margins than a looser one, so they may cover "
-            "the very worst error in these recordings. Asking for --unit block lifts that rule."
+            "These recordings would do for a looser --alpha or --confidence; the strictest in a "
+            "file counts. As it is, the margins may be widened to cover their very worst error, "
+            "unless you give --unit block."
         )
     return Exactness(False, " ".join(sentences), more)

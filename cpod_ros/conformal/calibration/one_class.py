@@ -150,7 +150,8 @@ class ClassCalibration:
 
     def _too_few(self, group: str, unit: Unit, needed: int, count: int) -> TooFewSamples:
         per_box, alpha = self._level.is_per_box, min(self.alphas)
-        what = f"{unit}s with {'a matched' if per_box else 'a labelled'} object"
+        units = f"blocks of {unit.seconds:g} s" if unit.seconds else f"{unit}s"
+        what = f"{units} with {'a matched' if per_box else 'a labelled'} object"
         what = "matched objects" if unit.name == "object" else what
         spent = " beside those used for fitting" if self.is_split else ""
         if not per_box and needed == units_needed(exact(alpha), MISSES_DELTA):
@@ -159,8 +160,8 @@ class ClassCalibration:
         return TooFewSamples(
             f"{group}: too few samples for alpha {alpha}: it needs {needed} {what} and has "
             f"{count}{spent}; add data or raise --alpha"
-            + ", or leave it out of --classes"
-            * is_one_of_several
+            + ", or leave out --confidence" * bool(self._options.confidence)
+            + ", or leave it out of --classes" * is_one_of_several
         )
 
     def _why_uncovered(self, ladder: Ladder, alpha: float) -> str:

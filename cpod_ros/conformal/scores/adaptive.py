@@ -18,6 +18,10 @@ class AdaptiveScore(Score):
     μ + σ(q − log σ). `tilt` moves μ that way.
     """
 
+    factor_means = (
+        "Adaptive margins are predicted for each box. The factor only adjusts that prediction, and "
+        "may be negative; `cpod evaluate` shows how large the boxes get."
+    )
     needs_network = True
 
     def __init__(self, fits: Fits) -> None:

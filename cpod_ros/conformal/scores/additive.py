@@ -7,6 +7,8 @@ from cpod_ros.conformal.scores.base import Score
 
 
 class AdditiveScore(Score):
+    factor_means = "Additive margins are the same for every box: the factor is in pixels."
+
     def shift_and_scale(
         self, detections: Detections, group: Ints, lengths: Floats
     ) -> tuple[Floats, Floats]:

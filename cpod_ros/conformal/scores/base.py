@@ -18,6 +18,7 @@ class Fits:
 
 
 class Score(ABC):
+    factor_means = ""  # for `cpod calibrate` to print under its table
     suits_any_resolution = False
     needs_network = False  # if so, calibration sets data aside and fits one
     needs_shape = False

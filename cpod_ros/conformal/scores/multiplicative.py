@@ -7,6 +7,7 @@ from cpod_ros.conformal.scores.base import Score
 
 
 class MultiplicativeScore(Score):
+    factor_means = "Multiplicative margins are the factor times the box's width or height."
     suits_any_resolution = True
 
     def shift_and_scale(
