@@ -72,7 +72,10 @@ def main() -> None:
     figure = Figure((11, 3.5), layout="constrained")
     by_alpha, by_level, by_horizon = figure.subplots(1, 3)
 
-    for method, label, colour in (("paper", "the paper's", "0.55"), ("default", "default", "C0")):
+    for method, label, colour in (
+        ("paper", "fixed pixels (the paper)", "0.55"),
+        ("default", "default", "C0"),
+    ):
         areas = area_by_alpha(bdd, detector, METHODS[method])
         print(f"Added area at α of {ALPHAS}, {method}: {np.round(areas, 2)}", flush=True)
         by_alpha.semilogx(ALPHAS, areas, "o-", color=colour, label=label)
