@@ -30,7 +30,7 @@ from cpod_ros.ros.transport.publishers import status_message
 from cpod_ros.text import printable
 
 LEAST_LIMIT = 1e-3  # m/s; to Nav2 a limit of 0 means no limit
-LOG_PAUSE_S = 2.0
+LOG_PAUSE_S, LINGER_S = 2.0, 0.5
 
 
 class GuardNode(Node):
@@ -104,6 +104,11 @@ class GuardNode(Node):
         if decision.cause:
             self.get_logger().warning(decision.cause, throttle_duration_sec=LOG_PAUSE_S)
 
+    def say_stop_before_ending(self) -> None:
+        """Lingers, since DDS drops a publisher's unread messages once that has gone."""
+        self.publish(Decision(0.0, 0.0, "the guard is ending"))
+        time.sleep(LINGER_S)
+
     def publish(self, decision: Decision) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.ground_frame)
         self._out["stop"].publish(Bool(data=not decision.speed))
@@ -136,7 +141,7 @@ def walls_of(obstacles: Detection3DArray) -> Walls:
 
 
 def main() -> None:
-    spin(GuardNode, end=lambda node: node.publish(Decision(0.0, 0.0, "the guard is ending")))
+    spin(GuardNode, end=GuardNode.say_stop_before_ending)
 
 
 if __name__ == "__main__":
