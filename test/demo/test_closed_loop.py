@@ -52,7 +52,7 @@ def test_nodes_that_never_or_always_stop_do_not_pass(limit, complaint):
 
 @pytest.mark.slow
 def test_without_ros_the_same_code_stops_the_vehicle_twice(detector, tmp_path):
-    bags = [record_journey(tmp_path / f"drive_{seed:02d}", seed, 8) for seed in range(30)]
+    bags = [record_journey(tmp_path / f"drive_{seed:02d}", seed) for seed in range(50)]
     options = replace(OPTIONS, score="multiplicative", confidence=None)
     margins = calibrate(bags, detector, (), options, Inputs(drift=False), camera=Camera(MOUNT))
     outcome = outcome_of(NodesInProcess(detector, margins))

@@ -50,6 +50,7 @@ def test_the_tables_list_what_the_node_has(peer, root, street, program):
         return {name: kind for name, kind in topics.items() if name.split("/")[-1] not in ROS_OWN}
 
     parameters = peer.call("list_parameters", ListParameters, ListParameters.Request()).result.names
+    peer.wait(lambda: (program, peer.namespace) in peer.node.get_node_names_and_namespaces())
     peer.wait(lambda: outputs <= found(peer.node.get_publisher_names_and_types_by_node).keys())
     published = found(peer.node.get_publisher_names_and_types_by_node)
     assert published.keys() == outputs
