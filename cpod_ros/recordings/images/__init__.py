@@ -203,9 +203,10 @@ def _decode_video(image: VideoImage) -> Picture:
     from av.video.reformatter import VideoReformatter
 
     check_size(*size_of(image))
-    if not hasattr(_converters, "own"):
-        _converters.own = VideoReformatter()
-    converted = _converters.own.reformat(image.frame, format="bgr24")
+    # One for each kind of colour, since PyAV 16's keeps the range of the frame before.
+    frame, converters = image.frame, vars(_converters)
+    kind = f"{frame.format.name} {frame.color_range} {frame.colorspace}"
+    converted = converters.setdefault(kind, VideoReformatter()).reformat(frame, format="bgr24")
     return Picture(converted.to_ndarray(), size_of(image))
 
 

@@ -125,13 +125,11 @@ def test_b_frames_that_are_stamped_in_the_order_of_sending_are_refused():
     assert len(digests(arrivals)) <= 3 and "turn B-frames off" in arrivals[-1].failure
 
 
-@pytest.mark.parametrize(
-    ("codec", "pixels"), [("h264", "yuvj420p"), ("h264", "yuv444p"), ("h265", "yuv420p10le")]
-)
-def test_other_ranges_and_depths_keep_their_colours(codec, pixels):
+def test_other_ranges_and_depths_keep_their_colours_whatever_was_decoded_before():
     flat = np.full((64, 96, 3), (20, 120, 230), np.uint8)
-    (arrival,) = arrivals_of(encode([flat], codec, pixels=pixels), codec)
-    assert np.abs(decode(arrival.image).bgr().astype(int) - flat).max() <= 4
+    for codec, pixels in [("h264", "yuvj420p"), ("h264", "yuv444p"), ("h265", "yuv420p10le")]:
+        (arrival,) = arrivals_of(encode([flat], codec, pixels=pixels), codec)
+        assert np.abs(decode(arrival.image).bgr().astype(int) - flat).max() <= 4, pixels
 
 
 def test_h265_is_refused_with_an_ffmpeg_that_hides_losses(monkeypatch):
