@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from typer.main import get_command
+from typer.utils import get_params_from_function
 
 from cpod_ros.cli.main import app
 from cpod_ros.ros import settings
@@ -39,7 +40,11 @@ def commands_page() -> str:
     for name, command in _commands("cpod", get_command(app)):
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         parts += [f"## {name}", _as_markdown(command.help)]
-        parts += [f"`{each.metavar or each.name.upper()}`: {each.help}" for each in arguments]
+        about = get_params_from_function(command.callback)  # old typers lose an argument's help
+        parts += [
+            f"`{each.metavar or each.name.upper()}`: {about[each.name].default.help}"
+            for each in arguments
+        ]
         flags = [each for each in command.params if each not in arguments]
         hints = get_type_hints(command.callback)
         panels = list(dict.fromkeys([None, *(each.rich_help_panel for each in flags)]))

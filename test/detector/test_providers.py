@@ -4,6 +4,7 @@ from pathlib import Path
 
 import networks
 import numpy as np
+import onnx
 import pytest
 from gpu_process import gpu_process, software_vulkan
 
@@ -129,6 +130,7 @@ def test_a_network_shared_between_webgpu_and_the_cpu_gives_the_cpus_boxes(street
     assert len(expected) and np.array(result.boxes) == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.skipif(onnx.defs.onnx_opset_version() < 22, reason="this onnx has no opset 22")
 def test_the_opset_for_cuda_keeps_the_result(street):
     recent = wrap(open_model(Path(networks.in_opset(street.model, "m.onnx", 22))))
     graph, feed = recent.SerializeToString(), {FRAME: next(drive(3, 1)).image[None, :192, :320]}
