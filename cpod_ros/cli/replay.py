@@ -1,15 +1,11 @@
 import logging
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.errors import CpodError
-
-if TYPE_CHECKING:
-    from cpod_ros.offline.replay import ReplayedFrame
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +46,9 @@ def command(
     expected = golden.read_golden(expect) if expect else None
     if model:
         detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
-    frames = _with_last_advice(replay(bag, detector, loaded, topics), bag)
-    done = record(frames, loaded, output, video, bool(expect))
+    done = record(replay(bag, detector, loaded, topics), loaded, output, video, bool(expect))
+    for text in done.advice:
+        log.warning("%s: the node would advise: %s", bag, text)
     if done.failed:
         log.warning("%s: skipped %d bad frames: %s", bag, done.failed, done.first_failure)
     print(f"{done.frames} frames, {done.boxes} safety boxes")
@@ -67,13 +64,3 @@ def command(
     verdict = f"{differing} of {len(comparisons)} frames differ from {expect}"
     print(*lines[:MAX_PRINTED_DIFFERENCES], verdict, sep="\n")
     raise Exit(int(differing > 0))
-
-
-def _with_last_advice(frames: Iterator["ReplayedFrame"], bag: Path) -> Iterator["ReplayedFrame"]:
-    """Passes them on. What still stands at the end, such as another compression, is warned of."""
-    advice: tuple[str, ...] = ()
-    for frame in frames:
-        advice = frame.state.advice
-        yield frame
-    for text in advice:
-        log.warning("%s: the node would advise: %s", bag, text)

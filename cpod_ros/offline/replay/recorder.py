@@ -34,6 +34,7 @@ class Recorded:
     failed: int = 0
     first_failure: str = ""
     messages: list[BoxMessage] = field(default_factory=list)
+    advice: tuple[str, ...] = ()  # what still stands at the end, such as another compression
 
 
 def record(
@@ -49,6 +50,7 @@ def record(
         writer = outputs.enter_context(write_bag(output)) if output else None
         film = outputs.enter_context(write_video(video, _rate(first))) if video else None
         for frame in chain(first, rest):
+            done.advice = frame.state.advice
             if writer and margins.contents.ground:
                 _write_for_a_guard(writer, frame, margins)
             if not frame.answer:
