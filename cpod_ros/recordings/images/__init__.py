@@ -206,7 +206,9 @@ def _decode_video(image: VideoImage) -> Picture:
     # One for each kind of colour, since PyAV 16's keeps the range of the frame before.
     frame, converters = image.frame, vars(_converters)
     kind = f"{frame.format.name} {frame.color_range} {frame.colorspace}"
-    converted = converters.setdefault(kind, VideoReformatter()).reformat(frame, format="bgr24")
+    if kind not in converters:
+        converters[kind] = VideoReformatter()
+    converted = converters[kind].reformat(frame, format="bgr24")
     return Picture(converted.to_ndarray(), size_of(image))
 
 
