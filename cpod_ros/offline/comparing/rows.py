@@ -127,7 +127,7 @@ def _shown(
     if not ratio:
         return None
     spread = _interval(ratio.value, ratio.left_out, ratio.degrees, 0.025)
-    if not np.ptp(ratio.left_out):  # one part holds all the samples, and shows no spread
+    if not np.ptp(ratio.left_out):  # all parts agree, and no width would claim certainty
         spread = None
     if spread and FIGURES[key].per == "truths":
         spread = max(spread[0], 0.0), min(spread[1], 1.0)
