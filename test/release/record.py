@@ -12,10 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from release_interface import commands, exported, key_paths, node_interface
+from released_answers import answers_to
 from ros.conftest import peer  # noqa: F401
 from simulation import LENS, simulate, stills, write_evidence
+from traffic import traffic, write_traffic
 
 from cpod_ros import Detections, Detector, Margins
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
 
 RECORDED = ("--detections-topic", "/detections", "--detector-name", "simulated")
@@ -27,6 +30,12 @@ FROM_BOXES = {
     "coordinate": ["--level", "coordinate"],
     "image": ["--level", "image", "--beta", 0.25, "--alpha", 0.2],
     "risk": ["--level", "risk", "--alpha", "0.2,0.3"],
+}
+FROM_DRIVES = {
+    "horizon": ["--horizon-ms", 200, "--score", "adaptive"],
+    "memory": ["--memory-ms", 200, "--score", "multiplicative"],
+    "shaped": ["--score", "shaped"],
+    "encounter": ["--level", "encounter"],
 }
 
 
@@ -78,6 +87,29 @@ def test_record_margins_and_their_boxes(folder, cpod, street):
     shutil.move(write_evidence(Path("bag"), stills(rng, 4, per_frame=2)), folder)
     margins = ("--margins", shutil.copy(folder / "box_two_sided.yaml", "margins.yaml"))
     cpod("replay", folder / "bag", *RECORDED[:2], *margins, "-o", folder / "replayed")
+
+
+def test_record_margins_and_their_answers_to_a_drive(folder, cpod, street, teacher):
+    rng = np.random.default_rng(1)
+    drives = [write_traffic(Path(f"drive_{number}"), traffic(rng)) for number in range(40)]
+    for name, flags in FROM_DRIVES.items():
+        cpod("calibrate", *drives, *RECORDED, *flags, "-o", folder / f"{name}.yaml")
+    in_3d = write_evidence(Path("in_3d"), stills(rng, 200), in_3d=True)
+    flags = [*FROM_BOXES["box_distance"], "--frames", "stills"]
+    cpod("calibrate", in_3d, *RECORDED, *flags, "-o", folder / "ranges.yaml")
+    bag = shutil.move(write_traffic(Path("drive"), traffic(rng)), folder)
+    answers = {path.name: answers_to(bag, path) for path in sorted(folder.glob("*.yaml"))}
+
+    flags = ["--model", street.model, "--teacher", teacher, "--score-threshold", 0.25]
+    cpod("calibrate", *street.bags, *flags, "-o", folder / "teacher.yaml")
+    filmed = record_drive(Path("filmed"), 100, 2)
+    answers["teacher.yaml"] = answers_to(filmed, folder / "teacher.yaml", street.model)
+    (folder / "answers.json").write_text(json.dumps(answers) + "\n")
+
+    held_out = [write_traffic(Path(f"held_{number}"), traffic(rng)) for number in range(6)]
+    margins = ("--margins", shutil.copy(folder / "horizon.yaml", "margins.yaml"))
+    cpod("evaluate", *held_out, *RECORDED[:2], *margins, "--json", "evaluation.json")
+    write_json(folder / "evaluation.json", json.loads(Path("evaluation.json").read_text()))
 
 
 def test_record_the_interface(folder, cpod, street, peer):  # noqa: F811

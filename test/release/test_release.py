@@ -8,15 +8,22 @@ import numpy as np
 import pytest
 import yaml
 from release_interface import commands, exported, key_paths
+from released_answers import answers_to
 
 import cpod_ros
 from cpod_ros import Detections, Detector, Margins
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
-MARGINS = sorted(path for release in RELEASES for path in release.glob("*.yaml"))
+MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-each_file = pytest.mark.parametrize("path", MARGINS, ids=lambda p: f"{p.parent.name}-{p.stem}")
+
+
+def each_file(recorded_in="*"):
+    """The margins files whose results stand in that JSON file."""
+    paths = [path for path in MARGINS if any(path.parent.glob(f"{recorded_in}.json"))]
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}-{p.stem}")
 
 
 def recorded(release, name="interface"):
@@ -34,10 +41,10 @@ def is_within(old, new):
 
 def test_every_level_is_among_the_recorded_files():
     levels = {Margins.load(path).contents.method.level for path in MARGINS}
-    assert levels == {"coordinate", "box", "image", "risk"}
+    assert levels == {"coordinate", "box", "encounter", "image", "risk"}
 
 
-@each_file
+@each_file("boxes")
 def test_a_margins_file_gives_the_same_boxes_also_once_saved_again(path, street):
     before = recorded(path.parent, "boxes")
     detections, margins = Detections.named(**before["probe"]), Margins.load(path)
@@ -55,7 +62,27 @@ def test_a_margins_file_gives_the_same_boxes_also_once_saved_again(path, street)
             assert boxes["inner"] is None or np.allclose(result.inner, boxes["inner"])
 
 
-@each_file
+@each_file("answers")
+def test_a_margins_file_gives_a_drive_the_same_answers_also_once_saved_again(path, street):
+    bag, model = path.parent / "drive", None
+    if Margins.load(path).contents.detector.kind == "model":
+        bag, model = record_drive(Path("filmed"), 100, 2), street.model
+    before = recorded(path.parent, "answers")[path.name]
+    assert any(frame["xyxy"] for frame in before)
+    Margins.load(path).save("again.yaml")
+    for file in (path, "again.yaml"):
+        for old, new in zip(before, answers_to(bag, file, model), strict=True):
+            assert (new["classes"], new["remembered"]) == (old["classes"], old["remembered"])
+            for key in ("xyxy", "distance"):
+                assert np.allclose(new[key], old[key], rtol=0, atol=0.02)
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/evaluation.json")))
+def test_an_evaluation_can_still_be_compared(path):
+    assert not cpod_ros.compare(path, path).worse
+
+
+@each_file()
 def test_a_margins_file_opens_whole(path):
     stored = yaml.safe_load(path.read_text())
     del stored["checksum"], stored["version"]

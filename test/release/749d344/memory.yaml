@@ -1,0 +1,362 @@
+# Written by `cpod calibrate`. Editing a value would void the promise, so none loads.
+format: cpod-margins
+version: 2
+promise: A detected car lies inside its safety box with probability at least 90%. Detected means in this
+  frame or within the last 200 ms; the probability is an average over both kinds. That holds for an object
+  drawn at random from a new recording that has any.
+labels: given
+not_covered:
+- 'Other data than the calibration''s: new frames must come from the same distribution, and the calibration
+  frames must not have trained, tuned or quantized the detector.'
+- Objects that the detector misses, and boxes that match no object at IoU 0.5.
+- 'Remembered boxes taken alone: they hold less often than detected ones.'
+- 'Objects that were only just detected, taken alone: their speed is unknown.'
+- Any part of the data taken alone, such as one size, night, rain or one place.
+- 'The share of all objects pooled: each recording counts once.'
+- 'This one calibration: the promise is an average over calibration sets.'
+- Another resolution than the calibration's, which was not recorded.
+exact: true
+exactness: Exact, given that the recordings are independent of each other.
+more_recordings_needed: 0
+method:
+  level: box
+  combine: max
+  two_sided: false
+  unit: recording
+  block_seconds: null
+  confidence: null
+  beta: 0.0
+  loss: objects
+  min_height: 0.0
+  match_iou: 0.5
+  seed: 0
+  horizon_ms: 0.0
+  memory_ms: 200.0
+  match_classes: same
+  teacher: null
+detector:
+  score_threshold: 0.5
+  kind: recorded
+  name: simulated
+resolutions: []
+frames: 440
+recordings: 40
+is_video: true
+classes:
+  car:
+    truths: 880
+    matched: 877
+    samples: 877
+    units: 40
+    score: multiplicative
+    band_edges: []
+    rules:
+    - alpha: 0.1
+      promise: A detected car lies inside its safety box with probability at least 90%. Detected means
+        in this frame or within the last 200 ms; the probability is an average over both kinds. That holds
+        for an object drawn at random from a new recording that has any.
+      score_threshold: 0.5
+      quantiles:
+      - [0.056047, 0.056047, 0.056047, 0.056047]
+      paper_px: [9.921514, 4.841363, 7.405437, 4.648957]
+      luck: [0.8874, 0.9471]
+    shape: null
+adaptive: null
+drift:
+  statement: The monitor only advises, and the promise stays on. To bound its false alarms it needs 9
+    more hours of clean driving. Add bags without labels; a recording counts for an hour at most.
+  features:
+  - count
+  - score
+  - size
+  mean: [0.9819607264041776, 0.9, 4.485065890896826]
+  deviation: [0.06262111861140897, 0.01, 0.1579903561725266]
+  window: 12
+  level: 3.2245917272088307
+  score_threshold: 0.5
+  slow_window: 0
+  slow_deviation: []
+  only_advises: true
+ground: null
+tracking:
+  version: 1
+  score_threshold: 0.5
+  rate_hz: null
+  gap_ms: [80.0, 125.0]
+curves:
+  car:
+    coordinate:
+      score: multiplicative
+      points:
+      - [0.05, 0.5, 0.056011, 0.052626, 0.054486, 0.05251]
+      - [0.1, 0.5, 0.045547, 0.040812, 0.041555, 0.039525]
+      - [0.15, 0.5, 0.037773, 0.034145, 0.035148, 0.032063]
+      - [0.2, 0.5, 0.031189, 0.029473, 0.030492, 0.026911]
+      - [0.3, 0.5, 0.023008, 0.020513, 0.022558, 0.019903]
+      - [0.4, 0.5, 0.015657, 0.01415, 0.016232, 0.013784]
+      - [0.5, 0.5, 0.009911, 0.008403, 0.009315, 0.007498]
+      - [0.6, 0.5, 0.003688, 0.002781, 0.002962, 0.0021]
+      - [0.7, 0.5, -0.00269, -0.002652, -0.00415, -0.004639]
+      - [0.8, 0.5, -0.008659, -0.009098, -0.011756, -0.011412]
+      - [0.9, 0.5, -0.020016, -0.017219, -0.020927, -0.019551]
+    box:
+      score: multiplicative
+      points:
+      - [0.05, 0.5, 0.065014, 0.065014, 0.065014, 0.065014]
+      - [0.1, 0.5, 0.056047, 0.056047, 0.056047, 0.056047]
+      - [0.15, 0.5, 0.0516, 0.0516, 0.0516, 0.0516]
+      - [0.2, 0.5, 0.047848, 0.047848, 0.047848, 0.047848]
+      - [0.3, 0.5, 0.041896, 0.041896, 0.041896, 0.041896]
+      - [0.4, 0.5, 0.036472, 0.036472, 0.036472, 0.036472]
+      - [0.5, 0.5, 0.031917, 0.031917, 0.031917, 0.031917]
+      - [0.6, 0.5, 0.028036, 0.028036, 0.028036, 0.028036]
+      - [0.7, 0.5, 0.023852, 0.023852, 0.023852, 0.023852]
+      - [0.8, 0.5, 0.018822, 0.018822, 0.018822, 0.018822]
+      - [0.9, 0.5, 0.011537, 0.011537, 0.011537, 0.011537]
+    image:
+      score: additive
+      points:
+      - [0.05, 0.5, 5.970995, 5.970995, 5.970995, 5.970995]
+      - [0.1, 0.5, 5.372547, 5.372547, 5.372547, 5.372547]
+      - [0.15, 0.5, 4.861957, 4.861957, 4.861957, 4.861957]
+      - [0.2, 0.5, 4.605586, 4.605586, 4.605586, 4.605586]
+      - [0.3, 0.5, 4.20816, 4.20816, 4.20816, 4.20816]
+      - [0.4, 0.5, 3.843343, 3.843343, 3.843343, 3.843343]
+      - [0.5, 0.5, 3.490111, 3.490111, 3.490111, 3.490111]
+      - [0.6, 0.5, 3.167087, 3.167087, 3.167087, 3.167087]
+      - [0.7, 0.5, 2.814218, 2.814218, 2.814218, 2.814218]
+      - [0.8, 0.5, 2.398863, 2.398863, 2.398863, 2.398863]
+      - [0.9, 0.5, 1.910764, 1.910764, 1.910764, 1.910764]
+source:
+  bags:
+  - drive_0
+  - drive_1
+  - drive_10
+  - drive_11
+  - drive_12
+  - drive_13
+  - drive_14
+  - drive_15
+  - drive_16
+  - drive_17
+  - drive_18
+  - drive_19
+  - drive_2
+  - drive_20
+  - drive_21
+  - drive_22
+  - drive_23
+  - drive_24
+  - drive_25
+  - drive_26
+  - drive_27
+  - drive_28
+  - drive_29
+  - drive_3
+  - drive_30
+  - drive_31
+  - drive_32
+  - drive_33
+  - drive_34
+  - drive_35
+  - drive_36
+  - drive_37
+  - drive_38
+  - drive_39
+  - drive_4
+  - drive_5
+  - drive_6
+  - drive_7
+  - drive_8
+  - drive_9
+  skipped_bags: {}
+  class_map: {}
+  frame_sketch: 000b4ce01100375e7437007fdcdbc300c74c501b00e94015f001299e08e10148c5858b018550fe7c01bae9e394
+    01dd2878ad01ef79a2ef01fb00ef6e02967eea88029925a3a502c1b62e9102ef5ec844031a76bf2303869b96da 038fd128c803f1a82a1d04ba31cb4b04c44488ff051ccc34bd055149e2e705d747410c060fa1a9470624a41e71
+    06cfb9590706f45fb549077fd4e29007fd5e09af08fc16a0720906931308092cb709c60931d78676096346cddd 09654094160a30aea0470a850a86430a924701780ac97ac9890b874f75820b9a149ff70bae424a890c032d8b7e
+    0c31d7b2370c607ba4840c615ab7600cc038d1e50cf316cc5e0ddbdef24d0de02b50fb0de0a33a010df3e835e2 0e3d00723a0e448bd2bc0e8532e8a60eb7b7a1070efec129980f1ca8d2c90f2808b08c0f8903f7b10fabcceccd
+    0fb60db7b7100a1f30e9106192485a107624293010e5a6d68e12451445231287e8929713773e366913b522568a 13bfa5686f14efc2d2821500376de51671a1870e16a8d4db1b16e9b0d8a11708b07d66173dec7006176aaaff34
+    177d35ab8817d07b558017d361f8c8180f5c64c2184d3b37c21876fef621187afa33be18bf9a968a191f30bb67 193a060c9e19c1a1187f1af16022171b5d3bc9061b7ef54a911b9edce9ff1ba57a04351bdd9641561bf307306b
+    1c0fd4db061c1a95b7a11c5be14e9b1c85bb24e71c8bbea4731c9cd7bcab1d45211e161da6a77e0a1dfb47209b 1e05789bdc1e64c656f71e698474b41e9413cf611eae72ba561eb67a09821fbf37634d206061248b208bfea0fd
+    20f5c94c2f21d35eeca221d960ffbb21e47a5ef321ff2dac9c2247acb01222d0a44e3e22d71ba3c422fa2c9468 238b01b6ac239f28ff8723a487922223d27a416424686ff6c22495469b3524b761cd1124edc4d89324f5b0a4e1
+    254714569c25827d695e26938cc427269c26fa9f26aa57d37b27164deb4d273fb6a16e275a0265852788b98675 2789976411279055324c27ddb9a908284a72c1582889861d6a28ba43de7728d177250829140e11b32935290fe9
+    2a5c603ae22b442fa2902bae99337d2bdf4ccb5a2bff8806a42c67a0e9ef2c77af32b52c92da3e992cb53c1cc1 2ccd1b7af12cd8d263632d080f3afb2d0a8138872d54f771f52e949d76fe2ee12f0f1c2f0c18bda42f873d43ab
+    2fb5bfe7a630330098dd3052c358b330ab3981a431389356e931ead5ef393231ff18303240b54c9a32495b6bf2 32a7c6dd0e3373dd803333bd9e13de33fa37846834412301b6345cb7c55534bed094c734caa5997234cafb836c
+    34e763996934ee78359e350fef552b35a61c5aff35d2e7001c35d6af4e14360147620436261fbbd5369653d0cd 36ee2aa4a2371417ac7337301c22993752523e513774fa77e13801bae93c382df06a2a3898203cd038a9d588df
+    390ff955ac39736a712a39acd4f4523a63547e2a3a9a8896d43b1b2d6b3e3b5cc5ef553b5de723433bb78d50b9 3bd8ad4fe93beec813783c099ac2cf3c1c85c97c3c1c889db23c4588a36d3c7eb95de43cb8a4a75f3d01827b9f
+    3d0db677153d1db6e5713da00176553ddd7a165e3e1217666a3e197f660b3ebeef772c3ef2eac08c3efe0c7eef 3f34eae24a3f559050c03fc6dc1beb403fe098c84040d3f11f41c764b88a41d3e24153420b2ebd59420b5af3d8
+    4241af0a55424f1b72c44260b5f0c742b230cbd043a81d29ed43abe7fd2643f19634cf443e0cc2dd444df45767 44780430a844f1eb679a456334826a45b649b4ce45bdf2839745d36436354606f0fa7346421499d64688f38eb0
+    471ca6cbef4751c7191847ba26a8b347d72cf9c547eff35f20482a07066f4841f5d285485bba91944867a1c3a0 488f4c5507494d1a8579496355960f4977a0c13d49aab1a98749e151aebe4a21f733894a24a3aedc4ac9cb1ef5
+    4ad23009454adc99b6b34af3093e4f4b34027de14b35c02a3f4b60a3f1584bb500a3444bc87240074c572c981e 4ce878a5be4d3e847cbf4d5db7175f4d783aab9c4de9fda7da4debd4b1e54dedcc79154e8305cc034e9adedc58
+    4f45931bc44fa47410594fefe55c175042e175aa50507733075074a5d54b50a2fba10450b199d14f50ee94e2f7 510916369e517db2801c51881a5e2851a9abbdbc51c02ce92651f262f20752856fb38752f6f0b19c53256cf978
+    5413b275e255a9c06ce255b305378155b75442a555e2d0124e561b3b1625568b278aa0568da3b15156a3817574 56b61b2fa356c7b08e6056f241dafb574fd4dfa2583caefc74584fceae61585ed94f9058a37d18e558d00e6c61
+    590422c5d5590abc9e46592dd27a23592f519cc1596e86c8e15987a6154259934ee99459dd37d8825a1cc965dc 5a52afd7925ad3d2f2105affa3f93e5b21c153c75b33ad226b5b5ae811235b9f71a69a5ba72bb39d5bdeef1013
+    5c055b0de55c7820ba4f5c7bef54e05c844aab155cc9b425685ce15aad3a5d1e57e5405d4c3cea0b5d64bad3fa 5dddd3fdb45e171a188c5eed0d57f15f4311805b5fdb677b8960893f9b7b60a2e54b8560d4d07c0360d5c3e672
+    60f1ee934861305493bc615b2f46df617ade355a61943b21c0619818743b61b8d1641361edada786622f74fbdc 62aa783ccd62fc1ea20f630761396b630b46d990638212a6bb63dc62c5fa63e0b3b33863e59d7162645b9f3245
+    65171b8e88652a222c2065a0bdfa8665a6657a476649d5e4406685dbda3f66a04cf7bb66b0f83c276754fc6e11 67636ed9e6681f92f5e86825bffbbf684743daab6855816ad268cc3b838368ef4b9c4968f17a77356973483364
+    69f64554f66ab18333f26afe6e62cc6b50b92fef6b526a4c836b54d7cee56b9296ef046ba8f958b86c014a79cf 6c10dc3c856c3262124b6c90dde63d6dcaea0b936de7f342246e1be6d7ea6e1f8f0a4d6e3c7f87856eb73e8f78
+    6ec9aabf0e6f331608f06f543b23bb6f5b5e41f76f6ffa00736f76c917866fa67344476fa7dbf1426fb30b9b44 6ff597a86f7083d3eef670c883b2a271090069b3714593196d71f5257eda7213231cde7265145b0c729fafaf7e
+    7312ef8b3473bc6c885273e18d230c74439d950074cef8b10a7573ed0ff875b7232e62762737225f7631f7589c 76468f49dc766b4a483276940e166476c0d9c2be76fa612f2f7703d381d477db16d38b78115418df78312d4017
+    786292b02f78fce8240a79bdb3730779df20a0b37a3370645c7a3de31e237a6c4df1917acf287d197b072a4b02 7b111179197b5e08a0cd7b9d5d725e7c01109cfc7c358a79147c720f72307cbca04a977cccde04ac7cf4de06ae
+    7d109215967d2ee1c3f77d52a5fcd37d70db44497e01cdc4077e3b98f6ce7e70e814547e84edc3297e98794f3f 7f04fc1f387f478715a67f9e3490707fea04a2e37ffdf1f27a8191719da082098d30e3824202a8c98251c9a1a9
+    82ddafe52382ffeb9c2d83ac9daa2183acd6052183ae582988842db63fbc84c7a94a2184cb44584884d8566ee8 854b822d2f857b986239858a6c482c85e469f41886388b9c99869d0dc84f86b7219a6386c08d103686ef3c3cdf
+    8727d83262880d092c73886a25e3a3889000fcbb89572c952c89914341b88a0614e63f8a08add4048a27b8255a 8af368926e8afb8863ff8b1147ac878b744ba6708bdf28ecf68cd36085bb8cf66013048d70755f8c8dbeab311f
+    8dcc4eff118ddc5d17158de9a56b4a8e7245f3858e8f5ca68d8eb277251f8eba73a2b08ebf0492d08ee14d8f5a 8f0ad9cd468fc83db9528fcd8bb6e38fd56fe6008fef8af99f905e57772190a3f4367690a6c88dc2911a5c15ba
+    916a90e079925567f124925e1ba5a1926f14472d927d571a469285cb295192879fce7292f3a2cd3892f9ef4f9f 9330a6b7bf93e8d9049993f109f417940c1a599994583aecc2947bd508eb94881db99594bd5af916953281fc72
+    9570858534959e778499966df987c796a5837f2096d6fc878e973044f60298f30d6f2b990d17239c996896ffec 99eca467c399f500768d9a7dee5e869a9f4565c19aa143c1889b29401bf99b3a0b6e0b9b568ff70a9badf7037e
+    9bbb0a15949bd3fe53cf9c288db6fb9c583f17519c7a3b50d49d3000c5669dab8bb3fd9dd900479b9ea9bb8531 9efd198b3c9f61573da69fa0f8caa9a05176e315a14067072ca27d107de5a2a68c5c91a2a9bb3684a2c4b06ac2
+    a3af4062a3a408cc147da438f7e8c8a455d13324a47ec566b4a48c8b7588a4aae261a8a523e20e79a548f4347b a5686f69cca5fa7cc797a62138d6e9a6bbb9894aa6d480b6f1a719ad6896a745b935f4a74e7e1ec9a7adb61b6f
+    a7bd9c2ae3a822c25c8ea84f3a400aa96e552921a96e90231aa9cf9ab33aaa249e00e5aa95e64706aadd4b4425 ab6edfac43ac7b48e64cac93411d32acc1e19f9bad0be56ba7adbd2d204dadd39d6857adffd62979ae0458048f
+    ae60470983ae60470b77ae843b0455aec65fb4deaf0ff615bdaf7f4cf0e6b0044ef26eb00b5f1e5bb079033567 b0b54c8328b0f2e79785b13eb39777b1da98e101b2126162dbb21676ae6ab226eb33b0b2a0778d81b2de819b7f
+    b2ead4bf50b30af976fbb35c3425adb3b99b8618b44d8a15e6b487313b99b48c167f60b4e5ff1230b51ae263d1 b573d9cf6fb5d1e969c7b6283ac0a8b63b705df1b674f3ed1eb6ba55523fb70a6d2cdeb72c24c02cb7680254d9
+    b8f49f43c4b8f9f7176db90d5a4880b92a40538bb96cd9b224ba51ced5c7ba70fe0328ba8aa58de8ba9729de71 bad360dbf7bb07f9d1ddbb10f08dcabb4198e9fcbb84d42270bbb9fd986fbbf3036720bc14bdf5bcbc51db1f26
+    bd0914e8dfbdace6babebe25d847eabe31e21ef7be58208472beb5a31cc0bebc214353bf74b52b7ebfa5ec8979 c06535055cc07323f8fdc0cdb573cbc19bb42062c1be73f533c2275fe674c2a80d97b3c2c7bd6c7bc36c3168de
+    c3924401d9c3a82e2d3ac3e3f9f4edc3e6574e3ac42e800e71c42f543563c46b92071dc509dc8ea9c56744f863 c58619c0bbc58cc3e55cc63c866dd3c6c113c153c6c981b83cc6e26086f1c70a0926f4c72ca1c3c9c76f16631b
+    c8cc5749a1c9f5797927ca10c93488ca6226404cca99b97456caefe439b9cb1e87ae02cb243a9434cb5b83db5d cb608acafbcb63853f81cb9ab77ec3cbda29f2a8cbeb2bb662cc0ad2668dcc10714f94cc6e3d04b7ccd3341a55
+    cd014fe415cd1b128c33cd91515728cdc84ce18fce1913b73ace2e904c5acebc67088ecf10067175cf2f7df008 cf88886433cfb6d0e38fcfbcbdd452cfbdc7fe18d0071c5e36d02dffe7c9d066d7fadcd0748c329dd07711ea76
+    d086ef3c54d0c7beccbed0e5df5f83d198a61df4d1b0abc767d1b6321e16d1c57971c8d1dcfbd97ad1ebd34c21 d20cf3a920d231e344e6d2364c823dd2809be0b0d29abf81f8d2fb19be2bd345c82aa5d3571f45d9d3e3030d3e
+    d469a63513d4fd764af4d564b2c269d61da1cec3d634c683b8d6a8407018d6d7791896d73d20a94cd74e1ff813 d7e2393dd8d7e5e7c32fd7e770534bd896f3c47dd8a8183407d8cdc27ba6d8ea4e3702d961e02925d9aca412c0
+    da449185e0da6016a376da78bc0adeda9949d04edac6772a09dadedfef43daed5a4537db017d0ce3db1ad3b5c2 db74d5c949dbd08f779adbf75d5e6fdbfc0b2300dc626c5912dccfd33bcfdce29e374edcfdc91792dd1565adc8
+    dd54d0662edd7f5e86f7ddf04a6894de0aab4bc3de17de86cade321165a9de7fc0d8dddeab96d8d4deae097677 dec2024c96df0717fafbdf72e4bcd2df774d65f6df7a9baa40e03ece4d42e0893b0afee09d0a52e6e103627672
+    e10c7c5927e13b901bcde22ebe5914e2625ce82ae26a1f421ee26d6fc93ce27e6a8511e2fd242ca7e34d51d2c7 e360f39772e3ec938e03e41473c4e7e424307d7de44d3ad2b5e46a8967f9e46e91dc17e50fd633cce568d96eca
+    e5717c7a65e5d9172817e5f0e8065ee62a9b5d6de643626d89e6729504cce67ebbff21e6d27ebc38e6e1f3991e e738165bd7e750766f4fe7bd2668f8e86c192b3ae8779a47e0e88811165fe979775b32e97ce41485e9b7fafaae
+    eaa27c1a44eb796f68d8ec85f005e8ec93d737c0ed0c743966ed10754c18ed6edf5958ed9a1c9d58edacedf8c0 edb9493374eddd9ab3c4edf801b2a2ee1570f534ee70f03034eea79854c5eed3ef70eceedc1da794ef8062bef5
+    efa61a5c62efddb30a42efdf4bd2deeff9954f35f03cc91e92f04c1b4ca2f0ce9c0383f0fa228191f11b725b61 f1549f11faf1caee2950f1f8b282e3f25b12c3c7f39bc7d45ff3b2b423d8f3bbfbb545f402f1f113f4600c5ad5
+    f4d9937582f595afbe5df5a69bd683f5f77a11dcf6539b7454f720f67233f731520a01f793933853f7b568d92c f7d8642a15f7d90faad8f817c3bf84f862dbeaf3f89fce40d7f92b58e1b6f933a67327f939c36350f9752074b0
+    f991e1e723f9b3f6b2cbfa8674cfd3fb3de10c94fb986d48adfbea8e1609fc3aab459ffc7553fa85fc8cddeb69 fce3728a9dfd42b1ecc8fd4506c319fd671e7c9bfd7d6f510efd99f967acfdad7cdc31fdbc8c7aa9fe1292b972
+    fe6d8516a2fe79cf53f0fe9771877dfec5124d46ff97edae7a
+  detector_classes:
+  - car
+  unlabelled_bags: []
+  silent_frames: 0
+  left_out:
+    frames at a clip's end, after an odd gap or beyond the rate: 40
+  labels_from: the bags' label topic
+  checksums:
+  - of: bag
+    name: drive_0/drive_0.db3
+    sha256: 200565a665417e5d67a1665c106e8dd9b3227d1f7e3d6beb6e47b69136cc0a11
+  - of: bag
+    name: drive_1/drive_1.db3
+    sha256: c60aa705b093603d29bd1b1abf3937ef25f12e3692149872e8fc285d64a9b6e2
+  - of: bag
+    name: drive_10/drive_10.db3
+    sha256: ffd1213503846dc12c9ebf8ad492704d164be2b2cc86696547ae69c938fe139c
+  - of: bag
+    name: drive_11/drive_11.db3
+    sha256: e8b7adab0c71ffe1a60f1422386ded2bc1d7e699513d7b9c02e80922414bc7ba
+  - of: bag
+    name: drive_12/drive_12.db3
+    sha256: e91d6ddb52e050748595f50fddb829191d2049dd565e00c7ecef0cf02d936117
+  - of: bag
+    name: drive_13/drive_13.db3
+    sha256: 5d1002124fbf6bbaad42ebebcc365a3972e8abaa42d80f47272f8875c44b9736
+  - of: bag
+    name: drive_14/drive_14.db3
+    sha256: 3106b608f53ba084560d3d4124425087f0a36f7e6cac6e41241c2085aecd6f14
+  - of: bag
+    name: drive_15/drive_15.db3
+    sha256: b51391c9a249e12c68e936ad41ea1e0305867da81b38ad9b9cef14bd8d64d6cc
+  - of: bag
+    name: drive_16/drive_16.db3
+    sha256: f0644e4f687aa4204574f17da944a006600c6f0571288be7a4f3ba5235171238
+  - of: bag
+    name: drive_17/drive_17.db3
+    sha256: 41565618ea8877363c1cc29ed4a481dfd66ae5b2918f9e8c6c32c1a189afe357
+  - of: bag
+    name: drive_18/drive_18.db3
+    sha256: fb5c8e1b08145fbd05504b5bd94716b6d1d8c6d4d65ef73a967b87d7745b7494
+  - of: bag
+    name: drive_19/drive_19.db3
+    sha256: 70510f675f10ab2d71f5ef5a029c997aaa38b3eeaf3bef80db5f7d02631e0e90
+  - of: bag
+    name: drive_2/drive_2.db3
+    sha256: f2f80b20058a2e8b47ba1401ed0f42e32790c1faeb6d33f42a5278abc2cc7762
+  - of: bag
+    name: drive_20/drive_20.db3
+    sha256: 4a0a8ac4cfdee5d548c27182d3044076fc4ca66139a9ce3ea24b74bf772b90e2
+  - of: bag
+    name: drive_21/drive_21.db3
+    sha256: 01d113f66cbcb73471881dcfe1502f29f6e6b4df84044e6d1a5c761fc19478de
+  - of: bag
+    name: drive_22/drive_22.db3
+    sha256: 8592666a9fc1013713ac3b770a7c60a53ff98a30ef6b1c1afb5ec6559b256d1a
+  - of: bag
+    name: drive_23/drive_23.db3
+    sha256: 7d1750ab85bd51b4e7dbbfd3b7ae8b499b4223990a4c2176765b6d9630733259
+  - of: bag
+    name: drive_24/drive_24.db3
+    sha256: 1dd4ab41a0fe49b0b71587e2bfc44f96f2cdf4701d2f81c4ed96a989726c4751
+  - of: bag
+    name: drive_25/drive_25.db3
+    sha256: 2702d41cd622cf7118ee5758c0a4d6afb16b731a65fac4421fd3f332fd6b1cbe
+  - of: bag
+    name: drive_26/drive_26.db3
+    sha256: a90471e94db89e6d8c3419b52c2a1b3da78358fbfdb54d6667494ac867af3129
+  - of: bag
+    name: drive_27/drive_27.db3
+    sha256: 69a910a34aad911e27ef7797fa9361c6d0d6c227a53d6690468f362c33f60a05
+  - of: bag
+    name: drive_28/drive_28.db3
+    sha256: 2ababb3d3d4572aaced496aefa785e68cda1d7a7be0832990b166457803beca7
+  - of: bag
+    name: drive_29/drive_29.db3
+    sha256: 321a896f44d191fe072a21a31089158e4513bd9820a0f132ba43591245497847
+  - of: bag
+    name: drive_3/drive_3.db3
+    sha256: d4d033ad3367de3de35d756b694877d4300163148adce4e4fa2f166ba16fa41a
+  - of: bag
+    name: drive_30/drive_30.db3
+    sha256: d031842048926537893b954efda180daa335131998dcccc0a3a9c3641de19ac9
+  - of: bag
+    name: drive_31/drive_31.db3
+    sha256: 298ffa6fcdc095c9634ad0bd4e880cdda55eb6332b772802c6a310cf7d0181b9
+  - of: bag
+    name: drive_32/drive_32.db3
+    sha256: 14181b30a87231a2f87acf2e816828c88ac42c60f8cf2b02e633a4870dca33d4
+  - of: bag
+    name: drive_33/drive_33.db3
+    sha256: aa54f0a8f47ec901a8ddcee3f9eab1bb5a7239fdd487d43e512a4e04ad00e410
+  - of: bag
+    name: drive_34/drive_34.db3
+    sha256: 30a4deb7647181318cc8dfeabef1a2bc2dd24573f641d165241d806324771208
+  - of: bag
+    name: drive_35/drive_35.db3
+    sha256: 9bffe6bbb92602e9ddf3a8eac715f96c82bed11ff4992854daf2696b9576ada0
+  - of: bag
+    name: drive_36/drive_36.db3
+    sha256: e391493d7ba79da153cb0d174a4d312104e0607eb81891a783fa42b68ff4d392
+  - of: bag
+    name: drive_37/drive_37.db3
+    sha256: 19f74e69f2cb4a57d8ae693675e49a702798c467685d928e47a31872ad20b01b
+  - of: bag
+    name: drive_38/drive_38.db3
+    sha256: 48c69f0729bf2ce3ccf5648eff236d1e61126b3edb7d5e10320b7a0ea7f1fd13
+  - of: bag
+    name: drive_39/drive_39.db3
+    sha256: 9b3dc49a6b01dcb8dff9dea6c95bf02085654e3350fbe39c81aa3475f38194b3
+  - of: bag
+    name: drive_4/drive_4.db3
+    sha256: 9f5180c9a6ccb989819f0a94c510ffaaa469074c87b1f43b06237861d41e6471
+  - of: bag
+    name: drive_5/drive_5.db3
+    sha256: d1bdc0b573b50613725b747e546882c56f7dc40ef3253d1e5850f78848fed0f8
+  - of: bag
+    name: drive_6/drive_6.db3
+    sha256: 174e8046e4d7f17be87adf51da59aa7593e67940704886492421e62efb174f9b
+  - of: bag
+    name: drive_7/drive_7.db3
+    sha256: 520f4b47f069998a3b254da87c1f79fce1f23060ca3c5fb34f5b3a3f53db3ed5
+  - of: bag
+    name: drive_8/drive_8.db3
+    sha256: 4a57f10d3bb837685c6caf2ff494a969ee0ad6a58f97fdb78eadf4cd0caf350c
+  - of: bag
+    name: drive_9/drive_9.db3
+    sha256: e124f0a1ada67b034bbd24acb4ef4897fb6c3f54a1217c475dca47f38282f51b
+  - of: labels
+    name: as read
+    sha256: 9d717846e2715aa5a879fe2632e5631dad4e52e92f799ea90613bfb78f80d9f4
+  held_out: ''
+  boxes_in: ''
+  compression: {}
+checksum: sha256:597e35b10fd44231b4d62b9ea5b59f46b5d99644b3116ab0b87ea0040d3ad8ba
