@@ -113,10 +113,12 @@ def cases() -> Iterator[tuple[str, Case]]:
         name = f"{level}, {unit}{', confidence' * bool(confidence)}{', bands' * (bands > 1)}"
         count = (250 if confidence or level == "risk" else 80) * bands
         yield name, Case(world, count, options | {"score": "multiplicative"}, unit != "block")
-    plain = {"score": "multiplicative"}
+    yield "box, frame, default", Case(photos, 100, {})
+    yield "box, recording, default", Case(drives, 40, {})
+    plain = {"score": "multiplicative", "confidence": None}
     yield "box, frame, two-sided", Case(photos, 80, plain | {"two_sided": True})
     yield "box, frame, bonferroni", Case(photos, 80, plain | {"combine": "bonferroni"})
-    yield "box, frame, adaptive", Case(photos, 150, {"score": "adaptive"})
+    yield "box, frame, adaptive", Case(photos, 150, plain | {"score": "adaptive"})
     yield "box, recording, shaped", Case(drives, 20, {"score": "shaped"})
     yield "box, objects of photos", Case(photos, 80, plain | {"unit": "object"}, False)
     yield "box, frames of drives", Case(drives, 40, plain | {"unit": "frame"}, False)
@@ -221,7 +223,7 @@ def distance_coverage(level: str, trials: int) -> float:
     """On a road whose slope varies, at the α of the file where the bound holds least often."""
     rng, mount, held = np.random.default_rng(0), Mount(1.5), []
     lens = Lens(size=(2000, 800), focal=(700, 700), centre=(1000, 100))
-    options = {"level": level, "alpha": "0.5,0.1", "score": "multiplicative"}
+    options = {"level": level, "alpha": "0.5,0.1", "score": "multiplicative", "confidence": None}
 
     def on_slopes(count: int) -> tuple[Evidence, Floats]:
         evidence = stills(rng, count, faint=True)

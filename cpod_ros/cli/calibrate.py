@@ -51,8 +51,12 @@ def command(
         ),
     ] = "box",
     confidence: Annotated[
-        float | None, _promise("Be this sure, such as 0.95, that these very margins keep it.")
-    ] = None,
+        str,
+        _promise(
+            "Be this sure, such as 0.99, that these very margins keep it. auto is 0.95 wherever "
+            "the labels are enough; none promises only the average over calibrations."
+        ),
+    ] = "auto",
     size_bands: Annotated[
         str, _promise("Promise each size by itself. A count, 3, or heights: 60,120 or 80px.")
     ] = "1",
@@ -167,7 +171,7 @@ def command(
     )  # fmt: skip
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
-        confidence, _parse_bands(size_bands), beta, loss, min_height, seed,
+        _parse_confidence(confidence), _parse_bands(size_bands), beta, loss, min_height, seed,
         horizon_ms, memory_ms, rate_hz, match_classes,
     )  # fmt: skip
     viewpoint = None
@@ -202,6 +206,16 @@ def command(
     if evaluation:
         print(f"\nHeld out: {margins.contents.source.held_out}")
         conclude(evaluation, gate, outputs, typed_command(context))
+
+
+def _parse_confidence(text: str) -> float | Literal["auto"] | None:
+    word = text.strip().lower()
+    if word == "auto":
+        return "auto"
+    try:
+        return None if word == "none" else float(word) or None
+    except ValueError as error:
+        raise CpodError(f"--confidence '{text}': give auto, none, or such as 0.95") from error
 
 
 def _parse_lens(text: str) -> "Lens":

@@ -121,7 +121,8 @@ def _print_left_out(counts: dict[str, int]) -> None:
 
 
 def _luck(margins: "Margins") -> str:
-    from cpod_ros.conformal.quantiles import exact, units_needed
+    from cpod_ros.conformal.options import DEFAULT_CONFIDENCE
+    from cpod_ros.conformal.quantiles import drives_for_confidence, exact, units_needed
 
     ranges = [
         f"{name} {rule.luck[0]:.1%} to {rule.luck[1]:.1%}"
@@ -131,14 +132,16 @@ def _luck(margins: "Margins") -> str:
     if not ranges:
         return "one recording cannot show how far these margins may be from their promise."
     text = f"margins depend on their sample. These very ones probably cover: {', '.join(ranges)}."
-    if margins.contents.method.confidence:
+    lacking = [rule.alpha for rule in margins.rules.values() if rule.lacks_confidence]
+    if not margins.contents.method.confidence:
+        lacking = [rule.alpha for rule in margins.rules.values()]
+    if not lacking:
         return text
-    contents = margins.contents
-    needed = units_needed(exact(min(r.alpha for r in margins.rules.values())), 1 - exact(0.95))
-    text += " With --confidence 0.95 they are wide enough for bad luck too"
-    if contents.is_video and contents.recordings < needed:
-        return f"{text}, given at least {needed} recordings."
-    return f"{text}."
+    risks = exact(min(lacking)), 1 - exact(DEFAULT_CONFIDENCE)
+    enough = f"{units_needed(*risks)} stills"
+    if margins.contents.is_video:
+        enough = f"{drives_for_confidence(*risks)} recordings"
+    return f"{text} From {enough} of a class on, the default margins allow for bad luck too."
 
 
 def print_evaluation(summary: "Summary") -> None:

@@ -20,6 +20,11 @@ def shows_mean_below(losses: Floats, alpha: Fraction, delta: Fraction) -> bool:
     return bool(gains.min() > -1 and np.log1p(gains).sum() >= -math.log(delta))
 
 
+def largest_even_loss(units: int, alpha: Fraction, delta: Fraction) -> float:
+    """The loss that each unit may have, if they are all alike. Uneven ones may have less."""
+    return float(alpha) - math.expm1(-math.log(delta) / units) / _stake(units, alpha, delta)
+
+
 @lru_cache(maxsize=256)
 def _stake(units: int, alpha: Fraction, delta: Fraction) -> float:
     """The best one for losses of only 0 or 1, where it gives Hoeffding's bound.

@@ -57,11 +57,10 @@ class Margins:
         if contents.method.match_classes == "any":
             self.rules = _widest(self.rules)
         self.classes = tuple(self.rules)
-        alphas = {name: rule.alpha for name, rule in self.rules.items()}
         entries = list(contents.classes.values())
         has_bands = any(entry.band_edges for entry in entries)
         self.promise = promise(
-            contents.method, alphas, contents.exact, has_bands, len(contents.resolutions)
+            contents.method, self.rules, contents.exact, has_bands, len(contents.resolutions)
         )
         self.needs_context = bool(contents.adaptive and contents.adaptive.uses_context)
         self._scales = Scales([entry.score for entry in entries], contents.fits)

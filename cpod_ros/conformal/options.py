@@ -16,6 +16,7 @@ Loss = Literal["objects", "pixels"]
 MatchClasses = Literal["same", "any"]
 UnitChoice = Literal["auto", "object", "frame", "block", "recording"]
 MAX_BANDS, MAX_MS = 10, 2000
+DEFAULT_CONFIDENCE = 0.95
 
 
 @checked
@@ -30,7 +31,7 @@ class Options:
     two_sided: bool = False
     unit: UnitChoice = "auto"
     block_seconds: float | None = None
-    confidence: float | None = None
+    confidence: float | Literal["auto"] | None = "auto"  # None promises only the average
     size_bands: int | tuple[float, ...] = 1  # how many, or the heights between them
     beta: float = 0.0
     loss: Loss = "objects"
@@ -54,7 +55,7 @@ class Options:
             valid_bands &= all(0 < height < 1e6 for height in bands)
         is_fitted = self.score != "auto" and SCORES[self.score].needs_network
         is_shaped = self.score != "auto" and SCORES[self.score].needs_shape
-        needs_whole_units = is_fitted or self.confidence is not None
+        needs_whole_units = is_fitted or self.required_confidence is not None
         checks = {
             "--beta must be at least 0 and below 1": 0 <= self.beta < 1,
             "--min-height must be 0 or more": 0 <= self.min_height < 1e6,
@@ -78,7 +79,7 @@ class Options:
             ),
             "--seed must be 0 or more": self.seed >= 0,
             "--confidence must be between 0 and 1, such as 0.95": (
-                self.confidence is None or 0 < self.confidence < 1
+                self.required_confidence is None or 0 < self.required_confidence < 1
             ),
             "--block-seconds must be at least 0.01": (
                 self.block_seconds is None or 0.01 <= self.block_seconds < 1e9
@@ -96,6 +97,18 @@ class Options:
     @property
     def needs_tracker(self) -> bool:
         return bool(self.horizon_ms or self.memory_ms)
+
+    @property
+    def required_confidence(self) -> float | None:
+        """The one that the user named. Data that are too few for it are refused."""
+        return None if isinstance(self.confidence, str) else self.confidence
+
+    @property
+    def wanted_confidence(self) -> float | None:
+        """That, or else the default, which a promise gets wherever its data allow it."""
+        if self.confidence == "auto" and not self.is_the_papers:
+            return DEFAULT_CONFIDENCE
+        return self.required_confidence
 
     @property
     def is_the_papers(self) -> bool:

@@ -1,9 +1,9 @@
 """The promise and its limits, in plain words."""
 
-from cpod_ros.conformal.file.schema import Method
+from cpod_ros.conformal.file.schema import Method, Rule
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.wording import percent
+from cpod_ros.conformal.wording import percent, without_confidence
 
 ASSUMPTION = (
     "Other data than the calibration's: new frames must come from the same distribution, and "
@@ -13,24 +13,27 @@ ASSUMPTION = (
 
 def promise(
     method: Method,
-    alphas: dict[str, float],
+    rules: dict[str, Rule],
     is_exact: bool,
     has_bands: bool = False,
     resolutions: int = 1,
 ) -> str:
     """What is promised of all the classes, and then the fine print."""
     names_at: dict[float, list[str]] = {}
-    for name, alpha in alphas.items():
-        names_at.setdefault(alpha, []).append(name)
+    for name, rule in rules.items():
+        names_at.setdefault(rule.alpha, []).append(name)
     level, unit = level_of(method), Unit(method.unit, method.block_seconds)
     text = "; ".join(level.sentence(names, alpha) for alpha, names in names_at.items())
-    fine_print = _over_time(method) + level.scope(unit, len(alphas), has_bands)
+    fine_print = _over_time(method) + level.scope(unit, len(rules), has_bands)
     if resolutions > 1:
         fine_print += f" It is an average over the calibration's mix of {resolutions} resolutions."
-    if method.confidence:
-        groups = " and ".join(["class"] * (len(alphas) > 1) + ["size band"] * has_bands)
+    lacking = [name for name, rule in rules.items() if rule.lacks_confidence]
+    if method.confidence and len(lacking) < len(rules):
+        groups = " and ".join(["class"] * (len(rules) > 1) + ["size band"] * has_bands)
         alone = f" (for each {groups} taken alone)" if groups else ""
         text = f"with {percent(method.confidence)} confidence in this calibration{alone}, {text}"
+        if lacking:
+            fine_print += f" {without_confidence(' or '.join(lacking))}"
     if not is_exact:
         text = f"approximately, {text}"
     return f"{text[0].upper()}{text[1:]}.{fine_print}{_of_what(method)}"

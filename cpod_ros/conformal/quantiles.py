@@ -45,6 +45,14 @@ def units_needed(alpha: Fraction, delta: Fraction | None = None) -> int:
     return math.ceil(math.log(delta) / math.log(1 - alpha))
 
 
+def drives_for_confidence(alpha: Fraction, delta: Fraction) -> int:
+    """From how many drives a confidence is the default.
+
+    With barely enough, it means covering their very worst error, and the plain rule is cautious.
+    """
+    return math.ceil(units_needed(alpha, delta) * Fraction(40, 29))
+
+
 def allowed_loss(units: int, alpha: Fraction, delta: Fraction | None = None) -> float:
     """The largest sum of the units' losses, each between 0 and 1, that keeps the promise."""
     if delta is None:

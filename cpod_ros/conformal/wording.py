@@ -37,5 +37,9 @@ def chance(alpha: float) -> str:
     return f"with probability at least {percent(1 - alpha)}"
 
 
+def without_confidence(what: str) -> str:
+    return f"With too few labels for that confidence, it holds only on average for a {what}."
+
+
 def tall(min_height: float) -> str:
     return f" at least {min_height:g} px tall" if min_height else ""

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from cpod_ros.conformal.margins import Margins
@@ -28,9 +27,7 @@ from cpod_ros.ros.tools.availability import child_environment, private_network
 
 __all__ = ["OPTIONS", "Demo", "record_drive", "write_model"]  # the last two were released here
 
-# Without the confidence, half of all calibrations would cover a little less than they promise.
-OPTIONS = Options(horizon_ms=200, memory_ms=200, confidence=0.95)
-DRIVES_FOR_CONFIDENCE = 60
+OPTIONS = Options(horizon_ms=200, memory_ms=200)
 NODES_START_S = 90.0
 
 
@@ -53,12 +50,11 @@ class Demo:
 
     def calibrate(self) -> Margins:
         self._detector = Detector(self._model)
-        is_ample = len(self._calibration) >= DRIVES_FOR_CONFIDENCE
         calibrate(
             self._calibration,
             self._detector,
             (),
-            OPTIONS if is_ample else replace(OPTIONS, confidence=None),
+            OPTIONS,
             Inputs(cache=False),
             camera=Camera(MOUNT),
         ).save(self._margins)

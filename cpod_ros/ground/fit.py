@@ -11,7 +11,7 @@ from cpod_ros.conformal.file.schema import MarginsFile
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
-from cpod_ros.conformal.wording import percent, scope_of_objects
+from cpod_ros.conformal.wording import percent, scope_of_objects, without_confidence
 from cpod_ros.errors import CalibrationError
 from cpod_ros.ground.cues import OTHER_HEIGHT_M, allowances_of, group_names
 from cpod_ros.ground.fit_ranges import Request, fit_ranges, nearest_of
@@ -29,6 +29,7 @@ def fit_ground(
     """`positions` has a row of `BoxMessage.positions` for each truth."""
     frames = evidence.frames
     units, ladders, pairs = units_to_try(frames, options), {}, {}
+    required = options.required_confidence
     takes_any = evidence.matches_any_class  # then any box may be about any class
     for name, entry in margins.classes.items():
         # At the risk level each α has its own threshold, and so other boxes to bound.
@@ -38,37 +39,49 @@ def fit_ground(
         own = [
             Ladder(_angles_lacking(p, positions, lens, mount), frames, options) for p in pairs[name]
         ]
-        if all(ladder.serves(units[-1], alpha, None) for ladder in own):
+        if all(ladder.serves(units[-1], alpha, required) for ladder in own):
             ladders[name] = own
     requests = [(ladder, alpha) for own in ladders.values() for ladder in own]
-    unit = first_to_serve(requests, units, None)
+    unit = first_to_serve(requests, units, required)
     if unit is None or len(ladders) < (len(margins.classes) if takes_any else 1):
+        needed = units_needed(exact(alpha), 1 - exact(required) if required else None)
         raise CalibrationError(
-            f"a distance bound at alpha {alpha} needs {units_needed(exact(alpha))} {units[-1]}s "
+            f"a distance bound at alpha {alpha} needs {needed} {units[-1]}s "
             f"with a matched label that has a 3D position{', of each class' * takes_any}"
         )
+    is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
     request = Request(
-        frames, options, unit, alpha, lens, mount, OTHER_HEIGHT_M if takes_any else None
+        frames, options, unit, is_exact, alpha, lens, mount, OTHER_HEIGHT_M if takes_any else None
     )
     fitted = {name: fit_ranges(name, pairs[name], positions, request) for name in ladders}
-    tolerance = {
-        name: max(ladder.limits(unit, alpha, None)[0] for ladder in own) + 1e-9
-        for name, own in ladders.items()
-    }
+    tolerance, confidences = {}, {}
+    for name, own in ladders.items():
+        found = {ladder.confidence(unit, alpha, is_exact) for ladder in own}
+        confidences[name] = confidence = None if None in found else found.pop()
+        tolerance[name] = max(ladder.limits(unit, alpha, confidence)[0] for ladder in own) + 1e-9
+    confidence = next(filter(None, confidences.values()), None)
     if takes_any:
         fitted = dict.fromkeys(fitted, nearest_of(list(fitted.values())))
         tolerance = dict.fromkeys(tolerance, max(tolerance.values()))
     ranges = {name: each for name, each in fitted.items() if each}
-    is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
-    during = f" until {options.horizon_ms:g} ms after the stamp," * bool(options.horizon_ms)
+    during = f" until {options.horizon_ms:g} ms after the stamp," if options.horizon_ms else ""
     text = (
-        f"{'' if is_exact else 'approximately, '}a detected {' or '.join(ladders)} is no nearer "
-        f"than its distance bound{during} with probability at least {percent(1 - alpha)}."
+        f"a detected {' or '.join(ladders)} is no nearer than its distance bound{during} with "
+        f"probability at least {percent(1 - alpha)}."
         + scope_of_objects(unit, len(ladders), "range or kind of cut-off box")
     )
+    if confidence:
+        text = f"with {percent(confidence)} confidence in this calibration, {text}"
+    if not is_exact:
+        text = f"approximately, {text}"
+    for name, own_ranges in fitted.items():
+        text += _in_detail(name, own_ranges)
+        if confidence:
+            text += _where_on_average(name, own_ranges, bool(confidences[name]))
     return GroundModel(
-        promise=text[0].upper() + text[1:] + "".join(_in_detail(*own) for own in fitted.items()),
+        promise=text[0].upper() + text[1:],
         alpha=alpha,
+        confidence=confidence,
         ranges=ranges,
         lens=lens,
         height=mount.height,
@@ -93,6 +106,16 @@ def _in_detail(name: str, ranges: Ranges | None) -> str:
             f"{'; '.join(lacking)}."
         )
     return text
+
+
+def _where_on_average(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
+    if not has_confidence:
+        return f" {without_confidence(name)}"
+    groups = zip(group_names(ranges.edges), allowances_of(ranges), strict=True) if ranges else ()
+    lacking = [
+        title for title, own in groups if own and own.lacks_confidence and not own.by_a_weaker_unit
+    ]
+    return " " + without_confidence(f"{name} that is: {'; '.join(lacking)}") if lacking else ""
 
 
 def _angles_lacking(pairs: Pairs, positions: Floats, lens: Lens, mount: Mount) -> Samples:

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
+from cpod_ros.boxes import Bools, Floats
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.conformal.calibration.ladder import Ladder, units_to_try
 from cpod_ros.conformal.evidence import FrameTable, Pairs
@@ -32,10 +33,16 @@ class Request:
     frames: FrameTable
     options: Options
     unit: Unit
+    is_exact: bool  # with that unit
     alpha: float
     lens: Lens
     mount: Mount
     typical_height: float | None = None  # for all the classes, where the node cannot tell them
+
+
+class Limit(NamedTuple):
+    error: float  # infinite where the labels are too few
+    confidence: float | None
 
 
 class Errors:
@@ -47,21 +54,26 @@ class Errors:
         depth, clearance = labelled(positions[pairs.truth_row], self.cues.side, request.mount)
         self._ahead, self._aside = np.log(self.cues.depth / depth), self.cues.clearance - clearance
 
-    def limits(self, edges: list[float], group: int, unit: Unit) -> tuple[float, float]:
-        """Each is infinite where the group has too few labels."""
-        own, request, limits = self.cues.groups(edges) == group, self._request, []
-        for errors in (self._ahead, self._aside):
-            is_known = np.isfinite(errors)
-            rows = own & is_known
-            enough = MIN_LABELLED_AS_OFTEN * is_known.mean() * own.sum() * (group > len(edges))
-            samples = Samples(errors[rows, None], self._frame[rows], 0.0)
-            ladder, how = (
-                Ladder(samples, request.frames, request.options),
-                (unit, request.alpha, None),
-            )
-            serves = rows.sum() >= max(enough, 1) and ladder.serves(*how)
-            limits.append(round_up(ladder.limits(*how)[0]) if serves else math.inf)
-        return limits[0], limits[1]
+    def limits(self, edges: list[float], group: int, unit: Unit) -> tuple[Limit, Limit]:
+        """Ahead, and to the side."""
+        own, is_cut_off = self.cues.groups(edges) == group, group > len(edges)
+        return (
+            self._limit(self._ahead, own, is_cut_off, unit),
+            self._limit(self._aside, own, is_cut_off, unit),
+        )
+
+    def _limit(self, errors: Floats, own: Bools, is_cut_off: bool, unit: Unit) -> Limit:
+        request, is_known = self._request, np.isfinite(errors)
+        rows = own & is_known
+        enough = MIN_LABELLED_AS_OFTEN * is_known.mean() * own.sum() if is_cut_off else 0
+        samples = Samples(errors[rows, None], self._frame[rows], 0.0)
+        ladder = Ladder(samples, request.frames, request.options)
+        required = request.options.required_confidence
+        if rows.sum() < max(enough, 1) or not ladder.serves(unit, request.alpha, required):
+            return Limit(math.inf, None)
+        is_exact = request.is_exact and unit == request.unit
+        confidence = ladder.confidence(unit, request.alpha, is_exact)
+        return Limit(round_up(ladder.limits(unit, request.alpha, confidence)[0]), confidence)
 
 
 def fit_ranges(
@@ -80,11 +92,14 @@ def fit_ranges(
     def allowance(group: int) -> Allowance | None:
         for unit in units[units.index(request.unit) :]:
             limits = [each.limits(edges, group, unit) for each in errors]
-            ahead, aside = np.max(limits, axis=0).tolist()
+            ahead, aside = (max(each.error for each in own) for own in zip(*limits, strict=True))
             if math.isfinite(ahead):
-                inward, is_weaker = None if math.isinf(aside) else aside, unit != request.unit
+                found = [each for pair in limits for each in pair if math.isfinite(each.error)]
                 return Allowance(
-                    share=math.exp(-ahead), inward_m=inward, by_a_weaker_unit=is_weaker
+                    share=math.exp(-ahead),
+                    inward_m=None if math.isinf(aside) else aside,
+                    by_a_weaker_unit=unit != request.unit,
+                    lacks_confidence=not all(each.confidence for each in found),
                 )
         return None
 
@@ -116,4 +131,5 @@ def _nearest(*allowances: Allowance | None) -> Allowance | None:
         share=min(each.share for each in known),
         inward_m=max(inward) if len(inward) == len(known) else None,
         by_a_weaker_unit=any(each.by_a_weaker_unit for each in known),
+        lacks_confidence=any(each.lacks_confidence for each in known),
     )

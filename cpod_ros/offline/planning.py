@@ -6,12 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpod_ros.conformal.quantiles import allowed_loss, exact, units_needed
+from cpod_ros.conformal.betting import largest_even_loss
+from cpod_ros.conformal.options import DEFAULT_CONFIDENCE
+from cpod_ros.conformal.quantiles import allowed_loss, drives_for_confidence, exact, units_needed
 from cpod_ros.conformal.verdict import units_to_support
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import distinct
 from cpod_ros.offline.pairing.drives import count_drives
 from cpod_ros.recordings.bags.reader import open_bag
+
+DELTA = 1 - exact(DEFAULT_CONFIDENCE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class Plan:
         return math.ceil(2 / exact(self.alpha))
 
     @property
+    def for_confidence(self) -> int:
+        return drives_for_confidence(exact(self.alpha), DELTA)
+
+    @property
     def to_hold_out(self) -> int:
         return units_to_support(self.alpha, is_video=True)
 
@@ -42,9 +50,11 @@ class Plan:
             self.recordings: "these bags",
             self.least: "an exact promise, with margins as wide as nearly the worst error",
             self.usable: "usable margins",
-            units_needed(exact(self.alpha), exact(0.05)): "--confidence 0.95",
-            math.ceil(5 / exact(self.alpha)): "tighter margins",
-            math.ceil(10 / exact(self.alpha)): "nearly the tightest; more buys little",
+            self.for_confidence: "95% confidence in the margins, which widens them",
+            math.ceil(
+                8 / exact(self.alpha)
+            ): "that confidence, with margins about as tight as before",
+            math.ceil(20 / exact(self.alpha)): "tighter margins; more buys little",
         }
         if buys[self.recordings] != "these bags":
             buys[self.recordings] += " (these bags)"
@@ -58,6 +68,8 @@ class Plan:
 
     def covered(self, count: int) -> float | None:
         """The share of the calibration's own objects that margins from so many units hold."""
+        if count >= self.for_confidence:
+            return 1 - largest_even_loss(count, exact(self.alpha), DELTA)
         return 1 - allowed_loss(count, exact(self.alpha)) / count if count >= self.least else None
 
 
@@ -75,7 +87,7 @@ def labels_needed(alpha: float) -> list[tuple[int, str]]:
     steady = math.ceil(alpha * (1 - alpha) * (1.645 / (alpha / 4)) ** 2)
     return [
         (units_needed(risk), "any finite margin"),
-        (units_needed(risk, exact(0.05)), "--confidence 0.95"),
+        (units_needed(risk, DELTA), "95% confidence in the margins"),
         (units_needed(risk / 4), "--combine bonferroni"),
         (steady, f"a true risk within {alpha / 4:.2g} of alpha in nine calibrations of ten"),
     ]

@@ -63,6 +63,7 @@ def error_of(level, trials):
     options, frames, per_frame, measure, expected = LEVELS[level]
     rng = np.random.default_rng(1)
     test = stills(rng, 500, per_frame=per_frame)
+    options = options | {"confidence": None}
     draws = (calibrated(stills(rng, frames, per_frame=per_frame), **options) for _ in range(trials))
     return np.abs(np.mean([measure(m, test).mean(axis=0) for m in draws], axis=0) - expected).max()
 
@@ -103,10 +104,10 @@ def test_the_adaptive_score_keeps_the_promise_with_less_area():
         return replace(evidence, truths=replace(evidence.truths, xyxy=truth))
 
     test, data = draw(3000), [draw(600) for _ in range(12)]
-    adaptive = [calibrated(evidence) for evidence in data]
+    adaptive = [calibrated(evidence, confidence=None) for evidence in data]
     assert {margins.contents.classes["car"].score for margins in adaptive} == {"adaptive"}
     assert np.mean([inside(margins, test) for margins in adaptive]) == pytest.approx(0.9, abs=0.015)
-    plain = calibrated(data[0], score="multiplicative")
+    plain = calibrated(data[0], score="multiplicative", confidence=None)
     tall, taller = (heights(m.apply(test.detections).xyxy).mean() for m in (adaptive[0], plain))
     assert tall < 0.92 * taller
 
@@ -125,22 +126,6 @@ def test_size_bands_hold_for_large_objects_where_one_margin_fails(bands):
         return np.mean([inside(margins, test)[large] for margins in draws])
 
     assert coverage() < 0.88 < 0.89 < coverage(size_bands=bands)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("per_frame", [1, 3])
-def test_confidence_holds_for_nearly_every_calibration(per_frame):
-    rng = np.random.default_rng(4)
-    test = stills(rng, 8000)
-
-    def share_that_fails(**options):
-        draws = (
-            calibrated(stills(rng, 120, per_frame=per_frame), score="multiplicative", **options)
-            for _ in range(100)
-        )
-        return np.mean([inside(margins, test).mean() < 0.9 for margins in draws])
-
-    assert share_that_fails(confidence=0.95) <= 0.08 < 0.2 < share_that_fails()
 
 
 def video(rng, recordings):
@@ -193,7 +178,8 @@ def test_the_risk_level_bounds_the_loss_with_missed_objects(loss):
     world = {"per_frame": 3, "missed": 0.04, "faint": True}
     test, risks = stills(rng, 400, **world), []
     for _ in range(15):
-        margins = calibrated(stills(rng, 200, **world), 0.0, level="risk", alpha=0.2, loss=loss)
+        options = {"level": "risk", "alpha": 0.2, "loss": loss, "confidence": None}
+        margins = calibrated(stills(rng, 200, **world), 0.0, **options)
         result, lost, size = margins.apply(test.detections), np.ones(1200), np.ones(1200)
         rows = test.truth_of[result.rows]
         truth = test.truths.xyxy[rows]

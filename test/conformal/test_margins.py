@@ -51,7 +51,7 @@ def test_only_calibrated_classes_and_scores_get_a_safety_box(saved):
     [
         (lambda text: text[: text.index("checksum")], "edited or cut off"),
         (lambda text: text.replace("alpha: 0.1", "alpha: 0.01"), "edited or cut off"),
-        (lambda text: text.replace("version: 2", "version: 7"), "format version 7"),
+        (lambda text: text.replace("version: 3", "version: 7"), "format version 7"),
         (
             lambda text: text.replace("score: adaptive", "score: magic"),
             "damaged at 'classes.car.score'",

@@ -107,8 +107,9 @@ def test_the_sentence_names_what_is_promised_one_by_one():
 
 
 def test_a_promise_about_the_frames_of_several_classes_reads_as_english():
-    method = calibrated(stills(np.random.default_rng(0), 100), level="image").contents.method
-    text = promise(method.model_copy(update={"level": "risk"}), {"person": 0.1, "car": 0.1}, True)
+    margins = calibrated(stills(np.random.default_rng(0), 100), level="image", confidence=None)
+    method, rules = margins.contents.method, dict.fromkeys(["person", "car"], margins.rules["car"])
+    text = promise(method.model_copy(update={"level": "risk"}), rules, True)
     assert text == (
         "On average at least 90% of the person or car objects in a frame lie inside the safety "
         "boxes, counting those that the detector missed. That holds for each class by itself, for "

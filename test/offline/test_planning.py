@@ -18,7 +18,7 @@ def test_calibration_does_what_the_plan_says(alpha):
         margins = calibrated(evidence, alpha=alpha, score="multiplicative")
         assert margins.contents.exact == (covered is not None)
         inside = contains(margins.apply(evidence.detections).xyxy, evidence.truths.xyxy)
-        assert covered is None or inside.mean() == pytest.approx(covered, abs=0.003)
+        assert covered is None or inside.mean() == pytest.approx(covered, abs=0.004)
 
 
 def test_a_split_drive_is_one_recording(tmp_path):

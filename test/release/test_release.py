@@ -17,6 +17,7 @@ from cpod_ros.demo.street import drive
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))
+CHANGED_DEFAULTS = {"--confidence": "auto"}  # CHANGELOG.md says why
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -101,7 +102,8 @@ def test_commands_keep_their_flags_defaults_and_choices(release):
     now = commands()
     for command, flags in recorded(release)["commands"].items():
         for flag, before in flags.items():
-            assert now[command][flag]["default"] == before["default"], (command, flag)
+            default = CHANGED_DEFAULTS.get(flag, before["default"])
+            assert now[command][flag]["default"] == default, (command, flag)
             assert set(before["choices"]) <= set(now[command][flag]["choices"]), (command, flag)
 
 

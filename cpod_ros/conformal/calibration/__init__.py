@@ -22,7 +22,7 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
-from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.conformal.quantiles import drives_for_confidence, exact, units_needed
 from cpod_ros.conformal.scores import SCORES
 from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.scales import Scaling
@@ -52,13 +52,18 @@ def calibrate_evidence(
         raise CalibrationError(f"alpha '{options.alpha}' names no risk for {', '.join(lacking)}")
     classes = [evidence.of_class(name, options.min_height) for name in evidence.classes]
     samples = [level_of(options).sample_frames(data.above(threshold)) for data in classes]
-    least = max(_units_needed(min(own), options) for own in alphas.values())
+    needed, with_confidence = {}, set()
+    for (name, own), frame in zip(alphas.items(), samples, strict=True):
+        needed[name] = max(USUAL_UNITS, _units_needed(min(own), options))
+        if for_confidence := _units_to_keep_for_confidence(own, frames, frame, options):
+            needed[name] = max(needed[name], for_confidence)
+            with_confidence.add(name)
 
     *preferred, last = _splits_to_try(frames, samples, options)
     for split_by in (*preferred, last):
         try:
-            split = split_frames(classes, options, split_by, threshold, max(USUAL_UNITS, least))
-            scores = choose_scores(evidence, split, options, threshold, least)
+            split = split_frames(classes, options, split_by, threshold, needed)
+            scores = choose_scores(evidence, split, options, threshold, with_confidence)
             network = fit_network(evidence, split, scores, threshold, options.two_sided)
             scalings = {name: Scaling(score, Fits(network)) for name, score in scores.items()}
             done = [
@@ -73,12 +78,14 @@ def calibrate_evidence(
 
     method = _method(options, unit, evidence.match_iou, teacher)
     exactness = exactness_of(done, frames, samples, unit, split_by, options)
-    first_alphas = {name: own[0] for name, own in alphas.items()}
+    if not any(c.has_confidence(unit, exactness.is_exact) for c in done):
+        method = method.model_copy(update={"confidence": None})
     entries = {c.name: c.margins(method, exactness.is_exact) for c in done}
+    first_rules = {name: entry.rules[0] for name, entry in entries.items()}
     has_bands = any(entry.band_edges for entry in entries.values())
     contents = MarginsFile(
         promise=promise(
-            method, first_alphas, exactness.is_exact, has_bands, len(frames.resolutions)
+            method, first_rules, exactness.is_exact, has_bands, len(frames.resolutions)
         ),
         labels="model-labelled" if teacher else "given",
         not_covered=not_covered(method, has_bands, len(frames.resolutions)),
@@ -94,7 +101,7 @@ def calibrate_evidence(
         classes=entries,
         adaptive=network,
         tracking=tracking,
-        curves={c.name: c.curves(unit) for c in done},
+        curves={c.name: c.curves(unit, exactness.is_exact) for c in done},
         source=source or Source(),
     )
     return Margins(contents)
@@ -105,6 +112,7 @@ def _method(options: Options, unit: Unit, match_iou: float, teacher: Teacher | N
         name: getattr(options, name) for name in Method.model_fields if hasattr(options, name)
     }
     decided = {"unit": unit.name, "block_seconds": unit.seconds, "match_iou": match_iou}
+    decided |= {"confidence": options.wanted_confidence}
     return Method.model_validate(shared | decided | {"teacher": teacher})
 
 
@@ -122,9 +130,24 @@ def _check_resolutions(frames: FrameTable, options: Options) -> None:
 
 
 def _units_needed(alpha: float, options: Options) -> int:
-    level, confidence = level_of(options), options.confidence
+    level, confidence = level_of(options), options.required_confidence
     delta = None if confidence is None else (1 - exact(confidence)) / level.quantiles
     return units_needed(exact(alpha) / level.alpha_shares, delta)
+
+
+def _units_to_keep_for_confidence(
+    alphas: list[float], frames: FrameTable, frame: Ints, options: Options
+) -> int:
+    """For the smallest α at which a class with samples in these frames can have one; or 0."""
+    level, confidence = level_of(options), options.wanted_confidence
+    if confidence is None:
+        return 0
+    count = Unit("recording" if frames.is_video else "frame").count(frames, frame)
+    delta = (1 - exact(confidence)) / level.quantiles
+    is_strict = frames.is_video and not options.required_confidence
+    enough = drives_for_confidence if is_strict else units_needed
+    shares = [exact(alpha) / level.alpha_shares for alpha in alphas]
+    return max((units_needed(s, delta) for s in shares if count >= enough(s, delta)), default=0)
 
 
 def _splits_to_try(frames: FrameTable, samples: list[Ints], options: Options) -> list[Unit]:
@@ -143,7 +166,7 @@ def _splits_to_try(frames: FrameTable, samples: list[Ints], options: Options) ->
 def _strongest_unit(classes: list[ClassCalibration], frames: FrameTable, options: Options) -> Unit:
     units = units_to_try(frames, options)
     is_surely_video = frames.is_video and frames.known_by != "nothing"
-    if options.confidence and is_surely_video and options.unit in ("frame", "object"):
+    if options.required_confidence and is_surely_video and options.unit in ("frame", "object"):
         raise CalibrationError(
             "--confidence needs independent units, and these frames are video: "
             "use --unit recording or --unit block"
@@ -153,12 +176,12 @@ def _strongest_unit(classes: list[ClassCalibration], frames: FrameTable, options
         needed = _units_needed(alpha, options)
         if options.unit == "recording":
             each.check_count(units[0], needed, credit=frames.joined_bags)
-        elif options.confidence and is_surely_video and options.unit == "auto":
+        elif options.required_confidence and is_surely_video and options.unit == "auto":
             each.check_count(Unit("block", BLOCK_SECONDS[-1]), needed, credit=frames.joined_bags)
         if not level_of(options).is_per_box:
             needed = max(needed, units_needed(exact(alpha), MISSES_DELTA))
         each.check_count(units[-1], needed)
     requests = [(ladder, min(each.alphas)) for each in classes for ladder in each.ladders]
-    if unit := first_to_serve(requests, units, options.confidence):
+    if unit := first_to_serve(requests, units, options.required_confidence):
         return unit
     raise next(filter(None, (each.refusal() for each in classes)))

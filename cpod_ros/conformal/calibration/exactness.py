@@ -37,7 +37,7 @@ def exactness_of(
             "--unit recording keeps them apart.",
         )
     shapings = [each.shaping for each in classes if each.shaping]
-    is_shape_exact = not options.confidence and all(each.fold == unit for each in shapings)
+    is_shape_exact = not options.required_confidence and all(each.fold == unit for each in shapings)
     if shapings and not is_shape_exact and (unit == RECORDING or not frames.is_video):
         return Exactness(
             False,

@@ -29,15 +29,16 @@ class TooFewSamples(CalibrationError):
 
 
 def choose_scores(
-    evidence: Evidence, split: Split, options: Options, threshold: float, needed: int
+    evidence: Evidence, split: Split, options: Options, threshold: float, with_confidence: set[str]
 ) -> dict[str, ScoreName]:
-    """`needed` is the least number of units for the smallest α."""
+    """`with_confidence` has the classes whose recordings are enough for a confidence."""
     if options.score != "auto":
         return dict.fromkeys(evidence.classes, options.score)
     scores = dict.fromkeys(evidence.classes, level_of(options).plain_score)
     for name in evidence.classes:
         data = evidence.of_class(name, options.min_height).above(threshold)
-        if _suits_a_shape(data.with_lookalikes(), options, needed):
+        # Leaving folds out proves nothing about one calibration, so a shape would cost it that.
+        if name not in with_confidence and _suits_a_shape(data.with_lookalikes(), options):
             scores[name] = "shaped"
     if split.may_adapt:
         tightest = _cross_fitted_choice(evidence, split, threshold, options.two_sided)
@@ -47,14 +48,12 @@ def choose_scores(
     return scores
 
 
-def _suits_a_shape(data: ClassEvidence, options: Options, needed: int) -> bool:
+def _suits_a_shape(data: ClassEvidence, options: Options) -> bool:
     frames, frame = data.whole.frames, data.whole.detection_frame[data.matched_rows()]
     recordings = Unit("recording").count(frames, frame)
-    # Leaving folds out proves nothing about one calibration, and exactness comes first.
-    would_cost_exactness = options.confidence and recordings >= needed
     is_possible = level_of(options).is_per_box and not options.two_sided
     is_little_video = frames.is_video and recordings <= MAX_FOLDS and len(frame) >= MIN_SHAPE_PAIRS
-    return is_possible and is_little_video and not would_cost_exactness
+    return is_possible and is_little_video
 
 
 def fit_network(

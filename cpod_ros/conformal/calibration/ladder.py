@@ -18,6 +18,7 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import (
     ROUNDING,
     allowed_escapes,
+    drives_for_confidence,
     exact,
     unit_weights,
     units_needed,
@@ -59,6 +60,7 @@ class Rung:
         self.unit, self._samples, self._frames, self._firm_from = unit, samples, frames, firm_from
         self._ranked = samples.ranked(frames, unit)
         self.units, self.missed = self._ranked[0].units, self._ranked[0].missed
+        self.has_one_score_each = self._ranked[0].has_one_score_each
 
     def serves(self, alpha: float, confidence: float | None, units: int | None = None) -> bool:
         """With `units`, whether that many units like these would."""
@@ -120,7 +122,7 @@ class Rung:
     def _allowed(self, alpha: float, confidence: float | None, units: int) -> float:
         """Whatever the scores are."""
         budget = self._samples.budget(alpha, confidence)
-        return allowed_escapes(units, self._ranked[0].has_one_score_each, *budget)
+        return allowed_escapes(units, self.has_one_score_each, *budget)
 
 
 class Ladder:
@@ -140,6 +142,19 @@ class Ladder:
         # Parts of one video miss alike, so they cannot vouch for what whole videos miss.
         stronger = self._down_to(unit)[:-1] if self._frames.is_video else []
         return not any(rung.may_miss_more_than(alpha) for rung in stronger)
+
+    def confidence(self, unit: Unit, alpha: float, is_exact: bool) -> float | None:
+        """The one that the user named; or else the default, if these samples allow it."""
+        wanted, rung = self._options.wanted_confidence, self.rung(unit)
+        if wanted is None or self._options.required_confidence:
+            return wanted
+        if not is_exact or not self.serves(unit, alpha, wanted):
+            return None
+        if self._frames.is_video and not rung.has_one_score_each:
+            share, delta = self.samples.budget(alpha, wanted)
+            assert delta
+            return wanted if rung.units >= drives_for_confidence(share, delta) else None
+        return wanted
 
     def limits(self, unit: Unit, alpha: float, confidence: float | None) -> list[float]:
         """For each column, the largest score that passes."""

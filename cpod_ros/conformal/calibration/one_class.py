@@ -63,6 +63,10 @@ class ClassCalibration:
         """One for each size band."""
         return [Ladder(each, self._frames, self._options) for each in self._samples(self._data)]
 
+    def has_confidence(self, unit: Unit, is_exact: bool) -> bool:
+        """At any of its α's."""
+        return any(self._confidence(unit, alpha, is_exact) for alpha in self.alphas)
+
     def margins(self, method: Method, is_exact: bool) -> ClassMargins:
         unit, rules = Unit(method.unit, method.block_seconds), []
         bands, resolutions = bool(self._edges), len(self._frames.resolutions)
@@ -70,22 +74,23 @@ class ClassCalibration:
         for alpha, paper in zip(self.alphas, papers, strict=True):
             solutions, lucks = [], []
             for ladder in self.ladders:
-                limits = ladder.limits(unit, alpha, method.confidence)
+                limits = self._limits(ladder, unit, alpha, is_exact)
                 solution = ladder.samples.solution(limits)
                 assert solution  # the unit was chosen because it serves every α
                 solutions.append(solution)
                 lucks.append(luck_range(ladder.samples, limits, self._frames, unit))
             known = [luck for luck in lucks if luck]
-            rules.append(
-                Rule(
-                    alpha=alpha,
-                    promise=promise(method, {self.name: alpha}, is_exact, bands, resolutions),
-                    score_threshold=solutions[0].threshold,
-                    quantiles=[solution.q for solution in solutions],
-                    paper_px=paper.q if paper else None,
-                    luck=min(known) if len(known) == len(lucks) else None,
-                )
+            rule = Rule(
+                alpha=alpha,
+                promise="",
+                score_threshold=solutions[0].threshold,
+                quantiles=[solution.q for solution in solutions],
+                paper_px=paper.q if paper else None,
+                luck=min(known) if len(known) == len(lucks) else None,
+                lacks_confidence=self._confidence(unit, alpha, is_exact) != method.confidence,
             )
+            text = promise(method, {self.name: rule}, is_exact, bands, resolutions)
+            rules.append(rule.model_copy(update={"promise": text}))
         return ClassMargins(
             truths=len(self._all.truth_rows),
             matched=len(self._all.above(rules[0].score_threshold).matched_rows()),
@@ -97,13 +102,14 @@ class ClassCalibration:
             shape=self.shaping.shape if self.shaping else None,
         )
 
-    def curves(self, unit: Unit) -> dict[LevelName, Curve]:
+    def curves(self, unit: Unit, is_exact: bool) -> dict[LevelName, Curve]:
         names = self._level.curves or [self._options.level]
-        return {name: self._curve(name, unit) for name in names}
+        confidence = self._confidence(unit, self.alphas[0], is_exact)
+        return {name: self._curve(name, unit, confidence) for name in names}
 
     def recordings_missing(self) -> int:
         """How many more would let recordings be the unit."""
-        recording, confidence = Unit("recording"), self._options.confidence
+        recording, confidence = Unit("recording"), self._options.required_confidence
         rungs = [ladder.rung(recording) for ladder in self.ladders]
         missing = max(r.units_needed(min(self.alphas), confidence) - r.units for r in rungs)
         # Of new recordings, the same share would go to fitting.
@@ -115,13 +121,13 @@ class ClassCalibration:
         """Why not even the weakest unit will do for this class, if it does not."""
         unit, alpha = units_to_try(self._frames, self._options)[-1], min(self.alphas)
         for ladder, band in zip(self.ladders, band_names(self._edges), strict=True):
-            if ladder.serves(unit, alpha, self._options.confidence):
+            if ladder.serves(unit, alpha, self._options.required_confidence):
                 continue
             rung = ladder.rung(unit)
             if rung.missed:
                 return CalibrationError(self._why_uncovered(ladder, alpha))
             group = f"{self.name} of {band}" if band else self.name
-            needed = rung.units_needed(alpha, self._options.confidence)
+            needed = rung.units_needed(alpha, self._options.required_confidence)
             return self._too_few(group, unit, needed, rung.units)
         return None
 
@@ -129,7 +135,19 @@ class ClassCalibration:
     def _samples(self) -> Sampler:
         return self._level.sampler(self._setup)
 
-    def _curve(self, name: LevelName, unit: Unit) -> Curve:
+    def _confidence(self, unit: Unit, alpha: float, is_exact: bool) -> float | None:
+        """The one that every size band allows. A shape is proved for the average only."""
+        is_exact = is_exact and not self.shaping
+        found = {ladder.confidence(unit, alpha, is_exact) for ladder in self.ladders}
+        return None if None in found else found.pop()
+
+    def _limits(self, ladder: Ladder, unit: Unit, alpha: float, is_exact: bool) -> list[float]:
+        """Never below those of a larger α, which may have a confidence where this one has none."""
+        looser = [each for each in self.alphas if each >= alpha]
+        limits = [ladder.limits(unit, a, self._confidence(unit, a, is_exact)) for a in looser]
+        return [max(column) for column in zip(*limits, strict=True)]
+
+    def _curve(self, name: LevelName, unit: Unit, confidence: float | None) -> Curve:
         level, setup = LEVELS[name](self._options), replace(self._setup, band_edges=[])
         if name == self._options.level and not self._edges:
             samples = self.ladders[0].samples
@@ -138,7 +156,7 @@ class ClassCalibration:
         else:  # only for comparison, so it gets the plain score and few frames
             setup = replace(setup, scaling=Scaling(level.plain_score))
             (samples,) = level.sampler(setup)(self._all.thinned())
-        found = samples.solutions(self._frames, unit, CURVE_ALPHAS, self._options.confidence)
+        found = samples.solutions(self._frames, unit, CURVE_ALPHAS, confidence)
         points = [(a, s.threshold, *s.q) for a, s in zip(CURVE_ALPHAS, found, strict=True) if s]
         return Curve(score=setup.scaling.score, points=points)
 
@@ -160,7 +178,7 @@ class ClassCalibration:
         return TooFewSamples(
             f"{group}: too few samples for alpha {alpha}: it needs {needed} {what} and has "
             f"{count}{spent}; add data or raise --alpha"
-            + ", or leave out --confidence" * bool(self._options.confidence)
+            + ", or leave out --confidence" * bool(self._options.required_confidence)
             + ", or leave it out of --classes" * is_one_of_several
         )
 
@@ -169,7 +187,7 @@ class ClassCalibration:
         options, units = self._options, units_to_try(self._frames, self._options)
 
         def serves(ladder: Ladder, alpha: float) -> bool:
-            return first_to_serve([(ladder, alpha)], units, options.confidence) is not None
+            return first_to_serve([(ladder, alpha)], units, options.required_confidence) is not None
 
         rung = ladder.rung(units[-1])
         share, cures = rung.missed / rung.units, []

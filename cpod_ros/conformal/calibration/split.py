@@ -37,9 +37,13 @@ class Split:
 
 
 def split_frames(
-    classes: list[ClassEvidence], options: Options, unit: Unit, threshold: float, needed: int
+    classes: list[ClassEvidence],
+    options: Options,
+    unit: Unit,
+    threshold: float,
+    needed: dict[str, int],
 ) -> Split:
-    """`needed` is the least number of units for the smallest α."""
+    """`needed` is the least number of units that each class's promises take."""
     evidence, level = classes[0].whole, level_of(options)
     confident = {data.name: data.above(threshold) for data in classes}
     sample_frames = {name: level.sample_frames(data) for name, data in confident.items()}
@@ -57,7 +61,7 @@ def split_frames(
     left = {name: frame[held[name][frame]] for name, frame in sample_frames.items()}
     may_adapt = list(confident) if must_adapt else []
     if options.score == "auto" and level.is_per_box and _is_separable(evidence, unit):
-        may_adapt = [n for n in confident if _is_ample(evidence, left[n], unit, options, needed)]
+        may_adapt = [n for n in confident if _is_ample(evidence, left[n], unit, options, needed[n])]
     if evidence.matches_any_class and len(may_adapt) < len(confident):
         may_adapt = []  # the classes share one score
     if may_adapt:

@@ -18,6 +18,7 @@ class Allowance(Record):
     share: float = Field(gt=0)  # of the estimated depth
     inward_m: float | None  # to take off the estimated clearance to the side, if that was labelled
     by_a_weaker_unit: bool = False  # than the promise names, which makes it approximate
+    lacks_confidence: bool = False  # the promise has one, but these labels were too few for it
 
 
 class Ranges(Record):
@@ -38,6 +39,7 @@ class Ranges(Record):
 class GroundModel(Record):
     promise: str
     alpha: float
+    confidence: float | None = None
     lens: Lens
     height: float
     pitch: float

@@ -20,7 +20,7 @@ from cpod_ros.fingerprint import Fingerprint, ModelFingerprint
 from cpod_ros.record import Record
 
 FORMAT = "cpod-margins"
-VERSION = 2
+VERSION = 3
 
 LabelKind = Literal["given", "model-labelled"]
 Risk = Annotated[float, Field(gt=0, lt=1)]
@@ -36,6 +36,7 @@ class Rule(Record):
     quantiles: list[Sides]  # a row for each size band
     paper_px: Sides | None  # the paper's margins from the same data, for comparison
     luck: tuple[float, float] | None = None  # of true coverage, in nine calibrations of ten
+    lacks_confidence: bool = False  # the method has one, but these samples were too few for it
 
 
 class Curve(Record):
@@ -115,7 +116,7 @@ class Source(Record):
 
 class MarginsFile(Record):
     format: Literal["cpod-margins"] = "cpod-margins"
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     promise: str
     labels: LabelKind = "given"
     not_covered: list[str]

@@ -51,7 +51,7 @@ def read_margins(path: Path) -> MarginsFile:
         )
     stated = data.pop("checksum", None)
     try:
-        # Version 2 only adds keys, and their defaults are what version 1 meant.
+        # Later versions only add keys, and their defaults are what earlier ones meant.
         contents = MarginsFile.model_validate(data | {"version": VERSION})
         intact = stated == checksum(data)
     except ValidationError as error:

@@ -59,16 +59,15 @@ class Answer:
 
 def claims_of(summary: Summary, margins: Margins) -> list[Claim]:
     contents, classes = margins.contents, summary.classes
-    alphas = {name: own.alpha for name, own in classes.items()}
-    if len(alphas) > MOST_NAMES and len(set(alphas.values())) == 1:
-        alphas = {
-            f"object of one class (each of the {len(alphas)} by itself)": max(alphas.values())
-        }
+    rules = margins.rules
+    kinds = {(rule.alpha, rule.lacks_confidence): rule for rule in rules.values()}
+    if len(rules) > MOST_NAMES and len(kinds) == 1:
+        rules = {f"object of one class (each of the {len(rules)} by itself)": kinds.popitem()[1]}
     has_bands = any(entry.band_edges for entry in contents.classes.values())
     instant = contents.method.model_copy(update={"horizon_ms": 0.0})
     boxes = Claim(
         "Boxes",
-        promise(instant, alphas, contents.exact, has_bands, len(contents.resolutions)),
+        promise(instant, rules, contents.exact, has_bands, len(contents.resolutions)),
         {name: Finding.of(own.at_stamp or own.promised) for name, own in classes.items()},
     )
     horizon = Claim(

@@ -89,7 +89,7 @@ def test_each_class_takes_its_own_alphas_first():
 def test_no_recording_is_both_fitted_and_calibrated_on(rng):
     evidence = drives(rng, 60, 10)
     chosen = split_frames(
-        [evidence.of_class("car")], Options(score="adaptive"), Unit("recording"), 0.5, 9
+        [evidence.of_class("car")], Options(score="adaptive"), Unit("recording"), 0.5, {"car": 9}
     )
     fitted, kept = (
         set(evidence.frames.recording[f]) for f in (chosen.fitting, chosen.calibration("car"))
@@ -115,7 +115,8 @@ def test_a_rare_class_keeps_its_frames_from_the_shared_network(rng):
     ]
     evidence = replace(evidence, detections=named[0], truths=named[1])
     classes = [evidence.of_class(name) for name in ("person", "car")]
-    chosen = split_frames(classes, Options(score="adaptive"), Unit("frame"), 0.5, 9)
+    needed = {"person": 9, "car": 9}
+    chosen = split_frames(classes, Options(score="adaptive"), Unit("frame"), 0.5, needed)
     assert chosen.calibration("person").sum() > 2 * chosen.calibration("car").sum()
     for data in classes:
         assert not chosen.fitting[data.within(chosen.calibration(data.name)).pairs().frame].any()

@@ -14,7 +14,8 @@ def true_coverage(margins):
 
 
 def of_stills(seed, count):
-    return calibrated(stills(np.random.default_rng(seed), count), score="multiplicative")
+    evidence = stills(np.random.default_rng(seed), count)
+    return calibrated(evidence, score="multiplicative", confidence=None)
 
 
 def test_for_independent_samples_it_is_the_beta_law_of_the_quantiles_rank():

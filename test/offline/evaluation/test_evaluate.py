@@ -71,7 +71,7 @@ def test_the_measure_of_each_level_is_what_a_count_of_the_replayed_boxes_gives(c
         for index, message in enumerate(read_golden(Path("out")))
     ]
     measured = json.loads(Path("e.json").read_text())["classes"]["car"]["promised"]["value"]
-    assert measured == pytest.approx(recounted(level, frames)) and 0.6 < measured < 0.8
+    assert measured == pytest.approx(recounted(level, frames)) and 0.7 < measured < 0.85
 
 
 @pytest.mark.slow
