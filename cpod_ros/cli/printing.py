@@ -180,8 +180,9 @@ def print_evaluation(summary: "Summary") -> None:
 
 def _print_distance(distance: "Distance") -> None:
     print(
-        f"  Distance: {distance.evidence.upper()}. {distance.held_by_unit:.1%} were no nearer than "
-        f"their bound, which is typically {distance.median_ratio:.0%} of the true distance."
+        f"  Distance: {distance.evidence.upper()}. {distance.held_by_unit:.1%} "
+        f"({distance.interval[0]:.1%} to {distance.interval[1]:.1%}) were no nearer than their "
+        f"bound, which is typically {distance.median_ratio:.0%} of the true distance."
     )
     groups = distance.by_group
     for title, part in groups.items():
@@ -203,6 +204,6 @@ def print_plan(plan: "Plan") -> None:
     print(
         f"The nearer that share comes to {1 - plan.alpha:.1%}, the tighter the boxes. More frames "
         "of a recording buy little,\nunless a class is rare: only recordings in which it is "
-        f"detected count. To show that the promise\nholds, label about {plan.to_hold_out} other "
+        f"detected count. To test the promise,\nlabel about {plan.to_hold_out} other "
         "recordings as well."
     )

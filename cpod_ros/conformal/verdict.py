@@ -1,7 +1,7 @@
-"""What held-out data say of a promise: supported, contradicted, or too little evidence."""
+"""What held-out data say of a promise. The verdict only puts their interval into a word."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from cpod_ros.conformal.estimates import TAIL, Estimate, Outcomes, estimate
@@ -9,10 +9,11 @@ from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.file.schema import Method
 from cpod_ros.conformal.units import Unit
 
-Verdict = Literal["supported", "contradicted", "too little evidence"]
+Verdict = Literal["contradicted", "too little evidence", "consistent", "supported"]
+FAVOURABLE: tuple[Verdict, ...] = ("consistent", "supported")
 MAX_SHORTFALL = 0.1
-# About how many independent draws support a kept promise, times the shortfall to rule out.
-RECORDINGS_TO_SUPPORT, STILLS_TO_SUPPORT = 2, 7
+# About how many independent draws show that a kept promise is consistent, times the shortfall.
+RECORDINGS_TO_JUDGE, STILLS_TO_JUDGE = 2, 7
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,23 @@ def judging_unit(method: Method, frames: FrameTable) -> Unit:
     return Unit(method.unit, method.block_seconds)
 
 
-def least_to_support(alpha: float) -> float:
-    """Data support a promise when they rule out twice its risk, and ten points more than it.
-
-    Ruling out any shortfall would take endless data, since margins aim at the promise itself.
-    """
+def least_if_consistent(alpha: float) -> float:
+    """An interval says little until it rules out twice the risk, and ten points more than it."""
     return 1 - alpha - min(alpha, MAX_SHORTFALL)
 
 
-def units_to_support(alpha: float, is_video: bool) -> int:
-    draws = RECORDINGS_TO_SUPPORT if is_video else STILLS_TO_SUPPORT
+def units_to_judge(alpha: float, is_video: bool) -> int:
+    draws = RECORDINGS_TO_JUDGE if is_video else STILLS_TO_JUDGE
     return math.ceil(draws / min(alpha, MAX_SHORTFALL))
+
+
+def verdict_of(interval: tuple[float, float], alpha: float) -> Verdict:
+    low, high = interval
+    if high < 1 - alpha:
+        return "contradicted"
+    if low >= 1 - alpha:
+        return "supported"
+    return "consistent" if low >= least_if_consistent(alpha) else "too little evidence"
 
 
 def judge(
@@ -51,10 +58,8 @@ def judge(
     frames: FrameTable,
     unit: Unit,
     alpha: float,
-    luck_samples: float = math.inf,
     clusters: Unit | None = None,
 ) -> Judgement:
-    """`luck_samples` is the calibration's effective size, if the promise allows it its luck."""
     estimates = {name: estimate(part, frames, unit, clusters) for name, part in parts.items()}
     found = {name: each for name, each in estimates.items() if each}
     if not found:
@@ -64,15 +69,5 @@ def judge(
     tail = TAIL / len(parts)
     low = min(each.interval()[0] if each else 0.0 for each in estimates.values())
     high = min(each.interval(tail)[1] for each in found.values())
-    chances = (_widened(each, luck_samples).chance_given(1 - alpha) for each in found.values())
-    p_value = min(min(chances) * len(parts), 1.0)
-    verdict: Verdict = "too little evidence"
-    if p_value < TAIL:
-        verdict = "contradicted"
-    elif low >= least_to_support(alpha):
-        verdict = "supported"
-    return Judgement(verdict, worst, found[worst], (low, high), p_value)
-
-
-def _widened(found: Estimate, luck_samples: float) -> Estimate:
-    return replace(found, effective_samples=1 / (1 / found.effective_samples + 1 / luck_samples))
+    p_value = min(min(each.chance_given(1 - alpha) for each in found.values()) * len(parts), 1.0)
+    return Judgement(verdict_of((low, high), alpha), worst, found[worst], (low, high), p_value)

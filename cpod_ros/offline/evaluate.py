@@ -73,11 +73,16 @@ class Evaluation:
 
     def requiring(self, *requirements: str) -> "Evaluation":
         """With what `--require` takes, for `checks`, `answer` and the report."""
-        return replace(self, gate=Gate.of(requirements))
+        gate = replace(self.gate, requirements=Gate.of(requirements).requirements)
+        return replace(self, gate=gate)
 
     @property
     def checks(self) -> list[Check]:
         return self.gate.checks(self.figures)
+
+    @property
+    def passes(self) -> bool:
+        return not any(check.failures for check in self.checks)
 
     @property
     def answer(self) -> Answer:

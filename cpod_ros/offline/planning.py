@@ -9,7 +9,7 @@ from pathlib import Path
 from cpod_ros.conformal.betting import largest_even_loss
 from cpod_ros.conformal.options import DEFAULT_CONFIDENCE
 from cpod_ros.conformal.quantiles import allowed_loss, drives_for_confidence, exact, units_needed
-from cpod_ros.conformal.verdict import units_to_support
+from cpod_ros.conformal.verdict import units_to_judge
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import distinct
 from cpod_ros.offline.pairing.drives import count_drives
@@ -42,7 +42,7 @@ class Plan:
 
     @property
     def to_hold_out(self) -> int:
-        return units_to_support(self.alpha, is_video=True)
+        return units_to_judge(self.alpha, is_video=True)
 
     def choices(self) -> list[tuple[int, int, float | None, str]]:
         """Recordings, frames in all, the share that the margins must cover, and what that buys."""

@@ -36,6 +36,18 @@ def test_a_side_that_fails_in_the_sparse_frames_is_found():
     assert (result.verdict, result.part) == ("contradicted", "top side")
 
 
+@pytest.mark.parametrize("count", [10, 60, 300, 1500])
+def test_no_verdict_says_more_than_its_interval(count):
+    frames = stills(np.random.default_rng(0), count).frames
+    for held in range(count // 2, count + 1, count // 100 + 1):
+        outcomes = Outcomes((np.arange(count) < held) * 1.0, np.arange(count))
+        result = judge({"": outcomes}, frames, Unit("frame"), 0.1)
+        low, high = result.interval
+        assert (result.verdict == "supported") == (low >= 0.9)
+        assert (result.verdict == "contradicted") == (high < 0.9) == (result.p_value < 0.025)
+        assert (result.verdict == "consistent") == (0.8 <= low < 0.9 <= high)
+
+
 def test_each_size_band_is_judged_and_one_without_samples_is_not_supported():
     rng = np.random.default_rng(1)
     margins = calibrated(stills(rng, 600), score="multiplicative", size_bands=(180.0,))
@@ -50,7 +62,7 @@ def test_each_size_band_is_judged_and_one_without_samples_is_not_supported():
 
 @pytest.mark.parametrize(
     ("recordings", "verdict"),
-    [(1, "too little evidence"), (5, "too little evidence"), (20, "supported")],
+    [(1, "too little evidence"), (5, "too little evidence"), (20, "consistent"), (40, "supported")],
 )
 def test_flawless_video_supports_a_promise_only_with_enough_recordings(recordings, verdict):
     recording = np.repeat(np.arange(recordings), 600)

@@ -8,13 +8,16 @@ from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.promise import promise
 from cpod_ros.conformal.verdict import Verdict
+from cpod_ros.conformal.wording import percent
 from cpod_ros.offline.evaluation.figures import Distance, Interval, Promised, Share, Summary
+from cpod_ros.offline.evaluation.gate import PROMISE_CHECK
 from cpod_ros.offline.junit import Check
 
 MOST_NAMES = 4
 Tone = Literal["good", "unsure", "bad"]
 TONES: dict[Verdict, Tone] = {
-    "contradicted": "bad", "too little evidence": "unsure", "supported": "good",
+    "contradicted": "bad", "too little evidence": "unsure", "consistent": "unsure",
+    "supported": "good",
 }  # fmt: skip
 
 
@@ -31,6 +34,11 @@ class Finding:
     def of(cls, figures: Promised | Distance) -> "Finding":
         value = figures.value if isinstance(figures, Promised) else figures.held_by_unit
         return cls(figures.target, value, figures.interval, figures.evidence)
+
+    @property
+    def lowest(self) -> float:
+        """That the data allow."""
+        return self.interval[0] if self.interval else 0.0
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,7 @@ def may_ship(
     against = _about(claims, "contradicted", "These data contradict the {} for {}.")
     if shared := summary.frames_shared_with_calibration:
         against.append(f"This is not held-out evidence: {shared} frames were used for calibration.")
-    if failed := [check.name for check in checks if check.failures]:
+    if failed := [each.name for each in checks if each.failures and each.name != PROMISE_CHECK]:
         against.append(f"Not met: {listed(failed)}.")
     doubts = _about(claims, "too little evidence", "Too little evidence to judge the {} for {}.")
     if summary.labels != "given":
@@ -112,18 +120,29 @@ def may_ship(
         return Answer("No", "bad", [*against, *doubts])
     if doubts:
         return Answer("Not yet", "unsure", doubts)
-    reasons = ["These data support every claim."]
-    if checks:
-        reasons.append("Every requirement is met.")
+    caveats: dict[str, str] = {}  # by what is to be accepted
+    findings = [found for claim in claims for found in claim.findings.values()]
+    if unshown := [found for found in findings if found.evidence == "consistent"]:
+        worst = min(unshown, key=lambda found: found.lowest - found.target)
+        caveats["the doubt"] = (
+            f"These data are consistent with every claim, but too few to show each: where "
+            f"{percent(worst.target)} is promised, it may be {worst.lowest:.1%}."
+        )
     unlimited = [name for name in summary.classes if name not in limited]
     if level_of(margins.contents.method).is_per_box and unlimited:
         name = min(unlimited, key=lambda name: summary.classes[name].recall or 0)
         missed = 1 - (summary.classes[name].recall or 0)
-        reasons.append(
-            f"But the claims are about detected objects, and {missed:.0%} of the {name} labels get "
+        caveats["what it misses"] = (
+            f"The claims are about detected objects, and {missed:.0%} of the {name} labels get "
             "no box. Say what you accept with --require 'recall>=…'."
         )
-        return Answer("Only if you accept what it misses", "unsure", reasons)
+    reasons = (
+        [*caveats.values()] if unshown else ["These data support every claim.", *caveats.values()]
+    )
+    if checks:
+        reasons.append("Every requirement is met.")
+    if caveats:
+        return Answer(f"Only if you accept {' and '.join(caveats)}", "unsure", reasons)
     return Answer("Yes", "good", reasons)
 
 

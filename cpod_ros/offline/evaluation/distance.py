@@ -11,7 +11,7 @@ from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.file.ground_model import Ranges
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.verdict import judge, judging_unit
+from cpod_ros.conformal.verdict import FAVOURABLE, judge, judging_unit
 from cpod_ros.ground.cues import (
     OTHER_HEIGHT_M,
     allowances_of,
@@ -23,7 +23,6 @@ from cpod_ros.ground.cues import (
 from cpod_ros.ground.rangefinder import View
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.evaluation.figures import Bound, Distance
-from cpod_ros.offline.evaluation.promised import samples_a_unit
 
 TRUE_EDGES_M = [5.0, 10.0, 20.0, 40.0]
 
@@ -61,8 +60,8 @@ class Bounds:
         if to_the_side and allowances and all(a.inward_m is not None for a in allowances if a):
             parts.append(to_the_side)
         p_value = min([1.0, *(part.p_value * len(parts) for part in parts)])
-        is_supported = whole.evidence == "supported" and is_held_out
-        evidence = "supported" if is_supported else "too little evidence"
+        is_flattered = whole.evidence in FAVOURABLE and not is_held_out
+        evidence = "too little evidence" if is_flattered else whole.evidence
         verdict: dict[str, Any] = {
             "p_value": p_value,
             "evidence": "contradicted" if p_value < TAIL else evidence,
@@ -84,8 +83,7 @@ class Bounds:
 
     def _bound(self, outcomes: Outcomes, rows: Bools) -> Bound:
         held = outcomes[rows]
-        luck = self.calibration_units * samples_a_unit(held, self.frames, self.unit)
-        judged = judge({"": held}, self.frames, self.unit, self.alpha, luck)
+        judged = judge({"": held}, self.frames, self.unit, self.alpha)
         return Bound(
             interval=judged.interval,
             evidence=judged.verdict,

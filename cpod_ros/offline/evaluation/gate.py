@@ -8,11 +8,14 @@ from cpod_ros.offline.evaluation.promised import gate_failures
 from cpod_ros.offline.evaluation.requirements import Requirement
 from cpod_ros.offline.junit import Check
 
+PROMISE_CHECK = "the promise"
+
 
 @dataclass(frozen=True)
 class Gate:
     requirements: tuple[Requirement, ...] = ()
     fail_under: float | None = None
+    decides_release: bool = False  # then it is a gate even without those
 
     @classmethod
     def of(cls, require: Iterable[str], fail_under: float | None = None) -> "Gate":
@@ -25,7 +28,22 @@ class Gate:
         if self.fail_under is not None:
             failures = gate_failures(summary, self.fail_under)
             checks.append(Check(f"--fail-under {self.fail_under:g}", failures))
+        if (checks or self.decides_release) and (against := _contradictions(summary)):
+            checks.append(Check(PROMISE_CHECK, against))
         return checks
 
     def limits_misses_of(self, name: str) -> bool:
         return any(each.limits_misses_of(name) for each in self.requirements)
+
+
+def _contradictions(summary: Summary) -> list[str]:
+    return [
+        f"contradicted for {name}{part}"
+        for name, own in summary.classes.items()
+        for part, found in (
+            ("", own.promised),
+            (" at the stamp", own.at_stamp),
+            ("'s distance", own.distance),
+        )
+        if found and found.evidence == "contradicted"
+    ]

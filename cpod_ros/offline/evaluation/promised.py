@@ -3,18 +3,25 @@
 import math
 from typing import Any
 
-from cpod_ros.conformal.estimates import Outcomes, estimate
+from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.verdict import judge, judging_unit, least_to_support, units_to_support
+from cpod_ros.conformal.verdict import (
+    FAVOURABLE,
+    judge,
+    judging_unit,
+    least_if_consistent,
+    units_to_judge,
+)
 from cpod_ros.conformal.wording import percent
 from cpod_ros.offline.evaluation.figures import Promised, Summary, TheseRecordings
 
 # The key `verdict` keeps the words that programs already read; `evidence` has the plain ones.
 VERDICT_WORDS = {
     "supported": "not contradicted",
+    "consistent": "not contradicted",
     "contradicted": "contradicted",
     "too little evidence": "too few units to judge",
 }
@@ -30,29 +37,23 @@ def promised_figures(
 ) -> Promised:
     method, alpha = margins.contents.method, margins.rules[name].alpha
     unit = judging_unit(method, frames)
-    entry = margins.contents.classes[name]
-    units = max(entry.units / (len(entry.band_edges) + 1), 1)
-    size = units * samples_a_unit(max(parts.values(), key=len), frames, unit)
-    # Unless made with --confidence, the promise allows any one calibration its luck.
-    luck = math.inf if method.confidence else size
-    judged = judge(parts, frames, unit, alpha, luck)
-    is_flattered = judged.verdict == "supported" and not is_held_out
+    judged = judge(parts, frames, unit, alpha)
+    is_flattered = judged.verdict in FAVOURABLE and not is_held_out
     figures: dict[str, Any] = {
         "measure": level_of(method).measure,
         "target": 1 - alpha,
         "evidence": "too little evidence" if is_flattered else judged.verdict,
-        "least_to_support": least_to_support(alpha),
-        "units_to_support": units_to_support(alpha, frames.is_video),
+        "least_to_support": least_if_consistent(alpha),
+        "units_to_support": units_to_judge(alpha, frames.is_video),
     }
     if judged.found is None:
         return Promised(**figures, value=None, verdict="no samples")
     if frames.is_video:
         stretch = Unit("block", max(STRETCH_SECONDS, unit.seconds or 0))
-        within = judge(parts, frames, unit, alpha, luck, clusters=stretch)
+        within = judge(parts, frames, unit, alpha, clusters=stretch)
         figures["these_recordings"] = TheseRecordings(
             evidence=within.verdict, interval=within.interval, p_value=within.p_value
         )
-    lost = max(alpha * (units + 1) - 1, 0) / units
     return Promised(
         **figures,
         value=judged.found.value,
@@ -62,14 +63,7 @@ def promised_figures(
         independent_units=judged.found.clusters,
         p_value=judged.p_value,
         verdict=VERDICT_WORDS[judged.verdict],
-        calibration_luck=(size * (1 - lost), size * lost + 1),
     )
-
-
-def samples_a_unit(outcomes: Outcomes, frames: FrameTable, unit: Unit) -> float:
-    """As how many independent samples one unit counts. The calibration's are taken to be alike."""
-    found = estimate(outcomes, frames, unit, clusters=unit)
-    return found.effective_samples / unit.count(frames, outcomes.frame) if found else 1.0
 
 
 def in_words(name: str, summary: Summary) -> str:
@@ -88,8 +82,8 @@ def in_words(name: str, summary: Summary) -> str:
     )
     if summary.frames_shared_with_calibration:
         return f"{text} Frames that calibration used cannot support it."
-    if promised.evidence == "supported" and high < promised.target:
-        return f"{text} That is less, but within one calibration's luck; see --confidence."
+    if promised.evidence == "consistent":
+        return f"{text} That neither shows the promise nor rules it out."
     if promised.evidence != "too little evidence":
         return text
     have, kind = promised.independent_units, "recording" if summary.is_video else "still"
@@ -101,7 +95,7 @@ def in_words(name: str, summary: Summary) -> str:
     if summary.frames_may_be_stills:
         text += " If each frame is from another ride or place, give --frames stills."
     if _is_ample_as_it_is(promised):
-        text += " For these recordings themselves it is supported, which --fail-under accepts."
+        text += " For these recordings themselves there is enough, which --fail-under accepts."
     return text
 
 
@@ -132,4 +126,4 @@ def gate_failures(summary: Summary, fail_under: float) -> list[str]:
 
 def _is_ample_as_it_is(promised: Promised) -> bool:
     """A few long recordings say little of others, but they do serve as a regression test."""
-    return bool(promised.these_recordings and promised.these_recordings.evidence == "supported")
+    return bool(promised.these_recordings and promised.these_recordings.evidence in FAVOURABLE)

@@ -39,6 +39,9 @@ def test_the_verdict_and_the_gate(cpod):
         "car: CONTRADICTED"
         in cpod("evaluate", simulated_bag("harder", 300, 2, 0.04), *gate, expect=1).out
     )
+    # A gate on something else does not pass a promise that is broken.
+    on_recall = [*gate[:-2], "--require", "recall>=0.5"]
+    assert "FAILED: the promise" in cpod("evaluate", "harder", *on_recall, expect=1).out
     assert (
         "300 of the 300 frames were also used for calibration"
         in cpod("evaluate", "calibration", *gate, expect=1).err

@@ -14,7 +14,8 @@ from cpod_ros.errors import CpodError
 def case(cpod, tmp_path_factory):
     """A detector that finds half of the cars, and keeps its promise."""
     folder, rng = tmp_path_factory.mktemp("gate"), np.random.default_rng(0)
-    old, new = (write_evidence(folder / n, stills(rng, 600, missed=0.5)) for n in ("old", "new"))
+    old = write_evidence(folder / "old", stills(rng, 600, missed=0.5))
+    new = write_evidence(folder / "new", stills(rng, 600, missed=0.5, spread=0.016))
     cpod("calibrate", old, *RECORDED, "--score", "multiplicative", "-o", folder / "m.yaml")
     return old, new, folder / "m.yaml"
 
@@ -57,7 +58,7 @@ def test_any_figure_can_be_required_as_people_type_it(evaluation, text, is_met):
         ("recall>=nan", "not a number"),
         ("truths>=1,000", "two ways"),
         ("promised>=0.8", "add one of .measure"),
-        ("promised.evidence==fine", "one of: supported"),
+        ("promised.evidence==fine", "one of: contradicted"),
         ("bus:recall>=0.8", "the classes are car"),
     ],
 )
@@ -71,6 +72,13 @@ def test_the_answer_is_yes_only_once_misses_are_limited(evaluation):
     assert evaluation.requiring("added_area<5").answer.word != "Yes"
     assert evaluation.requiring("recall>=0.4").answer.word == "Yes"
     assert evaluation.requiring("recall>=0.8").answer.word == "No"
+
+
+def test_the_answer_is_not_yes_while_the_interval_reaches_under_the_promise(case):
+    few = write_evidence(Path("few"), stills(np.random.default_rng(1), 60, spread=0.016))
+    inputs = Inputs(Topics(detections="/detections"), frames="stills")
+    evaluation = evaluate(few, None, Margins.load(case[2]), inputs).requiring("recall>=0.4")
+    assert evaluation.passes and evaluation.answer.word == "Only if you accept the doubt"
 
 
 def test_the_gate_exits_1_and_writes_junit(case, cpod):

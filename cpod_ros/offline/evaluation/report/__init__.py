@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from scipy.stats import beta
-
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.offline.dataset import WITHOUT_MARGINS
 from cpod_ros.offline.evaluation import plots
@@ -82,7 +80,7 @@ def write_report(
         band_key=band_key,
         parts=parts,
         curves=curves,
-        luck_range=lambda promised: beta(*promised.calibration_luck).ppf([0.05, 0.95]),
+        rules=margins.rules,
         galleries=crops,
         settings=[(title, settings[key]) for key, title in SETTINGS.items() if settings.get(key)],
         command=command,
@@ -105,7 +103,7 @@ def _most_in_need(summary: Summary) -> list[str]:
 def _remarks(summary: Summary) -> list[str]:
     lines = []
     for name, own in summary.classes.items():
-        if own.promised.evidence != "supported" or (own.promised.value or 0) < own.promised.target:
+        if own.promised.evidence != "supported":
             lines.append(in_words(name, summary))
         if effect := teachers_effect(name, summary):
             lines.append(f"{name}: {effect}")

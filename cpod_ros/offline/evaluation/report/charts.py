@@ -25,7 +25,7 @@ from cpod_ros.offline.pages import (
 )
 
 VERDICT_COLOURS: dict[Verdict, str] = {
-    "supported": GREEN, "contradicted": RED, "too little evidence": ORANGE,
+    "supported": GREEN, "consistent": BLUE, "contradicted": RED, "too little evidence": ORANGE,
 }  # fmt: skip
 CLASS_COLOURS = (BLUE, "#d55e00", "#009e73", "#7b3294", "#56b4e9", "#000000")
 MOST_CONFUSIONS, OBJECTS_A_POINT = 12, 10
