@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Exit, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import typed_command
+from cpod_ros.cli.evidence import derived, typed_command
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.files import refuse_overwrite
+from cpod_ros.files import together
 from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
 
 if TYPE_CHECKING:
@@ -60,16 +60,16 @@ def command(
     topics.check_source(model)
     if output.exists() and not output.is_dir():
         raise CpodError(f"{output}: is not a folder")
-    page, figures = report or output / "timeline.html", json_path or output / "audit.json"
-    refuse_overwrite(page)
-    refuse_overwrite(figures)
+    page = report or derived(output / "timeline.html", "--report")
+    figures = json_path or derived(output / "audit.json", "--json")
     inputs = Inputs(topics, skip_bad=skip_bad, cache=cache, jobs=jobs, scheduler=scheduler)
     loaded = Margins.load(margins, alpha)
     detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
     found = audit(bags, detector or None, loaded, inputs, timeout, deadline, frozen_frames)
     _print(found)
-    found.write_json(figures)
-    found.write_report(page, typed_command(context))
+    with together():
+        found.write_json(figures)
+        found.write_report(page, typed_command(context))
     print(f"Wrote {page}, {figures}")
     if count:
         _draw_sample(list(found.timelines), output, count, seed, image_topic)

@@ -1,19 +1,28 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Context, Option
+from typer import Context, Exit, Option
 
 from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import Outputs, conclude, gate_of, typed_command
+from cpod_ros.cli.evidence import (
+    Outputs,
+    derived,
+    gate_of,
+    print_conclusion,
+    set_old_evidence_aside,
+    typed_command,
+)
 from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
 from cpod_ros.conformal.scores import ScoreChoice
 from cpod_ros.errors import CpodError
+from cpod_ros.files import keep_foreign, together
 
 if TYPE_CHECKING:
     from cpod_ros.camera import Lens
+    from cpod_ros.conformal.margins import Margins
 
 
 _promise, _time = flags.panel("What to promise"), flags.panel("Moving objects")
@@ -153,12 +162,18 @@ def command(
     from cpod_ros.offline.int8_advice import int8_advice
     from cpod_ros.offline.pairing import Topics
 
-    outputs = Outputs(json_path, report, junit)
+    if not flags.is_given(context, "output"):
+        keep_foreign(output, "-o")
+    outputs = if_rejected = given = Outputs(json_path, report, junit)
     if hold_out:
-        outputs = outputs.beside(output)
-    elif require or any(vars(outputs).values()):
+        outputs = given.beside(output)
+        # Margins that stay keep their own evidence.
+        if_rejected = given.beside(output, ".rejected") if output.is_file() else outputs
+        for path in sorted({*outputs.paths, *if_rejected.paths} - {*given.paths}):
+            derived(path, "--json and --report")
+    elif require or outputs.paths:
         raise CpodError("--report, --json, --require and --junit need --hold-out")
-    gate = gate_of(require, None, junit)
+    gate_of(require, None, junit)  # so that a mistyped one ends the run now
     topics = Topics(
         image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames, boxes_in
     )
@@ -193,19 +208,39 @@ def command(
         name = detector_name or str(detections_topic)
         detector = RecordedFingerprint(name=name, score_threshold=score_threshold)
     how = flags.parse_list(classes), options, inputs, match_iou, viewpoint
-    evaluation = None
-    if hold_out:
-        evaluation = calibrate_and_evaluate(bags, detector, hold_out, *how, name=str(output))
-        gate.checks(evaluation.figures)  # a class that does not exist must not cost an older file
-    margins = evaluation.margins if evaluation else calibrate(bags, detector, *how)
-    margins.save(output)
+    tip = int8_advice(detector) if isinstance(detector, Detector) else ""
+    if not hold_out:
+        margins = calibrate(bags, detector, *how)
+        margins.save(output)
+        _print_made(margins, output, [], tip)
+        return
+    evaluation = calibrate_and_evaluate(bags, detector, hold_out, *how, name=str(output))
+    evaluation = evaluation.requiring(*require or [])
+    margins, outputs = evaluation.margins, outputs if evaluation.passes else if_rejected
+    with together():
+        if evaluation.passes:
+            margins.save(output)
+        outputs.write(evaluation, typed_command(context))
+    if evaluation.passes:
+        _print_made(margins, output, outputs.paths, tip)
+    else:
+        print_margins(margins)
+    print(f"\nHeld out: {margins.contents.source.held_out}")
+    print_conclusion(evaluation, outputs.paths)
+    if not evaluation.passes:
+        stays = "stays as it was" if output.is_file() else "was not written"
+        print(f"These margins failed their test, so {output} {stays}.")
+        raise Exit(1)
+
+
+def _print_made(margins: "Margins", output: Path, evidence: list[Path], tip: str) -> None:
+    moved = set_old_evidence_aside(output, evidence)
     print_margins(margins)
     print(f"Wrote {output}")
-    if isinstance(detector, Detector) and (advice := int8_advice(detector)):
-        print(f"Tip: {advice}")
-    if evaluation:
-        print(f"\nHeld out: {margins.contents.source.held_out}")
-        conclude(evaluation, gate, outputs, typed_command(context))
+    if moved:
+        print(f"The evidence for the earlier margins is now {', '.join(map(str, moved))}")
+    if tip:
+        print(f"Tip: {tip}")
 
 
 def _parse_confidence(text: str) -> float | Literal["auto"] | None:

@@ -1,12 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Context, Exit, Option
 
 from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import Outputs, conclude, gate_of, typed_command
-from cpod_ros.files import is_stream, refuse_overwrite
+from cpod_ros.cli.evidence import Outputs, derived, gate_of, print_conclusion, typed_command
+from cpod_ros.files import is_stream, together
 
 
 def command(
@@ -69,18 +70,17 @@ def command(
         teacher=labeller, teacher_frames=teacher_frames,
     )  # fmt: skip
     files = [path for path in (report, json_path) if path and not is_stream(path)]
-    plot = plot or next(iter(files), Path()).parent / "miscoverage.png"
-    escapes = escapes or (
-        report.with_suffix(".escapes.csv") if report in files and report else None
-    )
+    if not escapes and report and report in files:
+        escapes = derived(report.with_suffix(".escapes.csv"), "--escapes")
+    plot = plot or derived(next(iter(files), Path()).parent / "miscoverage.png", "--plot")
     check_plot_name(plot)
-    for derived in (escapes, plot):
-        refuse_overwrite(derived)
     loaded = Margins.load(margins, alpha)
     for requirement in gate.requirements:
         requirement.check_class(loaded.classes)
     detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
-    evaluation = evaluate(bags, detector or None, loaded, inputs)
-    conclude(
-        evaluation, gate, Outputs(json_path, report, junit, escapes, plot), typed_command(context)
-    )
+    evaluation = replace(evaluate(bags, detector or None, loaded, inputs), gate=gate)
+    outputs = Outputs(json_path, report, junit, escapes, plot)
+    with together():
+        outputs.write(evaluation, typed_command(context))
+    print_conclusion(evaluation, outputs.paths)
+    raise Exit(int(not evaluation.passes))

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from typer import Context, Exit
+from typer import Context
 
 from cpod_ros.cli.printing import print_evaluation
 from cpod_ros.errors import CpodError
-from cpod_ros.files import is_stream, refuse_overwrite
+from cpod_ros.files import is_own_output, is_stream, keep_foreign, refuse_overwrite
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.offline.evaluate import Evaluation
     from cpod_ros.offline.evaluation.gate import Gate
+
+BESIDE_MARGINS = (".json", ".html", ".escapes.csv")
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,48 @@ class Outputs:
     escapes: Path | None = None
     plot: Path | None = None
 
-    def beside(self, margins: Path) -> "Outputs":
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in vars(self).values() if path]
+
+    def beside(self, margins: Path, tag: str = "") -> "Outputs":
         """With the JSON and the report named after the margins, unless they have names."""
         named = Path("margins") if is_stream(margins) or not margins.name else margins
-        json, report = named.with_suffix(".json"), named.with_suffix(".html")
-        refuse_overwrite(None if self.json else json)
-        refuse_overwrite(None if self.report else report)
-        report = self.report or report
+        json = self.json or named.with_suffix(f"{tag}.json")
+        report = self.report or named.with_suffix(f"{tag}.html")
         escapes = None if is_stream(report) else report.with_suffix(".escapes.csv")
-        refuse_overwrite(escapes)
-        return replace(self, json=self.json or json, report=report, escapes=escapes)
+        return replace(self, json=json, report=report, escapes=escapes)
+
+    def write(self, evaluation: "Evaluation", command: str) -> None:
+        if self.json:
+            evaluation.write_json(self.json)
+        if self.report:
+            evaluation.write_report(self.report, command)
+        if self.junit:
+            evaluation.write_junit(self.junit)
+        if self.escapes:
+            evaluation.write_escapes(self.escapes)
+        if self.plot:
+            evaluation.write_plot(self.plot)
+
+
+def derived(path: Path, flag: str) -> Path:
+    """Checks an output that the user did not name, before the slow work."""
+    refuse_overwrite(path)
+    keep_foreign(path, flag)
+    return path
+
+
+def set_old_evidence_aside(margins: Path, fresh: list[Path]) -> list[Path]:
+    """Under the margins' name it would seem to vouch for the new ones. Returns its new names."""
+    moved = []
+    for suffix in () if is_stream(margins) else BESIDE_MARGINS:
+        old, aside = margins.with_suffix(suffix), margins.with_suffix(f".outdated{suffix}")
+        is_fresh = any(old.exists() and old.samefile(each) for each in fresh if each.exists())
+        if is_own_output(old) and not is_fresh:
+            keep_foreign(aside, "-o")
+            moved.append(old.replace(aside))
+    return moved
 
 
 def gate_of(require: list[str] | None, fail_under: float | None, junit: Path | None) -> "Gate":
@@ -49,25 +83,11 @@ def typed_command(context: Context) -> str:
     return printable(shlex.join(["cpod", *context.obj]))
 
 
-def conclude(evaluation: "Evaluation", gate: "Gate", outputs: Outputs, command: str) -> None:
-    """Exits with 1 if the gate is not met."""
-    evaluation = replace(evaluation, gate=gate)
-    checks, answer = evaluation.checks, evaluation.answer
+def print_conclusion(evaluation: "Evaluation", written: list[Path]) -> None:
+    answer = evaluation.answer
     print_evaluation(evaluation.figures)
     print(f"May I ship this? {answer.word}.", *answer.reasons)
-    if outputs.json:
-        evaluation.write_json(outputs.json)
-    if outputs.report:
-        evaluation.write_report(outputs.report, command)
-    if outputs.junit:
-        evaluation.write_junit(outputs.junit)
-    if outputs.escapes:
-        evaluation.write_escapes(outputs.escapes)
-    if outputs.plot:
-        evaluation.write_plot(outputs.plot)
-    print("Wrote", ", ".join(str(path) for path in vars(outputs).values() if path))
-    for check in checks:
+    print("Wrote", ", ".join(map(str, written)))
+    for check in evaluation.checks:
         outcome = "; ".join(check.failures) or check.finding
         print(f"{'FAILED' if check.failures else 'Met'}: {check.name}{outcome and f': {outcome}'}")
-    if any(check.failures for check in checks):
-        raise Exit(1)

@@ -108,6 +108,12 @@ def load_teacher(context: Context, **settings: Any) -> "Detector | None":
     )
 
 
+def is_given(context: Context, name: str) -> bool:
+    """Whether the user typed this flag."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
 def parse_list(text: str) -> list[str]:
     return [part.strip() for part in re.split("[,;]", text) if part.strip()]
 

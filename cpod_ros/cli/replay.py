@@ -6,6 +6,7 @@ from typer import Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.errors import CpodError
+from cpod_ros.files import together
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,12 @@ def command(
     expected = golden.read_golden(expect) if expect else None
     if model:
         detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
-    done = record(replay(bag, detector, loaded, topics), loaded, output, video, bool(expect))
+    with together():
+        done = record(replay(bag, detector, loaded, topics), loaded, output, video, bool(expect))
+        if expected is not None:
+            comparisons = golden.compare(done.messages, expected, tolerance)
+            if junit:
+                write_junit(comparisons, bag.resolve().name, junit)
     for text in done.advice:
         log.warning("%s: the node would advise: %s", bag, text)
     if done.failed:
@@ -56,9 +62,6 @@ def command(
         print(f"Wrote {written}")
     if expected is None:
         return
-    comparisons = golden.compare(done.messages, expected, tolerance)
-    if junit:
-        write_junit(comparisons, bag.resolve().name, junit)
     lines = [f"{each.name}: {line}" for each in comparisons for line in each.failures]
     differing = sum(bool(each.failures) for each in comparisons)
     verdict = f"{differing} of {len(comparisons)} frames differ from {expect}"

@@ -3,11 +3,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.demo import FILM_SEED
+from cpod_ros.files import keep_foreign
 from cpod_ros.text import printable
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ FRAMES_A_ROW = 20
 
 
 def command(
+    context: Context,
     video: Annotated[Path, Option(help="Where to write the film.")] = Path("drive.mp4"),
     seed: Seed = FILM_SEED,
     wait: Annotated[float, Option(help="Seconds to wait for the nodes.", min=0)] = 30.0,
@@ -27,6 +29,8 @@ def command(
     A person steps out, and later the lens is covered. Exits 1 unless it stops for both, and
     drives on in between.
     """
+    if not flags.is_given(context, "video"):
+        keep_foreign(video, "--video")
     flags.require_ros()
     from cpod_ros.demo.closed_loop import Outcome
     from cpod_ros.demo.film import film_journey

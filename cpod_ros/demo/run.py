@@ -17,7 +17,7 @@ from cpod_ros.demo.recording import record_drive, record_journey, write_model
 from cpod_ros.demo.vehicle import MOUNT, PARAMETERS
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError
-from cpod_ros.files import write_atomically
+from cpod_ros.files import keep_foreign, write_atomically
 from cpod_ros.offline.calibrate import Camera, calibrate
 from cpod_ros.offline.collect import Inputs
 from cpod_ros.offline.evaluate import evaluate
@@ -36,6 +36,14 @@ class Demo:
         self._folder = folder
         self._model, self._margins = folder / "street.onnx", folder / "margins.yaml"
         self._parameters = folder / "vehicle.yaml"
+        for name in (
+            "street.onnx",
+            "margins.yaml",
+            "vehicle.yaml",
+            "report.html",
+            "miscoverage.png",
+        ):
+            keep_foreign(folder / name, "another -o")
 
     def record(self, calibration: int, held_out: int) -> None:
         """Writes all that a user would bring: a model, bags, and the vehicle's parameters."""

@@ -2,6 +2,7 @@
 
 from cpod_ros.files.checksums import sha256_of
 from cpod_ros.files.guard import guarding, refuse_overwrite
+from cpod_ros.files.ownership import is_own_output, keep_foreign
 from cpod_ros.files.paths import (
     BAG_METADATA,
     bag_parts,
@@ -12,7 +13,7 @@ from cpod_ros.files.paths import (
 )
 from cpod_ros.files.reading import MEGABYTE, read_bytes, read_names, read_text
 from cpod_ros.files.scratch import scratch_folder
-from cpod_ros.files.writing import cannot_write, staged, write_atomically
+from cpod_ros.files.writing import cannot_write, staged, together, write_atomically
 
 __all__ = [
     "BAG_METADATA",
@@ -22,7 +23,9 @@ __all__ = [
     "cannot_write",
     "distinct",
     "guarding",
+    "is_own_output",
     "is_stream",
+    "keep_foreign",
     "natural_order",
     "read_bytes",
     "read_names",
@@ -31,5 +34,6 @@ __all__ = [
     "scratch_folder",
     "sha256_of",
     "staged",
+    "together",
     "write_atomically",
 ]

@@ -80,6 +80,12 @@ def mark_as_output(path: Path) -> None:
         os.setxattr(path, MARK, b"")
 
 
+def is_marked_as_output(path: Path) -> bool:
+    with suppress(OSError, AttributeError):
+        return MARK in os.listxattr(path)
+    return False
+
+
 def _refusal(output: Path, source: Path) -> CpodError:
     return CpodError(f"{output}: writing it would destroy the input {source}")
 
@@ -126,6 +132,4 @@ def _is_bag(folder: Path) -> bool:
 def _is_replaceable(path: Path) -> bool:
     if path.is_dir():  # the bag writer itself refuses a bag that it did not write
         return not any(path.iterdir()) or _is_bag(path)
-    with suppress(OSError, AttributeError):
-        return MARK in os.listxattr(path)
-    return False
+    return is_marked_as_output(path)

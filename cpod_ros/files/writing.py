@@ -4,8 +4,11 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from cpod_ros.errors import CpodError
@@ -16,6 +19,31 @@ from cpod_ros.text import encodable
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _unfinished: list[Path] = []
+
+
+@dataclass
+class Batch:
+    """Outputs that are written, and wait for the others."""
+
+    scratch: ExitStack
+    moves: list[Callable[[], None]] = field(default_factory=list)
+
+
+_batch: ContextVar[Batch | None] = ContextVar("batch", default=None)
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Of the outputs that are written inside it, none is replaced until all are complete."""
+    with ExitStack() as scratch:
+        batch = Batch(scratch)
+        token = _batch.set(batch)
+        try:
+            yield
+        finally:
+            _batch.reset(token)
+        for move in batch.moves:
+            move()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -39,10 +67,15 @@ def staged(path: Path) -> Iterator[Path]:
                 raise cannot_write(path, error.strerror) from error
             raise
         with _naming(path):
-            if target:
-                _replace(path, draft, target)
-            else:
+            if not target:
                 _pour(draft, path)
+                return
+            _finish(path, draft, target)
+        if batch := _batch.get():
+            batch.scratch.push(stack.pop_all())
+            batch.moves.append(partial(_replace, path, draft, target))
+        else:
+            _replace(path, draft, target)
 
 
 def cannot_write(path: Path, cause: object) -> CpodError:
@@ -70,7 +103,8 @@ def _reserve(path: Path, stack: ExitStack) -> Path:
     return target
 
 
-def _replace(path: Path, draft: Path, target: Path) -> None:
+def _finish(path: Path, draft: Path, target: Path) -> None:
+    """All that a full disk can make fail."""
     if target.is_dir() and not draft.is_dir():
         raise CpodError(f"{path}: is a folder; name a file")
     mark_as_output(draft)
@@ -79,7 +113,11 @@ def _replace(path: Path, draft: Path, target: Path) -> None:
     if target.is_file() and draft.is_file():
         with suppress(PermissionError):  # FAT has no modes
             shutil.copymode(target, draft)
-    move_into_place(draft, target)
+
+
+def _replace(path: Path, draft: Path, target: Path) -> None:
+    with _naming(path):
+        move_into_place(draft, target)
     with suppress(OSError):  # it is in place, so this must not fail the command
         _sync(target.parent)
 

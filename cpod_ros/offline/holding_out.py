@@ -23,6 +23,7 @@ from cpod_ros.offline.calibrate import Camera, Request, calibrate_collection
 from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.dataset import frame_table
 from cpod_ros.offline.evaluate import Evaluation, evaluate_collection
+from cpod_ros.offline.evaluation.gate import Gate
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.step.from_images import model_for
 
@@ -52,7 +53,8 @@ def hold_out(
 ) -> Evaluation:
     """As `calibrate` and then `evaluate`. The result has the `margins`; a report calls them `name`.
 
-    The cut depends on the labelled frames and the seed, never on the detector.
+    Save them only if it `passes`. The cut depends on the labelled frames and the seed, never on
+    the detector.
     """
     request = Request.of(detector, classes, options, inputs, match_iou, camera)
     collection = request.collect(bags)
@@ -64,7 +66,8 @@ def hold_out(
         )
     made = calibrate_collection(_side(collection, cut, is_held=False), request, cut.text)
     margins, held = Margins(made.contents, origin=name), _side(collection, cut, is_held=True)
-    return evaluate_collection(held, model_for(detector, margins), margins, request.inputs)
+    evaluation = evaluate_collection(held, model_for(detector, margins), margins, request.inputs)
+    return replace(evaluation, gate=Gate(decides_release=True))
 
 
 def _cut(collection: Collection, share: float, seed: int) -> Cut:

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 import pytest
 from bag_files import contents
+from simulated_bags import RECORDED, simulated_bag
 
 from cpod_ros.errors import CpodError
-from cpod_ros.files import staged, write_atomically
+from cpod_ros.files import staged, together, write_atomically
 from cpod_ros.recordings.images.media import read_video
 from cpod_ros.ros.tools.availability import child_environment
 from cpod_ros.text import printable
@@ -174,3 +175,19 @@ def test_a_video_has_every_frame(street, cpod, end):
     flags = ("--model", street.model, "--margins", street.margins)
     cpod("replay", street.held_out, *flags, "--video", f"v.{end}")
     assert len(list(read_video(Path(f"v.{end}"), raw=True))) == 8
+
+
+def test_outputs_written_together_appear_only_at_the_end():
+    with together():
+        write_atomically(Path("a"), "new")
+        assert not Path("a").exists()
+    assert files() == {Path("a"): b"new"}
+
+
+def test_a_disk_that_fills_up_midway_leaves_margins_and_evidence_as_they_were(cpod):
+    command = ["calibrate", simulated_bag("b"), *RECORDED, "--hold-out", 0.3]
+    cpod(*command)
+    before = files()
+    with room_for(len(before[Path("margins.html")]) // 2):
+        assert "margins.html: cannot be written" in cpod(*command, "--alpha", 0.5, expect=2).err
+    assert files() == before

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -75,6 +76,45 @@ def test_stills_are_cut_one_by_one():
 def test_a_refusal_writes_nothing(cpod, frames, flags, cause):
     assert cause in cpod("calibrate", simulated_bag("b", frames), *RECORDED, *flags, expect=2).err
     assert [path.name for path in Path().iterdir()] == ["b"]
+
+
+def worse_when_held_out():
+    """60 drives, of which those that --hold-out 0.3 draws have three times the errors."""
+    rng, names = np.random.default_rng(0), [f"d{index}" for index in range(60)]
+    hashes = {name: hashlib.sha256(f"0 {name}".encode()).digest() for name in names}
+    worse = sorted(names, key=hashes.get)[:18]
+    spreads = {name: 0.06 if name in worse else 0.02 for name in names}
+    return [write_evidence(Path(n), stills(rng, 4, spread=s)) for n, s in spreads.items()]
+
+
+def contents_here():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+def test_margins_that_fail_their_test_are_not_installed(cpod):
+    contradicted = ["calibrate", *worse_when_held_out(), *VIDEO, "--hold-out", 0.3, "-o", "m.yaml"]
+    said = cpod(*contradicted, expect=1).out
+    assert "car: CONTRADICTED" in said and "m.yaml was not written" in said
+    assert set(contents_here()) == {"m.json", "m.html", "m.escapes.csv"}
+
+    good = ["calibrate", simulated_bag("b", 200), *RECORDED, "--hold-out", 0.3, "-o", "m.yaml"]
+    cpod(*good)
+    before = contents_here()
+    for failing in (contradicted, [*good, "--alpha", 0.2, "--require", "added_area<0"]):
+        assert "m.yaml stays as it was" in cpod(*failing, expect=1).out
+        assert before.items() < contents_here().items()
+        assert "May I ship this? <b>No" in Path("m.rejected.html").read_text()
+
+
+def test_evidence_does_not_stay_beside_other_margins(cpod):
+    command = ["calibrate", simulated_bag("b"), *RECORDED, "-o", "m.yaml"]
+    cpod(*command, "--hold-out", 0.3)
+    before = contents_here()
+    assert "is now m.outdated.json, m.outdated.html" in cpod(*command, "--alpha", 0.5).out
+    assert not Path("m.html").exists() and contents_here()["m.outdated.json"] == before["m.json"]
+    cpod(*command, "--hold-out", 0.3)
+    cpod(*command, "--hold-out", 0.3, "--report", "elsewhere.html")
+    assert Path("m.json").exists() and not Path("m.html").exists()
 
 
 def test_one_drive_with_other_boxes_is_noticed(cpod):

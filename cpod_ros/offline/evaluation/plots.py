@@ -1,5 +1,6 @@
 """Observed against nominal risk, as a plot."""
 
+import io
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from cpod_ros.conformal.levels import LEVELS
 from cpod_ros.errors import CpodError
 from cpod_ros.files import write_atomically
 from cpod_ros.offline.evaluation.figures import Summary
-from cpod_ros.offline.pages import plotting, rendered, shortened
+from cpod_ros.offline.pages import plotting, shortened
 
 # Each level keeps its colour and marker from plot to plot.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7b3294", "#e69f00", "#56b4e9")
@@ -46,7 +47,9 @@ def check_plot_name(path: Path) -> None:
 def write_curves(summary: Summary, path: Path) -> None:
     check_plot_name(path)
     with plotting():
-        write_atomically(path, rendered(curves_figure(summary), path.suffix[1:].lower()))
+        kind, out = path.suffix[1:].lower(), io.BytesIO()
+        curves_figure(summary).savefig(out, format=kind, dpi=140, metadata={"Creator": "cpod_ros"})
+        write_atomically(path, out.getvalue())
 
 
 def _panels(titles: list[str]) -> tuple[Figure, list[Any]]:
