@@ -5,6 +5,7 @@ with `cpod evaluate`. Every promise here is of 0.90.
 """
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,13 @@ from cpod_ros.boxes import contains
 
 DETECTOR = RecordedFingerprint(name="/detections", score_threshold=0.5)
 INPUTS = Inputs(Topics(detections="/detections"), frames="video", drift=False)
+AVERAGE = Options(confidence=None)  # a confidence would hide an error in the method
 CASES = {
-    "horizon": Options(horizon_ms=200),
-    "memory": Options(memory_ms=200),
-    "both": Options(horizon_ms=100, memory_ms=200),
-    "encounter": Options(level="encounter"),
-    "encounter, horizon": Options(level="encounter", horizon_ms=100),
+    "horizon": replace(AVERAGE, horizon_ms=200),
+    "memory": replace(AVERAGE, memory_ms=200),
+    "both": replace(AVERAGE, horizon_ms=100, memory_ms=200),
+    "encounter": replace(AVERAGE, level="encounter"),
+    "encounter, horizon": replace(AVERAGE, level="encounter", horizon_ms=100),
 }
 
 
@@ -38,9 +40,8 @@ def share_held(margins: Margins, drive: Traffic, promised: Options) -> float:
             ):
                 path = drive.truth[frame : frame + ahead + 1, own]
                 held[frame, own] = contains(boxes[:, None], path).all(axis=1).any()
-    if promised.level == "encounter":
-        return float(np.nanmin(held[:, ~np.isnan(held).all(axis=0)], axis=0).mean())
-    return float(np.nanmean(held))
+    of_object = np.nanmin if promised.level == "encounter" else np.nanmean
+    return float(of_object(held[:, ~np.isnan(held).all(axis=0)], axis=0).mean())
 
 
 def true_coverage(margins: Margins, promised: Options, drives: int, seed: int = 0) -> float:
@@ -58,7 +59,7 @@ def main(trials: int = 12) -> None:
     for seed in range(trials):
         with tempfile.TemporaryDirectory() as folder:
             bags = calibration_bags(Path(folder), 60, seed)
-            plain = calibrate(bags, DETECTOR, inputs=INPUTS)
+            plain = calibrate(bags, DETECTOR, options=AVERAGE, inputs=INPUTS)
             for name, options in CASES.items():
                 margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)
                 own, without = (true_coverage(m, options, 100, seed) for m in (margins, plain))

@@ -158,6 +158,8 @@ def print_evaluation(summary: "Summary") -> None:
         print(in_words(name, summary))
         if own.at_stamp and own.at_stamp.evidence != own.promised.evidence:
             print(f"  Without the horizon, at the stamp alone: {own.at_stamp.evidence.upper()}.")
+        if (first := own.first_sightings) and first.value is not None:
+            print(f"  First sightings alone: {first.evidence.upper()}, at {first.value:.1%}.")
         if effect := teachers_effect(name, summary):
             print(f"  {effect}")
         for wrong in [c for c in summary.confusions if c.labelled == name and c.share >= 0.01][:2]:

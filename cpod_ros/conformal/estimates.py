@@ -7,7 +7,7 @@ import numpy as np
 
 from cpod_ros.boxes import Bools, Floats, Ints
 from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.quantiles import unit_weights
+from cpod_ros.conformal.quantiles import object_weights, unit_weights
 from cpod_ros.conformal.units import Unit, independent
 
 TAIL = 0.025  # of a 95% interval, on each side
@@ -22,12 +22,14 @@ class Outcomes:
 
     held: Floats
     frame: Ints
+    owner: Ints | None = None  # each row's object, where an object counts once in its unit
 
     def __len__(self) -> int:
         return len(self.held)
 
     def __getitem__(self, rows: Bools) -> "Outcomes":
-        return Outcomes(self.held[rows], self.frame[rows])
+        owner = None if self.owner is None else self.owner[rows]
+        return Outcomes(self.held[rows], self.frame[rows], owner)
 
     def by_frame(self) -> "Outcomes":
         frames, index, counts = np.unique(self.frame, return_inverse=True, return_counts=True)
@@ -65,7 +67,8 @@ def estimate(
     """The mean of the units' shares. Its spread comes from clusters, never single boxes."""
     if not len(outcomes):
         return None
-    weight = unit_weights(unit.of_samples(frames, outcomes.frame))
+    unit_of = unit.of_samples(frames, outcomes.frame)
+    weight = unit_weights(unit_of, object_weights(unit_of, outcomes.owner))
     cluster = (clusters or independent(frames, unit)).of_frames(frames)[outcomes.frame]
     return weighted_estimate(outcomes.held, weight, cluster)
 

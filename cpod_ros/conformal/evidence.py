@@ -9,6 +9,7 @@ from cpod_ros.boxes import Bools, Detections, Floats, Ints, Size, heights, match
 from cpod_ros.errors import CalibrationError
 
 KnownBy = Literal["user", "content", "nothing"]
+MAX_PAUSE_NS = 5 * 10**9  # within one clip
 MAX_SEARCH_FRAMES = 1000  # for what costs geometry and only informs: a curve, a path
 
 
@@ -27,6 +28,15 @@ class FrameTable:
         return len(self.stamp)
 
     @property
+    def clips(self) -> Ints:
+        """Of each frame, a number that it shares with those that follow on without a pause."""
+        order = np.lexsort((self.stamp, self.recording))
+        is_new = (np.diff(self.recording[order]) != 0) | (np.diff(self.stamp[order]) > MAX_PAUSE_NS)
+        clip = np.zeros(len(self), np.int64)
+        clip[order[1:]] = np.cumsum(is_new)
+        return clip
+
+    @property
     def resolutions(self) -> list[Size]:
         return [(w, h) for w, h in np.unique(self.size, axis=0).tolist() if w]
 
@@ -41,7 +51,7 @@ class Evidence:
     truths: Detections
     truth_frame: Ints
     match_iou: float = 0.5
-    # The rest is for promises over time. Of each truth: which object it is, in all its frames;
+    # Of each truth: which object it is in all its frames, where the labels have ids;
     truth_object: Ints | None = None
     # and the box around where that object is during the horizon.
     swept: Floats | None = None
@@ -50,6 +60,8 @@ class Evidence:
     recalls: Ints | None = None
     # A detection may match a label of any class. All detections then have the class_id 0.
     matches_any_class: bool = False
+    # Of each truth: whether it is a model's own box. Such a one has a match, but counts nowhere.
+    is_prelabel: Bools | None = None
     # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
     truth_of: Ints = field(init=False)
 
@@ -108,11 +120,17 @@ class Evidence:
             truth_object=None if self.truth_object is None else self.truth_object[labelled],
             swept=None if self.swept is None else self.swept[labelled],
             recalls=None if self.recalls is None else self.recalls[detected],
+            is_prelabel=None if self.is_prelabel is None else self.is_prelabel[labelled],
         )
+
+    @property
+    def is_counted(self) -> Bools:
+        return np.ones(len(self.truths), bool) if self.is_prelabel is None else ~self.is_prelabel
 
     def of_class(self, name: str, min_height: float = 0) -> "ClassEvidence":
         class_id = self.classes.index(name)
         counted = (self.truths.class_id == class_id) & (heights(self.truths.xyxy) >= min_height)
+        counted &= self.is_counted
         rows = np.flatnonzero((self.detections.class_id == class_id) | self.matches_any_class)
         return ClassEvidence(self, name, rows, np.flatnonzero(counted))
 
@@ -125,6 +143,7 @@ class Pairs:
     truth: Floats
     frame: Ints
     truth_row: Ints
+    owner: Ints | None  # the object of each, where the labels have ids
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -150,11 +169,18 @@ class ClassEvidence:
         confident = self.whole.detections.score[self.detection_rows] > threshold
         return replace(self, detection_rows=self.detection_rows[confident])
 
+    def first_sightings(self) -> "ClassEvidence":
+        """The boxes whose speed the tracker does not know yet."""
+        motion = self.whole.detections.motion
+        assert motion
+        is_first = motion.sightings[self.detection_rows] == 1
+        return replace(self, detection_rows=self.detection_rows[is_first])
+
     def with_lookalikes(self) -> "ClassEvidence":
         """Also the labels that the node cannot tell from these, which so share what is fitted."""
         if not self.whole.matches_any_class:
             return self
-        return replace(self, truth_rows=np.arange(len(self.whole.truths)))
+        return replace(self, truth_rows=np.flatnonzero(self.whole.is_counted))
 
     def thinned(self) -> "ClassEvidence":
         """A random sample of the frames that hold an object."""
@@ -191,4 +217,5 @@ class ClassEvidence:
 def pairs_of(evidence: Evidence, rows: Ints) -> Pairs:
     truth_row = evidence.truth_of[rows]
     truth = evidence.targets[truth_row]
-    return Pairs(evidence.detections[rows], truth, evidence.detection_frame[rows], truth_row)
+    owner = None if evidence.truth_object is None else evidence.truth_object[truth_row]
+    return Pairs(evidence.detections[rows], truth, evidence.detection_frame[rows], truth_row, owner)

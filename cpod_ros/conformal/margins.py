@@ -8,7 +8,7 @@ import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
 from cpod_ros.conformal.class_meanings import ClassMeanings
-from cpod_ros.conformal.file.schema import MarginsFile, Rule
+from cpod_ros.conformal.file.schema import FirstSightings, MarginsFile, Rule
 from cpod_ros.conformal.file.storage import as_text, read_margins, write_margins
 from cpod_ros.conformal.options import parse_alphas
 from cpod_ros.conformal.promise import promise
@@ -71,9 +71,12 @@ class Margins:
         most_edges = max(len(entry.band_edges) for entry in entries)
         self._edges = np.full((len(entries), most_edges), np.inf)
         self._q = np.zeros((len(entries) * (most_edges + 1), 4))  # by band, then class
+        self._first_q = np.full((len(entries), 4), -np.inf)
         for group, (entry, rule) in enumerate(zip(entries, self.rules.values(), strict=True)):
             self._edges[group, : len(entry.band_edges)] = entry.band_edges
             self._q[group :: len(entries)][: len(rule.quantiles)] = rule.quantiles
+            if rule.first_sightings:
+                self._first_q[group] = rule.first_sightings.q
         self._names = ClassMeanings(contents)
 
     @classmethod
@@ -151,11 +154,7 @@ class Margins:
         if len(rows) < len(group):
             detections, group = detections[rows], group[rows]
         shift, scale = self._scales(detections, group)
-        row = group
-        if self._edges.size:
-            band = (heights(detections.xyxy)[:, None] >= self._edges[group]).sum(axis=1)
-            row = group + band * len(self.classes)
-        reach = self._q.take(row, axis=0) * scale
+        reach = self._factors(detections, group) * scale
         inner = grow(detections.xyxy, shift - reach) if self.contents.method.two_sided else None
         remembered = None
         if detections.motion and self.contents.method.memory_ms:
@@ -163,6 +162,21 @@ class Margins:
         return SafetyBoxes(
             detections, rows, grow(detections.xyxy, shift + reach), inner, remembered
         )
+
+    def factors(self, detections: Detections) -> Floats:
+        """The q of each side, for boxes of the calibrated classes."""
+        return self._factors(detections, self.groups_of(detections))
+
+    def _factors(self, detections: Detections, group: Ints) -> Floats:
+        row = group
+        if self._edges.size:
+            band = (heights(detections.xyxy)[:, None] >= self._edges[group]).sum(axis=1)
+            row = group + band * len(self.classes)
+        q = self._q.take(row, axis=0)
+        if detections.motion:
+            is_first = detections.motion.sightings[:, None] == 1
+            q = np.where(is_first, np.maximum(q, self._first_q.take(group, axis=0)), q)
+        return q
 
     def tracker(self) -> Tracker:
         """A new one, for one camera."""
@@ -213,4 +227,13 @@ def _widest(rules: dict[str, Rule]) -> dict[str, Rule]:
         "quantiles": list(map(tuple, widest.tolist())),
         "score_threshold": min(rule.score_threshold for rule in rules.values()),
     }
-    return {name: rule.model_copy(update=shared) for name, rule in rules.items()}
+    rules = {name: rule.model_copy(update=shared) for name, rule in rules.items()}
+    firsts = [rule.first_sightings.q for rule in rules.values() if rule.first_sightings]
+    if not firsts:
+        return rules
+    q = tuple(np.max(firsts, axis=0).tolist())
+    for name, rule in rules.items():
+        is_approximate = not rule.first_sightings or rule.first_sightings.is_approximate
+        first = FirstSightings(q=q, is_approximate=is_approximate)
+        rules[name] = rule.model_copy(update={"first_sightings": first})
+    return rules

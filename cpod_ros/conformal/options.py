@@ -95,6 +95,11 @@ class Options:
                 raise CalibrationError(complaint)
 
     @property
+    def by_object(self) -> bool:
+        """New margins count each object once, wherever the labels tell objects apart."""
+        return True
+
+    @property
     def needs_tracker(self) -> bool:
         return bool(self.horizon_ms or self.memory_ms)
 

@@ -25,6 +25,7 @@ def promise(
     level, unit = level_of(method), Unit(method.unit, method.block_seconds)
     text = "; ".join(level.sentence(names, alpha) for alpha, names in names_at.items())
     fine_print = _over_time(method) + level.scope(unit, len(rules), has_bands)
+    fine_print += _of_first_sightings(rules)
     if resolutions > 1:
         fine_print += f" It is an average over the calibration's mix of {resolutions} resolutions."
     lacking = [name for name, rule in rules.items() if rule.lacks_confidence]
@@ -37,6 +38,15 @@ def promise(
     if not is_exact:
         text = f"approximately, {text}"
     return f"{text[0].upper()}{text[1:]}.{fine_print}{_of_what(method)}"
+
+
+def _of_first_sightings(rules: dict[str, Rule]) -> str:
+    firsts = {name: rule.first_sightings for name, rule in rules.items() if rule.first_sightings}
+    if not firsts:
+        return ""
+    how = " approximately" if any(each.is_approximate for each in firsts.values()) else ""
+    whose = "" if len(firsts) == len(rules) else f" of a {' or '.join(firsts)}"
+    return f" It also holds{how} for first sightings{whose} taken alone."
 
 
 def _of_what(method: Method) -> str:
@@ -66,13 +76,16 @@ def _over_time(method: Method) -> str:
     return text
 
 
-def not_covered(method: Method, has_bands: bool, resolutions: int) -> list[str]:
+def not_covered(
+    method: Method, rules: dict[str, Rule], has_bands: bool, resolutions: int
+) -> list[str]:
     limits = [ASSUMPTION, *level_of(method).limits(method.match_iou)]
     if method.horizon_ms:
         limits.append("The instants between labelled frames, and objects that come into view.")
     if method.memory_ms:
         limits.append("Remembered boxes taken alone: they hold less often than detected ones.")
-    if method.horizon_ms or method.memory_ms:
+    is_tracked = method.horizon_ms or method.memory_ms
+    if is_tracked and not all(rule.first_sightings for rule in rules.values()):
         limits.append("Objects that were only just detected, taken alone: their speed is unknown.")
     if method.match_classes == "any":
         limits.append("Whether a box has the right class, or is about any of these classes.")

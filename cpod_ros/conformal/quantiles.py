@@ -92,6 +92,15 @@ def unit_weights(unit: Ints, mass: Floats | None = None) -> Floats:
     return np.asarray(mass / np.bincount(unit, mass)[unit])
 
 
+def object_weights(unit: Ints, owner: Ints | None) -> Floats | None:
+    """Weights that sum to one for each object of a unit, however long it is in view."""
+    if owner is None:
+        return None
+    return unit_weights(
+        np.unique(unit * (owner.max(initial=0) + 1) + owner, return_inverse=True)[1]
+    )
+
+
 @dataclass(frozen=True)
 class RankedScores:
     """Sorted scores, and for each the summed weight of those after it."""

@@ -27,10 +27,12 @@ def scope(classes: int, bands: str, drawn: str) -> str:
     return f" That holds {', '.join(parts)}." if parts else ""
 
 
-def scope_of_objects(unit: Unit, classes: int, bands: str) -> str:
+def scope_of_objects(unit: Unit, classes: int, bands: str, by_object: bool) -> str:
     if unit.name == "object":  # pooled, so that the classes may be too
         return scope(1, bands, "")
-    return scope(classes, bands, f"an object drawn at random from a new {unit} that has any")
+    # Without ids, an object that stays in view for longer has more boxes, and is drawn more often.
+    drawn = "an object" if by_object or unit.name == "frame" else "a box"
+    return scope(classes, bands, f"{drawn} drawn at random from a new {unit} that has any")
 
 
 def chance(alpha: float) -> str:

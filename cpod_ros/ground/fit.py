@@ -68,7 +68,9 @@ def fit_ground(
     text = (
         f"a detected {' or '.join(ladders)} is no nearer than its distance bound{during} with "
         f"probability at least {percent(1 - alpha)}."
-        + scope_of_objects(unit, len(ladders), "range or kind of cut-off box")
+        + scope_of_objects(
+            unit, len(ladders), "range or kind of cut-off box", margins.method.by_object
+        )
     )
     if confidence:
         text = f"with {percent(confidence)} confidence in this calibration, {text}"
@@ -124,4 +126,5 @@ def _angles_lacking(pairs: Pairs, positions: Floats, lens: Lens, mount: Mount) -
     ahead = mount.levelled(positions[pairs.truth_row[known], :3])[:, 0]
     seen = outline_angles(pairs.detections.xyxy[known], lens, mount)[0]
     lacking = np.degrees(np.arctan2(mount.height, ahead) - seen)
-    return Samples(lacking[:, None], pairs.frame[known], 0.0)
+    owner = None if pairs.owner is None else pairs.owner[known]
+    return Samples(lacking[:, None], pairs.frame[known], 0.0, owner=owner)

@@ -49,7 +49,7 @@ class Errors:
     """By how much the estimates for some pairs are too far: ahead, and to the side."""
 
     def __init__(self, pairs: Pairs, positions: Floats, height: float, request: Request) -> None:
-        self._frame, self._request = pairs.frame, request
+        self._pairs, self._request = pairs, request
         self.cues = cues_of(pairs.detections, request.lens, request.mount, height)
         depth, clearance = labelled(positions[pairs.truth_row], self.cues.side, request.mount)
         self._ahead, self._aside = np.log(self.cues.depth / depth), self.cues.clearance - clearance
@@ -66,7 +66,7 @@ class Errors:
         request, is_known = self._request, np.isfinite(errors)
         rows = own & is_known
         enough = MIN_LABELLED_AS_OFTEN * is_known.mean() * own.sum() if is_cut_off else 0
-        samples = Samples(errors[rows, None], self._frame[rows], 0.0)
+        samples = Samples(errors[:, None], self._pairs.frame, 0.0, owner=self._pairs.owner)[rows]
         ladder = Ladder(samples, request.frames, request.options)
         required = request.options.required_confidence
         if rows.sum() < max(enough, 1) or not ladder.serves(unit, request.alpha, required):

@@ -25,7 +25,7 @@ from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
 from cpod_ros.offline.over_time import over_time, untried_tracking
-from cpod_ros.offline.over_time.objects import with_whole_encounters
+from cpod_ros.offline.over_time.objects import with_objects, with_whole_encounters
 from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
 from cpod_ros.offline.provenance import data_checksums, labels_origin
@@ -131,6 +131,8 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
         faintest = FAINTEST_TRACKED if level_of(options).chooses_threshold else 0
         tracking = untried_tracking(max(fingerprint.score_threshold, faintest), options.rate_hz)
         data, tracking = over_time(data, spelling.detections, options, tracking, model, inputs)
+    elif data.evidence.truth_object is None:
+        data = with_objects(data)
     source = Source(
         bags=[recording.name for recording in collection.recordings],
         skipped_bags=collection.skipped,

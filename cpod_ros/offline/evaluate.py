@@ -34,7 +34,7 @@ from cpod_ros.offline.evaluation.report import answer_of, write_report
 from cpod_ros.offline.evaluation.report.crops import galleries
 from cpod_ros.offline.junit import Check, write_junit
 from cpod_ros.offline.over_time import over_time
-from cpod_ros.offline.over_time.objects import with_whole_encounters
+from cpod_ros.offline.over_time.objects import with_objects, with_whole_encounters
 from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.offline.provenance import data_checksums, label_file_checksums, labels_origin
@@ -146,6 +146,8 @@ def evaluate_collection(
         data, _ = over_time(
             data, spelling.detections, contents.method, contents.tracking, model, inputs
         )
+    elif data.evidence.truth_object is None:
+        data = with_objects(data)
     return _measure(data, spelling, margins, model, inputs)
 
 

@@ -19,7 +19,7 @@ RELEASED = Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yam
 
 def calibrated(drives, horizon_ms=0):
     bags = [write_road(Path(f"drive_{n}"), drive) for n, drive in enumerate(drives)]
-    options = Options(score="multiplicative", horizon_ms=horizon_ms)
+    options = Options(score="multiplicative", horizon_ms=horizon_ms, confidence=None)
     return calibrate(bags, DETECTOR, options=options, inputs=INPUTS, camera=CAMERA)
 
 

@@ -18,6 +18,7 @@ from cpod_ros.demo.street import drive
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))
 CHANGED_DEFAULTS = {"--confidence": "auto"}  # CHANGELOG.md says why
+DROPPED_KEYS = {"calibration_luck"}  # the manual never showed them
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -121,7 +122,8 @@ def test_the_evaluation_keeps_its_keys(release, cpod, street):
     chosen = ["--model", street.model, "--margins", release / "street.yaml"]
     cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
     now = key_paths(json.loads(Path("e.json").read_text()))
-    assert set(recorded(release)["evaluation_keys"]) <= now
+    gone = set(recorded(release)["evaluation_keys"]) - now
+    assert {key.rpartition("/")[2] for key in gone} <= DROPPED_KEYS
 
 
 def test_the_demos_model_and_bags_can_be_made_as_in_the_release(cpod):

@@ -76,7 +76,7 @@ def calibrate_evidence(
             if split_by is last:
                 raise
 
-    method = _method(options, unit, evidence.match_iou, teacher)
+    method = _method(options, unit, evidence, teacher)
     exactness = exactness_of(done, frames, samples, unit, split_by, options)
     if not any(c.has_confidence(unit, exactness.is_exact) for c in done):
         method = method.model_copy(update={"confidence": None})
@@ -88,7 +88,7 @@ def calibrate_evidence(
             method, first_rules, exactness.is_exact, has_bands, len(frames.resolutions)
         ),
         labels="model-labelled" if teacher else "given",
-        not_covered=not_covered(method, has_bands, len(frames.resolutions)),
+        not_covered=not_covered(method, first_rules, has_bands, len(frames.resolutions)),
         exact=exactness.is_exact,
         exactness=exactness.text,
         more_recordings_needed=exactness.more_recordings,
@@ -107,13 +107,19 @@ def calibrate_evidence(
     return Margins(contents)
 
 
-def _method(options: Options, unit: Unit, match_iou: float, teacher: Teacher | None) -> Method:
+def _method(options: Options, unit: Unit, evidence: Evidence, teacher: Teacher | None) -> Method:
     shared = {
         name: getattr(options, name) for name in Method.model_fields if hasattr(options, name)
     }
-    decided = {"unit": unit.name, "block_seconds": unit.seconds, "match_iou": match_iou}
-    decided |= {"confidence": options.wanted_confidence}
-    return Method.model_validate(shared | decided | {"teacher": teacher})
+    decided = {
+        "unit": unit.name,
+        "block_seconds": unit.seconds,
+        "confidence": options.wanted_confidence,
+        "match_iou": evidence.match_iou,
+        "teacher": teacher,
+        "by_object": evidence.truth_object is not None or not evidence.frames.is_video,
+    }
+    return Method.model_validate(shared | decided)
 
 
 def _check_resolutions(frames: FrameTable, options: Options) -> None:

@@ -107,7 +107,7 @@ class Rung:
         unit = self.unit.of_samples(self._frames, self._samples.frame)
         is_reached = np.isfinite(self._samples.columns[:, 0]).astype(float)
         reached = weighted_estimate(
-            is_reached, unit_weights(unit, self._samples.mass), unit, unseen
+            is_reached, unit_weights(unit, self._samples.mass(unit)), unit, unseen
         )
         return 1 - reached.interval(float(MISSES_DELTA))[0]
 

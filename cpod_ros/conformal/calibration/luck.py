@@ -25,7 +25,7 @@ def luck_range(
     # Each quantile that a sample has to pass flatters the samples' own coverage by one sample.
     quantiles = samples.alpha_shares
     promised = held.all(axis=1) if quantiles > 1 else held[:, 0]
-    outcomes = Outcomes(np.asarray(promised, float), samples.frame)
+    outcomes = Outcomes(np.asarray(promised, float), samples.frame, samples.owner)
     found = estimate(outcomes if samples.path is None else outcomes.by_frame(), frames, unit)
     if found is None or found.clusters < 2:
         return None

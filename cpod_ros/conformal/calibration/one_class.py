@@ -12,7 +12,7 @@ from cpod_ros.conformal.calibration.luck import luck_range
 from cpod_ros.conformal.calibration.shaping import shape_class
 from cpod_ros.conformal.calibration.split import Split
 from cpod_ros.conformal.evidence import ClassEvidence
-from cpod_ros.conformal.file.schema import ClassMargins, Curve, Method, Rule
+from cpod_ros.conformal.file.schema import ClassMargins, Curve, FirstSightings, Method, Rule
 from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
 from cpod_ros.conformal.levels.base import Sampler, Setup
 from cpod_ros.conformal.levels.samples import Samples
@@ -88,6 +88,7 @@ class ClassCalibration:
                 paper_px=paper.q if paper else None,
                 luck=min(known) if len(known) == len(lucks) else None,
                 lacks_confidence=self._confidence(unit, alpha, is_exact) != method.confidence,
+                first_sightings=self._first_sightings(unit, alpha, is_exact),
             )
             text = promise(method, {self.name: rule}, is_exact, bands, resolutions)
             rules.append(rule.model_copy(update={"promise": text}))
@@ -146,6 +147,34 @@ class ClassCalibration:
         looser = [each for each in self.alphas if each >= alpha]
         limits = [ladder.limits(unit, a, self._confidence(unit, a, is_exact)) for a in looser]
         return [max(column) for column in zip(*limits, strict=True)]
+
+    @cached_property
+    def _ladder_of_first_sightings(self) -> Ladder | None:
+        """None where boxes have no speed, or the promise is not about single ones."""
+        level = self._level
+        if not self._options.needs_tracker or not level.is_per_box or level.is_per_encounter:
+            return None
+        sampler = level.sampler(replace(self._setup, band_edges=[]))
+        (samples,) = sampler(self._data.first_sightings())
+        return Ladder(samples, self._frames, self._options) if len(samples.frame) else None
+
+    def _first_sightings(self, unit: Unit, alpha: float, is_exact: bool) -> FirstSightings | None:
+        """They escape far more often than the rest, and are too few to show in the average."""
+        ladder, units = self._ladder_of_first_sightings, units_to_try(self._frames, self._options)
+        if not ladder:
+            return None
+        own = first_to_serve([(ladder, alpha)], units[units.index(unit) :], None)
+        if not own:
+            return None
+        confidence = self._confidence(unit, alpha, is_exact)
+        has_it = own == unit and ladder.serves(own, alpha, confidence)
+        if confidence and not ladder.confidence(own, alpha, is_exact):
+            has_it = False
+        solution = ladder.samples.solution(
+            ladder.limits(own, alpha, confidence if has_it else None)
+        )
+        assert solution
+        return FirstSightings(q=solution.q, is_approximate=not has_it)
 
     def _curve(self, name: LevelName, unit: Unit, confidence: float | None) -> Curve:
         level, setup = LEVELS[name](self._options), replace(self._setup, band_edges=[])

@@ -96,7 +96,8 @@ def _is_ample(evidence: Evidence, frame: Ints, unit: Unit, options: Options, nee
 
 
 def fitting_rows(evidence: Evidence, fitting: Bools, threshold: float) -> Ints:
-    rows = np.flatnonzero((evidence.truth_of >= 0) & fitting[evidence.detection_frame])
+    is_matched = np.append(evidence.is_counted, False)[evidence.truth_of]
+    rows = np.flatnonzero(is_matched & fitting[evidence.detection_frame])
     rows = np.random.default_rng(0).permutation(rows)
     confident_first = np.argsort(evidence.detections.score[rows] <= threshold, kind="stable")
     return rows[confident_first[:MAX_FIT_PAIRS]]

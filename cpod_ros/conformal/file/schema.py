@@ -27,6 +27,13 @@ Risk = Annotated[float, Field(gt=0, lt=1)]
 CurvePoint = tuple[Risk, float, float, float, float, float]  # α, score threshold, q of each side
 
 
+class FirstSightings(Record):
+    """The least factor for a box whose speed is not known yet. They are promised by themselves."""
+
+    q: Sides
+    is_approximate: bool  # they were too few for the rule's unit or confidence
+
+
 class Rule(Record):
     """One class at one α."""
 
@@ -37,6 +44,7 @@ class Rule(Record):
     paper_px: Sides | None  # the paper's margins from the same data, for comparison
     luck: tuple[float, float] | None = None  # of true coverage, in nine calibrations of ten
     lacks_confidence: bool = False  # the method has one, but these samples were too few for it
+    first_sightings: FirstSightings | None = None
 
 
 class Curve(Record):
@@ -88,6 +96,7 @@ class Method(Record):
     memory_ms: float = Field(0.0, ge=0)
     match_classes: MatchClasses = "same"
     teacher: Teacher | None = None
+    by_object: bool = False  # an object counts once in its unit, and not once for each frame
 
 
 class Checksum(Record):

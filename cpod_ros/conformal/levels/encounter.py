@@ -35,7 +35,7 @@ class EncounterLevel(BoxLevel):
         def samples(data: ClassEvidence) -> list[Samples]:
             (boxes,) = of_boxes(data)
             columns, frame = _worst(data, boxes.columns, boxes.frame)
-            return [replace(boxes, columns=columns, frame=frame)]
+            return [replace(boxes, columns=columns, frame=frame, owner=None)]
 
         return samples
 

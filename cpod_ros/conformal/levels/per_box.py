@@ -43,10 +43,10 @@ class PerBoxLevel(Level):
             pairs = data.pairs()
             columns = self.columns(setup.scaling.side_scores(pairs, self.settings.two_sided))
             band = _band_of(pairs, setup.band_edges)
-            return [
-                Samples(columns[own], pairs.frame[own], setup.threshold, self.alpha_shares)
-                for own in (band == index for index in range(len(setup.band_edges) + 1))
-            ]
+            whole = Samples(
+                columns, pairs.frame, setup.threshold, self.alpha_shares, owner=pairs.owner
+            )
+            return [whole[band == index] for index in range(len(setup.band_edges) + 1)]
 
         return samples
 
@@ -54,11 +54,11 @@ class PerBoxLevel(Level):
         entry, pairs = margins.contents.classes[data.name], data.pairs()
         scaling = Scaling(entry.score, margins.contents.fits)
         band = _band_of(pairs, entry.band_edges)
-        q = np.array(margins.rules[data.name].quantiles)[band]
+        q, owner = margins.factors(pairs.detections), self._owner(pairs)
         scores = scaling.side_scores(pairs, self.settings.two_sided)
         parts = self.held((scores <= q).astype(float))
         return {
-            ", ".join(filter(None, (part, size))): Outcomes(held, pairs.frame)[band == index]
+            ", ".join(filter(None, (part, size))): Outcomes(held, pairs.frame, owner)[band == index]
             for index, size in enumerate(band_names(entry.band_edges))
             for part, held in parts.items()
         }
@@ -70,18 +70,22 @@ class PerBoxLevel(Level):
         scores = scaling.side_scores(pairs, self.settings.two_sided)
         for sides in q:
             parts = self.held((scores <= sides).astype(float))
-            yield Outcomes(np.mean(list(parts.values()), axis=0), pairs.frame)
+            yield Outcomes(np.mean(list(parts.values()), axis=0), pairs.frame, self._owner(pairs))
 
     def sentence(self, names: list[str], alpha: float) -> str:
         thing = f"a detected {' or '.join(names)}{tall(self.settings.min_height)}"
         return f"{self.claim(thing)} {chance(alpha)}"
 
     def scope(self, unit: Unit, classes: int, has_bands: bool) -> str:
-        return scope_of_objects(unit, classes, "size band" * has_bands)
+        by_object = self.settings.by_object or self.is_per_encounter
+        return scope_of_objects(unit, classes, "size band" * has_bands, by_object)
 
     def limits(self, match_iou: float) -> list[str]:
         unmatched = f"boxes that match no object at IoU {match_iou:g}"
         return [f"Objects that the detector misses, and {unmatched}."]
+
+    def _owner(self, pairs: Pairs) -> Ints | None:
+        return pairs.owner if self.settings.by_object else None
 
 
 def _band_of(pairs: Pairs, edges: list[float]) -> Ints:

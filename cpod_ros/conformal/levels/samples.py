@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints
+from cpod_ros.boxes import Bools, Floats, Ints
 from cpod_ros.conformal.cover import GrowthPath
 from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.quantiles import RankedScores, exact, unit_weights
+from cpod_ros.conformal.quantiles import RankedScores, exact, object_weights, unit_weights
 from cpod_ros.conformal.units import Unit
 
 Sides = tuple[float, float, float, float]
@@ -32,17 +32,24 @@ class Samples:
     alpha_shares: int = 1
     # If given, the promise counts missed objects too, and a score is a step along this path.
     path: GrowthPath | None = None
+    owner: Ints | None = None  # each score's object, where the labels have ids
+
+    def __getitem__(self, rows: Bools) -> "Samples":
+        owner = None if self.owner is None else self.owner[rows]
+        return replace(self, columns=self.columns[rows], frame=self.frame[rows], owner=owner)
 
     def ranked(self, frames: FrameTable, unit: Unit) -> list[RankedScores]:
         unit_of = unit.of_samples(frames, self.frame)
         # A frame's few objects give a loss near 0 or 1, for which Bentkus's bound is tighter.
         may_bet = unit.name in ("block", "recording")
-        return [RankedScores.of(each, unit_of, self.mass, may_bet) for each in self.columns.T]
+        mass = self.mass(unit_of)
+        return [RankedScores.of(each, unit_of, mass, may_bet) for each in self.columns.T]
 
-    @property
-    def mass(self) -> Floats | None:
-        """Where the promise is about frames, a unit's frames count alike, however crowded."""
-        return None if self.path is None else unit_weights(self.frame)
+    def mass(self, unit_of: Ints) -> Floats | None:
+        """A unit's objects count alike, or its frames where the promise is about those."""
+        return (
+            object_weights(unit_of, self.owner) if self.path is None else unit_weights(self.frame)
+        )
 
     def budget(self, alpha: float, confidence: float | None) -> tuple[Fraction, Fraction | None]:
         """α and δ for one column."""

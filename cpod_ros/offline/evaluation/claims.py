@@ -109,6 +109,11 @@ def may_ship(
     `limited` has the classes for which a requirement does that.
     """
     against = _about(claims, "contradicted", "These data contradict the {} for {}.")
+    firsts = {name: own.first_sightings for name, own in summary.classes.items()}
+    if escaping := [name for name, own in firsts.items() if own and own.evidence == "contradicted"]:
+        against.append(
+            f"These data contradict the promise for first sightings of {listed(escaping)}."
+        )
     if shared := summary.frames_shared_with_calibration:
         against.append(f"This is not held-out evidence: {shared} frames were used for calibration.")
     if failed := [each.name for each in checks if each.failures and each.name != PROMISE_CHECK]:

@@ -32,6 +32,7 @@ class Bounds:
     """A row for each of one class's matched objects that has a true depth."""
 
     frame: Ints
+    owner: Ints | None
     depth: Floats
     ratio: Floats  # of the bound to the depth
     group: Ints
@@ -44,7 +45,7 @@ class Bounds:
 
     @property
     def held(self) -> Outcomes:
-        return Outcomes((self.ratio <= 1).astype(float), self.frame)
+        return Outcomes((self.ratio <= 1).astype(float), self.frame, self.owner)
 
     def figures(self, is_held_out: bool) -> Distance:
         edges = self.ranges.edges if self.ranges else []
@@ -54,7 +55,7 @@ class Bounds:
             :1
         ]
         by_group, whole = self._by(self.group, names), self._bound(self.held, self.depth > 0)
-        aside = Outcomes(self.to_the_side, self.frame)
+        aside = Outcomes(self.to_the_side, self.frame, self.owner)
         to_the_side = self._bound(aside, is_known) if is_known.any() else None
         parts = [by_group[title] for title in promised if title in by_group]
         if to_the_side and allowances and all(a.inward_m is not None for a in allowances if a):
@@ -107,8 +108,10 @@ def bounds_of(data: Dataset, margins: Margins, name: str) -> Bounds | None:
         return None
     bounds = View(*camera, margins, model).bounds(margins.apply(pairs.detections))
     inner = (bounds.ends * cues.side[:, None]).min(axis=1)
+    by_object = margins.contents.method.by_object
     return Bounds(
         frame=pairs.frame[known],
+        owner=pairs.owner[known] if pairs.owner is not None and by_object else None,
         depth=depth[known],
         ratio=(bounds.distance / depth)[known],
         group=cues.groups(ranges.edges if ranges else [])[known],

@@ -191,6 +191,7 @@ class ClassFigures(Figures):
     recall_interval: Interval | None
     objects_covered_interval: Interval | None
     at_stamp: Promised | None  # with a horizon: the same measure for the moment of capture alone
+    first_sightings: Promised | None = None  # and for boxes whose speed is not known yet
     by_range: dict[str, Band]
     by_height: dict[str, Band]
     for_compare: ForCompare

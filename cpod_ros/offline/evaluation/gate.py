@@ -43,6 +43,7 @@ def _contradictions(summary: Summary) -> list[str]:
         for part, found in (
             ("", own.promised),
             (" at the stamp", own.at_stamp),
+            ("'s first sightings", own.first_sightings),
             ("'s distance", own.distance),
         )
         if found and found.evidence == "contradicted"

@@ -151,6 +151,7 @@ class ClassMetrics:
             recall_interval=self._interval(has_box.astype(float)),
             objects_covered_interval=self._interval(self.covered),
             at_stamp=self._at_stamp(context.at_stamp, is_held_out) if context.at_stamp else None,
+            first_sightings=self._first_sightings(is_held_out),
             by_range=self._by_band(context.depths, TRUE_EDGES_M, range_names(TRUE_EDGES_M)),
             by_height=self._by_band(
                 heights(self._data.evidence.truths.xyxy),
@@ -169,6 +170,12 @@ class ClassMetrics:
     def _at_stamp(self, evidence: Evidence, is_held_out: bool) -> Promised:
         data = replace(self.published, whole=evidence)
         outcomes = level_of(self._method).outcomes(data, self._margins)
+        return promised_figures(outcomes, self._frames, self._margins, self.name, is_held_out)
+
+    def _first_sightings(self, is_held_out: bool) -> Promised | None:
+        if not self._rule.first_sightings:
+            return None
+        outcomes = level_of(self._method).outcomes(self.published.first_sightings(), self._margins)
         return promised_figures(outcomes, self._frames, self._margins, self.name, is_held_out)
 
     def _by_band(self, size: Floats, edges: list[float], names: list[str]) -> dict[str, Band]:

@@ -27,8 +27,8 @@ def objects_of(data: Dataset) -> Ints:
     ids = [data.track_of(row) for row in range(len(evidence.truths))]
     if lacking := sum(each in ("", "-1") for each in ids):
         raise _error(data, f"{lacking} of the {len(ids)} labels have no id")
-    drives = evidence.frames.recording[evidence.truth_frame].tolist()
-    keys = zip(drives, evidence.truths.class_id.tolist(), ids, strict=True)
+    clips = evidence.frames.clips[evidence.truth_frame].tolist()  # each numbers its own objects
+    keys = zip(clips, evidence.truths.class_id.tolist(), ids, strict=True)
     objects = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
     if len(np.unique(objects * len(evidence.frames) + evidence.truth_frame)) < len(objects):
         raise _error(data, "two labels of one frame have the same id")
@@ -39,6 +39,16 @@ def objects_of(data: Dataset) -> Ints:
     if len(numbers) == len(objects) or (len(goes_on) and goes_on.mean() < MIN_GOING_ON):
         raise _error(data, "the labels' ids do not follow objects from one frame to the next")
     return objects
+
+
+def with_objects(data: Dataset) -> Dataset:
+    """With `truth_object`, if these frames are video and their labels' ids follow objects."""
+    if not data.evidence.frames.is_video:
+        return data
+    try:
+        return replace(data, evidence=replace(data.evidence, truth_object=objects_of(data)))
+    except CalibrationError:
+        return data
 
 
 def with_whole_encounters(data: Dataset) -> Dataset:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from over_time import CASES, DETECTOR, INPUTS, calibration_bags, share_held, true_coverage
+from over_time import AVERAGE, CASES, DETECTOR, INPUTS, calibration_bags, share_held, true_coverage
 from traffic import traffic, write_traffic
 
 from cpod_ros import CpodError, Margins, Options, calibrate, evaluate, replay
@@ -37,7 +37,8 @@ def test_the_promise_is_true_and_margins_without_the_flag_break_it(bags, case):
     options = CASES[case]
     margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)
     assert margins.contents.exact and 0.87 < true_coverage(margins, options, 150) < 0.95
-    assert true_coverage(calibrate(bags, DETECTOR, inputs=INPUTS), options, 60) < 0.83
+    plain = calibrate(bags, DETECTOR, options=AVERAGE, inputs=INPUTS)
+    assert true_coverage(plain, options, 60) < 0.83
 
 
 def test_evaluate_measures_what_a_count_of_the_nodes_boxes_gives(both):
