@@ -10,7 +10,9 @@ import numpy as np
 from cpod_ros import Inputs, Options, RecordedFingerprint, Topics
 from cpod_ros.boxes import Detections, areas, contains
 from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.estimates import estimate
 from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.units import Unit
 from cpod_ros.motion.tracker import Tracker
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.over_time import over_time, untried_tracking
@@ -58,11 +60,15 @@ def held_out_in_turn(data: Dataset, name: str, options: Options) -> HeldOut:
                 evidence.subset(~is_own), DETECTOR, options, None, tracking
             )
             safety = margins.apply(pairs.detections).xyxy
-            held = level_of(options).outcomes(own, margins)[""].held.mean()
-            assert options.level != "box" or np.isclose(
-                held, contains(safety, pairs.truth).mean(), atol=0.01
+            own = replace(
+                own, whole=replace(own.whole, encounter_ms=margins.contents.method.encounter_ms)
             )
-            rows.append((held, np.mean(areas(safety) / areas(pairs.detections.xyxy)) - 1))
+            outcomes = level_of(options).outcomes(own, margins)[""]
+            assert options.level != "box" or np.isclose(
+                outcomes.held.mean(), contains(safety, pairs.truth).mean(), atol=0.01
+            )
+            if held := estimate(outcomes, own.whole.frames, Unit("recording")):
+                rows.append((held.value, np.mean(areas(safety) / areas(pairs.detections.xyxy)) - 1))
     (coverage, area), whole = np.transpose(rows), evidence.of_class(name).above(0.5)
     return HeldOut(
         coverage.mean(), coverage.min(), area.mean(), len(whole.pairs()) / len(whole.truths)

@@ -93,6 +93,8 @@ def _print(found: "Audit") -> None:
         print(f"FAILED: the promise would not have applied for {lapsed:.1f} s of {whole}.")
     for name in (each.name for each in timelines if each.damaged_files):
         print(f"FAILED: {name} is damaged, and what it lost is not audited.")
+    if unproven := found.margins.unproven:
+        print(f"FAILED: these margins are unproven, so the promise never applies: {unproven}.")
     if found.is_clean:
         print(f"The promise would have applied throughout {whole}.")
     if found.skipped:

@@ -34,7 +34,9 @@ def command(
     context: Context,
     bags: flags.Bags,
     model: Annotated[Path | None, Option(help="Your detector, as an ONNX file.")] = None,
-    classes: Annotated[str, Option(help="Which to make margins for. Default: person,car.")] = "",
+    classes: Annotated[
+        str, Option(help="Which to make margins for. Default: all that have enough labels.")
+    ] = "",
     alpha: Annotated[
         list[str] | None,
         Option(
@@ -151,7 +153,7 @@ def command(
 
     Most runs need only the first few flags:
 
-    cpod calibrate drives/* --model m.onnx --classes person,car --hold-out 0.3
+    cpod calibrate drives/* --model m.onnx --hold-out 0.3
     """
     from cpod_ros.camera import Mount
     from cpod_ros.detector.detector import Detector

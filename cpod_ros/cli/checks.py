@@ -62,6 +62,8 @@ def examine(
         if margins_path:
             margins = Margins.load(margins_path)
             yield Finding("ok", f"{margins_path}: {margins.promise}")
+            if margins.unproven:
+                yield Finding("FAIL", f"unproven, so the guard only crawls: {margins.unproven}")
         if model:
             detector = (
                 detector_for(model, margins, provider)

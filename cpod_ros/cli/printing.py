@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cpod_ros.boxes import SIDES
 from cpod_ros.conformal.scores import SCORES
 from cpod_ros.text import printable
 
@@ -67,19 +66,19 @@ def print_margins(margins: "Margins") -> None:
         if meaning := SCORES[score].factor_means:
             print(meaning)
     for name, entry in contents.classes.items():
-        if entry.shape:
-            usual = entry.shape.usual_margins(margins.rules[name].quantiles[0])
-            sides = ", ".join(
-                f"{side} {share:.0%}" for side, share in zip(SIDES, usual, strict=True)
-            )
-            print(f"A usual {name} box grows by this share of its width or height: {sides}")
+        if usual := entry.usual_growth:
+            print(f"A usual {name} box becomes {usual[0]:.0%} wider and {usual[1]:.0%} taller.")
         if entry.band_edges:
             bands = " | ".join(band_names(entry.band_edges))
             print(f"Size bands of {name}, by detected height: {bands}")
     if method.match_classes == "any":
         print("Boxes of every class are published, each with the widest of these margins.")
     _print_left_out(contents.source.left_out)
+    for name, cause in list(contents.source.uncalibrated.items())[:MOST_CLASSES]:
+        print(f"No margins for {name}: {cause}. It gets no safety box, but the guard stops for it.")
     print(f"Promise: {margins.promise}\n{contents.exactness}")
+    if margins.unproven:
+        print(f"UNPROVEN: {margins.unproven}. Until then the nodes say so, and the guard crawls.")
     _print_price_of_few_units(margins)
     if tracking := contents.tracking:
         print(

@@ -1,6 +1,7 @@
 import logging
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -8,9 +9,13 @@ from cpod_ros.cli import flags
 from cpod_ros.errors import CpodError
 from cpod_ros.files import together
 
+if TYPE_CHECKING:
+    from cpod_ros.offline.replay import ReplayedFrame
+
 log = logging.getLogger(__name__)
 
 MAX_PRINTED_DIFFERENCES = 20
+Withdrawals = dict[str, tuple[int, str]]  # by cause: in how many frames, and its first text
 
 
 def command(
@@ -47,12 +52,16 @@ def command(
     expected = golden.read_golden(expect) if expect else None
     if model:
         detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
+    withdrawals: Withdrawals = {}
     with together():
-        done = record(replay(bag, detector, loaded, topics), loaded, output, video, bool(expect))
+        frames = _counting(replay(bag, detector, loaded, topics), withdrawals)
+        done = record(frames, loaded, output, video, bool(expect))
         if expected is not None:
             comparisons = golden.compare(done.messages, expected, tolerance)
             if junit:
                 write_junit(comparisons, bag.resolve().name, junit)
+    for count, text in withdrawals.values():
+        log.warning("%s: the promise does not apply in %d frames: %s", bag, count, text)
     for text in done.advice:
         log.warning("%s: the node would advise: %s", bag, text)
     if done.failed:
@@ -67,3 +76,11 @@ def command(
     verdict = f"{differing} of {len(comparisons)} frames differ from {expect}"
     print(*lines[:MAX_PRINTED_DIFFERENCES], verdict, sep="\n")
     raise Exit(int(differing > 0))
+
+
+def _counting(frames: Iterator["ReplayedFrame"], found: Withdrawals) -> Iterator["ReplayedFrame"]:
+    for frame in frames:
+        for reason in frame.state.reasons if frame.answer else ():
+            count, text = found.get(reason.cause, (0, reason.text))
+            found[reason.cause] = count + 1, text
+        yield frame

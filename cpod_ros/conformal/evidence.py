@@ -62,6 +62,7 @@ class Evidence:
     matches_any_class: bool = False
     # Of each truth: whether it is a model's own box. Such a one has a match, but counts nowhere.
     is_prelabel: Bools | None = None
+    encounter_ms: float = 0.0  # how much of each encounter counts; 0 is all that its clip shows
     # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
     truth_of: Ints = field(init=False)
 

@@ -2,13 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
 from cpod_ros.conformal.class_meanings import ClassMeanings
-from cpod_ros.conformal.file.schema import FirstSightings, MarginsFile, Rule
+from cpod_ros.conformal.file.schema import DRIVES_TO_PROVE, FirstSightings, MarginsFile, Rule
 from cpod_ros.conformal.file.storage import as_text, read_margins, write_margins
 from cpod_ros.conformal.options import parse_alphas
 from cpod_ros.conformal.promise import promise
@@ -94,6 +95,22 @@ class Margins:
     def sha256(self) -> str:
         """Of the file that they were loaded from, or else of the one that `save` writes."""
         return self._file_sha256 or hashlib.sha256(as_text(self.contents).encode()).hexdigest()
+
+    @cached_property
+    def unproven(self) -> str:
+        """Why the promise never applies, and what would lift that; or nothing."""
+        contents, causes = self.contents, []
+        if contents.method.teacher:
+            causes.append("the labels are a teacher's; calibrate on real ones")
+        drives = {n: own.recordings or contents.recordings for n, own in contents.classes.items()}
+        rarest = min(drives, key=drives.__getitem__)
+        if contents.is_video and drives[rarest] < DRIVES_TO_PROVE:
+            of = f" of {rarest}" if drives[rarest] < contents.recordings else ""
+            causes.append(
+                f"the labels{of} are from {'one drive' if drives[rarest] == 1 else 'two drives'}; "
+                f"calibrate on at least {DRIVES_TO_PROVE} separate ones, better 20"
+            )
+        return "; and ".join(causes)
 
     @property
     def lowest_threshold(self) -> float:

@@ -122,6 +122,12 @@ class Options:
         )
 
 
+def classes_named_in(alphas: float | str) -> set[str]:
+    """Those that have a risk of their own, in the likes of `0.1,person=0.01`."""
+    parts = (part.rpartition("=")[0] for part in re.split("[,;]", str(alphas)))
+    return {canonical(name) for name in parts if name}
+
+
 def parse_alphas(text: float | str, classes: Sequence[str]) -> dict[str, list[float]]:
     """Each class's risks, from the likes of `0.1,0.05,person=0.01`. A class's own come first."""
     own: dict[str, list[float]] = {name: [] for name in classes}

@@ -16,6 +16,8 @@ Cause = Literal[
     "no_distance",
     "frame_gap",
     "drift",
+    "unproven",
+    "long_encounter",
 ]
 LEVELS: dict[Cause, int] = {
     "inactive": STALE,
@@ -28,6 +30,8 @@ LEVELS: dict[Cause, int] = {
     "no_distance": ERROR,
     "frame_gap": ERROR,
     "drift": WARN,
+    "unproven": WARN,
+    "long_encounter": WARN,
 }
 
 

@@ -4,25 +4,32 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from cpod_ros.arguments import Paths, checked
+from cpod_ros.boxes import side_lengths
 from cpod_ros.camera import Lens, Mount
-from cpod_ros.classes import IGNORE, canonical
+from cpod_ros.classes import canonical
 from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.conformal.calibration.rare_classes import RareClasses
+from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.file.schema import Source
 from cpod_ros.conformal.levels import level_of
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
+from cpod_ros.conformal.scores.scales import lengths_of
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.errors import BadArgument, CalibrationError, ModelError
 from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.ground.fit import fit_ground
+from cpod_ros.offline.class_choice import ClassChoice, choose_classes
 from cpod_ros.offline.collect import Collection, Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
-from cpod_ros.offline.dataset.spelling import count_classes, names_in, spelling_of
+from cpod_ros.offline.dataset.prelabels import without_prelabels
+from cpod_ros.offline.dataset.spelling import Spelling, names_in, spelling_of
 from cpod_ros.offline.drift_learning import learn_drift
 from cpod_ros.offline.over_time import over_time, untried_tracking
 from cpod_ros.offline.over_time.objects import with_objects, with_whole_encounters
@@ -59,7 +66,7 @@ def calibrate(
     match_iou: float = 0.5,
     camera: Camera | None = None,
 ) -> Margins:
-    """Margins for `classes`; by default for person and car, or else every labelled class.
+    """Margins for `classes`; by default for every class that has enough labels.
 
     With a `camera`, labels that have 3D positions calibrate a distance bound too.
     Bags without labels serve the drift monitor alone.
@@ -113,17 +120,62 @@ class Request:
 
 def calibrate_collection(collection: Collection, request: Request, held_out: str = "") -> Margins:
     """`held_out` says what was kept from the collection."""
-    model, fingerprint, camera = request.model, request.fingerprint, request.camera
-    options, inputs = request.options, request.inputs
-    takes_any = options.match_classes == "any"
+    model, options, inputs = request.model, request.options, request.inputs
     spelling = spelling_of(collection.frames, inputs.class_map)
     named = names_in([f.detections for f in collection.frames if f.detections is not None])
     detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}
-    names = _classes_to_calibrate(
-        collection, request.classes, spelling.labels, detectable, takes_any
+    choice = choose_classes(collection, request.classes, spelling.labels, detectable, options)
+    if choice.names[1:] and choice.optional:
+        evidence = _dataset(collection, choice, spelling, request).evidence
+        choice = choice.without_the_rare(evidence, request.fingerprint.score_threshold, options)
+    else:
+        choice = ClassChoice(choice.names)
+    source = Source(
+        bags=[recording.name for recording in collection.recordings],
+        skipped_bags=collection.skipped,
+        class_map=spelling.detections,
+        detector_classes=sorted(named if model else named - {""}),
+        unlabelled_bags=[recording.name for recording in collection.unlabelled],
+        silent_frames=sum(recording.silent_frames for recording in collection.recordings),
+        labels_from=labels_origin(inputs),
+        checksums=data_checksums(collection),
+        held_out=held_out,
+        boxes_in=inputs.topics.boxes_in,
+        compression=collection.compression,
     )
-    data = build_dataset(collection, names, spelling, request.match_iou, takes_any)
+    while True:
+        try:
+            margins = _calibrate_classes(collection, choice, spelling, source, request)
+            break
+        except RareClasses as error:
+            choice = choice.without(error.causes)
+        except CalibrationError as error:
+            if not choice.optional:
+                raise
+            choice = choice.without(dict.fromkeys(choice.optional, f"with it, {error}"))
+    drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
+    return Margins(margins.contents.model_copy(update={"drift": drift}))
+
+
+def _dataset(
+    collection: Collection, choice: ClassChoice, spelling: Spelling, request: Request
+) -> Dataset:
+    takes_any = request.options.match_classes == "any"
+    return build_dataset(collection, choice.names, spelling, request.match_iou, takes_any)
+
+
+def _calibrate_classes(
+    collection: Collection,
+    choice: ClassChoice,
+    spelling: Spelling,
+    source: Source,
+    request: Request,
+) -> Margins:
+    model, fingerprint, camera = request.model, request.fingerprint, request.camera
+    options, inputs = request.options, request.inputs
+    data = _dataset(collection, choice, spelling, request)
     check_labels(data, fingerprint.score_threshold)
+    data = without_prelabels(data, fingerprint.score_threshold)
     sketch, tracking = sketch_of(data.frames), None
     if level_of(options).is_per_encounter:
         data = with_whole_encounters(data)
@@ -133,29 +185,30 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
         data, tracking = over_time(data, spelling.detections, options, tracking, model, inputs)
     elif data.evidence.truth_object is None:
         data = with_objects(data)
-    source = Source(
-        bags=[recording.name for recording in collection.recordings],
-        skipped_bags=collection.skipped,
-        class_map=spelling.detections,
-        frame_sketch=sketch,
-        detector_classes=sorted(named if model else named - {""}),
-        unlabelled_bags=[recording.name for recording in collection.unlabelled],
-        silent_frames=sum(recording.silent_frames for recording in collection.recordings),
-        left_out=data.left_out,
-        labels_from=labels_origin(inputs),
-        checksums=data_checksums(collection),
-        held_out=held_out,
-        boxes_in=inputs.topics.boxes_in,
-        compression=collection.compression,
-    )
+    found = {"frame_sketch": sketch, "left_out": data.left_out, "uncalibrated": choice.left_out}
     teacher = record_of(inputs.teacher) if inputs.teacher else None
     try:
-        margins = calibrate_evidence(data.evidence, fingerprint, options, source, tracking, teacher)
+        margins = calibrate_evidence(
+            data.evidence, fingerprint, options, source.model_copy(update=found), tracking,
+            teacher, choice.optional,
+        )  # fmt: skip
         ground = _ground_model(data, margins, options, camera) if camera else None
+    except RareClasses:
+        raise
     except CalibrationError as error:
         raise CalibrationError(f"{data.description}: {error}") from error
-    drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
-    return Margins(margins.contents.model_copy(update={"drift": drift, "ground": ground}))
+    classes = {
+        name: entry.model_copy(update={"usual_growth": _usual_growth(data.evidence, margins, name)})
+        for name, entry in margins.contents.classes.items()
+    }
+    return Margins(margins.contents.model_copy(update={"classes": classes, "ground": ground}))
+
+
+def _usual_growth(evidence: Evidence, margins: Margins, name: str) -> tuple[float, ...] | None:
+    """Measured on the published boxes, since a horizon's share depends on how objects move."""
+    result = margins.apply(evidence.of_class(name).pairs().detections)
+    shares = (side_lengths(result.xyxy) / lengths_of(result.detections) - 1)[:, :2]
+    return tuple(np.median(shares, axis=0).round(3).tolist()) if len(result) else None
 
 
 def _check_offers(model: Detector, names: list[str], inputs: Inputs, cure: str) -> None:
@@ -191,25 +244,3 @@ def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Cam
         lens,
         camera.mount,
     )
-
-
-def _classes_to_calibrate(
-    collection: Collection,
-    wanted: list[str],
-    label_map: dict[str, str],
-    detectable: set[str],
-    takes_any: bool,
-) -> list[str]:
-    labelled = count_classes([frame.labels.boxes for frame in collection.frames], label_map)
-    detectable = set(labelled) if takes_any else detectable
-    usable = sorted(labelled.keys() & detectable - {IGNORE})
-    names = wanted or [name for name in ("person", "car") if name in usable] or usable
-    path = collection.recordings[0].path
-    for what, present in (("labels", labelled), ("detections", detectable)):
-        if not names or any(name not in present for name in names):
-            lacking = ", ".join(name for name in names if name not in present)
-            raise CalibrationError(
-                f"{path}: has no {what} of {lacking or 'a class that the detector knows'}; "
-                f"the {what} are of: {', '.join(sorted(present)) or 'nothing'} (see --class-map)"
-            )
-    return names

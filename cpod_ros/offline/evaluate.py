@@ -21,6 +21,7 @@ from cpod_ros.fingerprint import RecordedFingerprint
 from cpod_ros.offline.collect import Collection, Inputs, collect
 from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
+from cpod_ros.offline.dataset.prelabels import without_prelabels
 from cpod_ros.offline.dataset.spelling import Spelling, spelling_of
 from cpod_ros.offline.evaluation import promised
 from cpod_ros.offline.evaluation.claims import Answer
@@ -140,8 +141,9 @@ def evaluate_collection(
     if not len(data.evidence.truths):
         raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
     check_labels(data, margins.lowest_threshold)
+    data = without_prelabels(data, margins.lowest_threshold)
     if level_of(contents.method).is_per_encounter:
-        data = with_whole_encounters(data)
+        data = with_whole_encounters(data, contents.method.encounter_ms)
     if contents.tracking:
         data, _ = over_time(
             data, spelling.detections, contents.method, contents.tracking, model, inputs

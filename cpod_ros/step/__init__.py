@@ -16,6 +16,7 @@ from cpod_ros.errors import FrameError, one_line
 from cpod_ros.ground.bound import GroundBounds
 from cpod_ros.ground.rangefinder import Rangefinder, View
 from cpod_ros.ground.walls import Walls
+from cpod_ros.monitors.encounters import EncounterClock
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.motion.pace import Pace
@@ -97,6 +98,7 @@ class Step(Generic[F]):
         self.frame_size: Size | None = None  # of the latest frame, even if it was refused
         self._compression = RecentCompression()
         self.pipeline, self._tracker = pipeline, pipeline.margins.tracker()
+        self._encounters = EncounterClock(0.0)
         self.switch(pipeline)
 
     def switch(self, pipeline: Pipeline[F, Any]) -> None:
@@ -106,6 +108,7 @@ class Step(Generic[F]):
                 self._tracker.numbers = numbers  # so that no id comes twice
             self.pipeline, tracking = pipeline, pipeline.margins.contents.tracking
             self._pace = Pace(tracking.rate_hz if tracking else None)
+            self._encounters.longest_ms = pipeline.margins.contents.method.encounter_ms
             self.health.watch_drift(pipeline.margins.contents.drift)
 
     def __call__(
@@ -143,12 +146,16 @@ class Step(Generic[F]):
     def _answer(self, frame: F, found: Detections, arrival: float) -> Answer:
         header, margins, view, faults = frame.header, self.pipeline.margins, None, []
         tracking = margins.contents.tracking
-        if tracking or self._track:
+        if tracking or self._track or self._encounters.longest_ms:
             found = self._tracker(header.stamp, found)
         boxes = margins.apply(found)
         ids = track_ids(boxes) if self._track else self.pipeline.ids(frame, boxes)
         if tracking and not tracking.holds_after(self._tracker.gap_ms):
             faults.append(Reason("frame_gap", tracking.why_not_after(self._tracker.gap_ms)))
+        if margins.unproven:
+            faults.append(Reason("unproven", f"unproven: {margins.unproven}"))
+        if self._encounters.longest_ms and boxes.detections.motion:
+            faults += self._encounters.reasons(header.stamp, boxes.detections.motion)
         if self.rangefinder:
             try:
                 view = self.rangefinder.view(header.frame_id, frame.size, self.camera_info, margins)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from guarantees import mean_of_units
 from over_time import DETECTOR, INPUTS
 from road import CAMERA, FRAMES, HALF_WIDTH, LENS, road, write_road
 
@@ -19,7 +20,7 @@ RELEASED = Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yam
 
 def calibrated(drives, horizon_ms=0):
     bags = [write_road(Path(f"drive_{n}"), drive) for n, drive in enumerate(drives)]
-    options = Options(score="multiplicative", horizon_ms=horizon_ms, confidence=None)
+    options = Options(score="multiplicative", horizon_ms=horizon_ms)
     return calibrate(bags, DETECTOR, options=options, inputs=INPUTS, camera=CAMERA)
 
 
@@ -29,9 +30,9 @@ def roads(seed, count):
 
 
 def held_on_new_roads(margins, frames_ahead):
-    """For each box: its group, whether it held ahead and to the side, and bound / depth."""
+    """For each box: its group, bound / depth, the room that it had to the side, and its object."""
     model, rows = margins.contents.ground, []
-    for drive in roads(1, 250):
+    for number, drive in enumerate(roads(1, 250)):
         tracker = margins.tracker()
         for frame in range(FRAMES - frames_ahead):
             found = tracker(
@@ -42,10 +43,14 @@ def held_on_new_roads(margins, frames_ahead):
                 x, _, depth, _ = drive.positions[frame + frames_ahead].T
                 inner = np.array([bounds.ends[0, 0], np.nan, -bounds.ends[2, 1]])
                 group = cues_of(found, LENS, CAMERA.mount, 1.5).groups(model.ranges["car"].edges)
-                rows += zip(
-                    group, bounds.distance / depth, abs(x) - HALF_WIDTH - inner, strict=True
-                )
+                room, owner = abs(x) - HALF_WIDTH - inner, 3 * number + np.arange(3)
+                rows += zip(group, bounds.distance / depth, room, owner, strict=True)
     return np.transpose(rows)
+
+
+def by_object_and_drive(held, owner):
+    objects, index = np.unique(owner, return_inverse=True)
+    return mean_of_units(np.bincount(index, held) / np.bincount(index), objects // 3)
 
 
 @pytest.mark.slow
@@ -53,13 +58,13 @@ def held_on_new_roads(margins, frames_ahead):
 def test_the_bound_holds_in_each_band_and_for_cut_off_boxes_and_is_tight(horizon_ms):
     margins = calibrated(roads(0, 150), horizon_ms)
     assert "corner" in margins.contents.ground.ranges["car"].cut_off
-    group, ratio, room = held_on_new_roads(margins, horizon_ms // 100)
+    group, ratio, room, owner = held_on_new_roads(margins, horizon_ms // 100)
     shares = [
-        np.mean(ratio[group == each] <= 1)
+        by_object_and_drive(ratio[group == each] <= 1, owner[group == each].astype(int))
         for each in np.unique(group)
         if np.sum(group == each) > 150
     ]
-    assert len(shares) >= 5 and min(shares) > 0.82 and 0.87 < np.mean(shares) < 0.96
+    assert len(shares) >= 5 and min(shares) > 0.88 and np.mean(shares) < 0.98
     assert np.median(ratio) > 0.88
     assert np.mean(room[np.isfinite(room)] >= 0) > 0.86 and np.nanmedian(room) < 0.8
 

@@ -88,6 +88,8 @@ def test_an_evaluation_can_still_be_compared(path):
 def test_a_margins_file_opens_whole(path):
     stored = yaml.safe_load(path.read_text())
     del stored["checksum"], stored["version"]
+    for entry in stored["classes"].values():
+        (entry.get("shape") or {}).pop("usual_aspect", None)
     assert is_within(stored, Margins.load(path).contents.model_dump(mode="json"))
 
 

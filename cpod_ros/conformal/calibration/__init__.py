@@ -1,6 +1,8 @@
 """From evidence to margins: splits the data, picks the unit and fills the file."""
 
 import logging
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +16,13 @@ from cpod_ros.conformal.calibration.ladder import (
     units_to_try,
 )
 from cpod_ros.conformal.calibration.one_class import ClassCalibration
+from cpod_ros.conformal.calibration.rare_classes import RareClasses, units_for
 from cpod_ros.conformal.calibration.split import split_frames
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.file.schema import MarginsFile, Method, Source, Teacher
 from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.levels.encounter import longest_fair_ms
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options, parse_alphas
 from cpod_ros.conformal.promise import not_covered, promise
@@ -40,21 +44,25 @@ def calibrate_evidence(
     source: Source | None = None,
     tracking: TrackingModel | None = None,
     teacher: Teacher | None = None,
+    optional: Collection[str] = (),
 ) -> Margins:
     """Margins for every class of the evidence, at the detector's score threshold.
 
     At the risk level that threshold is the lowest that calibration may choose.
+    Raises RareClasses if an `optional` class would need a weaker unit than the others.
     """
     frames, threshold = evidence.frames, detector.score_threshold
     _check_resolutions(frames, options)
     alphas = parse_alphas(options.alpha, evidence.classes)
     if lacking := [name for name, own in alphas.items() if not own]:
         raise CalibrationError(f"alpha '{options.alpha}' names no risk for {', '.join(lacking)}")
+    if level_of(options).is_per_encounter:
+        evidence = _with_fair_encounters(evidence, alphas, threshold, options)
     classes = [evidence.of_class(name, options.min_height) for name in evidence.classes]
     samples = [level_of(options).sample_frames(data.above(threshold)) for data in classes]
     needed, with_confidence = {}, set()
     for (name, own), frame in zip(alphas.items(), samples, strict=True):
-        needed[name] = max(USUAL_UNITS, _units_needed(min(own), options))
+        needed[name] = max(USUAL_UNITS, units_for(min(own), options))
         if for_confidence := _units_to_keep_for_confidence(own, frames, frame, options):
             needed[name] = max(needed[name], for_confidence)
             with_confidence.add(name)
@@ -70,7 +78,10 @@ def calibrate_evidence(
                 ClassCalibration(c, alphas[c.name], split, scalings[c.name], threshold, options)
                 for c in classes
             ]
-            unit = _strongest_unit(done, frames, options)
+            unit = _strongest_unit([c for c in done if c.name not in optional], frames, options)
+            causes = {c.name: c.why_not_by(unit) for c in done if c.name in optional}
+            if rare := {name: cause for name, cause in causes.items() if cause}:
+                raise RareClasses(rare)
             break
         except TooFewSamples:
             if split_by is last:
@@ -107,6 +118,19 @@ def calibrate_evidence(
     return Margins(contents)
 
 
+def _with_fair_encounters(
+    evidence: Evidence, alphas: dict[str, list[float]], threshold: float, options: Options
+) -> Evidence:
+    longest = min(
+        longest_fair_ms(
+            evidence.of_class(name, options.min_height).above(threshold),
+            units_for(min(own), options),
+        )
+        for name, own in alphas.items()
+    )
+    return replace(evidence, encounter_ms=longest) if np.isfinite(longest) else evidence
+
+
 def _method(options: Options, unit: Unit, evidence: Evidence, teacher: Teacher | None) -> Method:
     shared = {
         name: getattr(options, name) for name in Method.model_fields if hasattr(options, name)
@@ -117,6 +141,7 @@ def _method(options: Options, unit: Unit, evidence: Evidence, teacher: Teacher |
         "confidence": options.wanted_confidence,
         "match_iou": evidence.match_iou,
         "teacher": teacher,
+        "encounter_ms": evidence.encounter_ms,
         "by_object": evidence.truth_object is not None or not evidence.frames.is_video,
     }
     return Method.model_validate(shared | decided)
@@ -133,12 +158,6 @@ def _check_resolutions(frames: FrameTable, options: Options) -> None:
             "or shaped may mix them"
         )
     log.warning("The frames mix resolutions (%s): the promise is about that mix.", listed)
-
-
-def _units_needed(alpha: float, options: Options) -> int:
-    level, confidence = level_of(options), options.required_confidence
-    delta = None if confidence is None else (1 - exact(confidence)) / level.quantiles
-    return units_needed(exact(alpha) / level.alpha_shares, delta)
 
 
 def _units_to_keep_for_confidence(
@@ -179,7 +198,7 @@ def _strongest_unit(classes: list[ClassCalibration], frames: FrameTable, options
         )
     for each in classes:
         alpha = min(each.alphas)
-        needed = _units_needed(alpha, options)
+        needed = units_for(alpha, options)
         if options.unit == "recording":
             each.check_count(units[0], needed, credit=frames.joined_bags)
         elif options.required_confidence and is_surely_video and options.unit == "auto":

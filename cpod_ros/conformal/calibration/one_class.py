@@ -63,6 +63,19 @@ class ClassCalibration:
         """One for each size band."""
         return [Ladder(each, self._frames, self._options) for each in self._samples(self._data)]
 
+    def why_not_by(self, unit: Unit) -> str:
+        """Nothing if that unit serves each of its α's and bands."""
+        alpha, confidence = min(self.alphas), self._options.required_confidence
+        for ladder in self.ladders:
+            if not ladder.serves(unit, alpha, confidence):
+                rung = ladder.rung(unit)
+                if rung.missed:
+                    return "the detector misses too many"
+                return (
+                    f"it needs {rung.units_needed(alpha, confidence)} {unit}s and has {rung.units}"
+                )
+        return ""
+
     def has_confidence(self, unit: Unit, is_exact: bool) -> bool:
         """At any of its α's."""
         return any(self._confidence(unit, alpha, is_exact) for alpha in self.alphas)
@@ -101,6 +114,7 @@ class ClassCalibration:
             band_edges=self._edges,
             rules=rules,
             shape=self.shaping.shape if self.shaping else None,
+            recordings=Unit("recording").count(self._frames, self._level.sample_frames(self._all)),
         )
 
     def curves(self, unit: Unit, is_exact: bool) -> dict[LevelName, Curve]:

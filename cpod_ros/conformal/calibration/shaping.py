@@ -60,11 +60,8 @@ def shape_class(data: ClassEvidence) -> Shaping:
     others = (rows[fold[rows] != index] for index in range(count))
     fitted = [_fit(aspect[each], target[each], fold[each]) for each in others]
     shifts, scales = (np.array(part).round(4) for part in zip(*fitted, strict=True))
-    usual = float(f"{np.exp(np.median(aspect)):.3g}") if len(aspect) else 1.0
     return Shaping(
-        Shape(
-            shift=shifts.max(axis=0).tolist(), scale=scales.max(axis=0).tolist(), usual_aspect=usual
-        ),
+        Shape(shift=shifts.max(axis=0).tolist(), scale=scales.max(axis=0).tolist()),
         LeftOutScaling("shaped", fold_of_frame=fold_of_frame, shifts=shifts, scales=scales),
         fold_unit,
     )

@@ -21,6 +21,7 @@ from cpod_ros.record import Record
 
 FORMAT = "cpod-margins"
 VERSION = 3
+DRIVES_TO_PROVE = 3  # video of fewer shows next to nothing of how drives differ
 
 LabelKind = Literal["given", "model-labelled"]
 Risk = Annotated[float, Field(gt=0, lt=1)]
@@ -63,6 +64,10 @@ class ClassMargins(Record):
     band_edges: list[float]
     rules: list[Rule] = Field(min_length=1)  # the first is in force unless another is chosen
     shape: Shape | None = None
+    recordings: int | None = None  # that hold one of its samples
+    usual_growth: tuple[float, float] | None = (
+        None  # of width and height: medians, by the first rule
+    )
 
     @model_validator(mode="after")
     def _check_bands(self) -> "ClassMargins":
@@ -97,6 +102,7 @@ class Method(Record):
     match_classes: MatchClasses = "same"
     teacher: Teacher | None = None
     by_object: bool = False  # an object counts once in its unit, and not once for each frame
+    encounter_ms: float = Field(0.0, ge=0)  # how much of an encounter is promised, if that is known
 
 
 class Checksum(Record):
@@ -116,6 +122,7 @@ class Source(Record):
     unlabelled_bags: list[str] = Field(default_factory=list)
     silent_frames: int = 0  # labelled, and counted as missed for lack of a detections message
     left_out: dict[str, int] = Field(default_factory=dict)  # frames and labels, by the reason
+    uncalibrated: dict[str, str] = Field(default_factory=dict)  # labelled classes, and why
     labels_from: str = ""
     checksums: list[Checksum] = Field(default_factory=list)
     held_out: str = ""  # what `--hold-out` kept from it

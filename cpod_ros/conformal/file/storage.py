@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from cpod_ros.conformal.file.migration import migrated
 from cpod_ros.conformal.file.schema import FORMAT, VERSION, MarginsFile
 from cpod_ros.errors import MarginsError, one_line
 from cpod_ros.files import MEGABYTE, read_text, write_atomically
@@ -51,8 +52,7 @@ def read_margins(path: Path) -> MarginsFile:
         )
     stated = data.pop("checksum", None)
     try:
-        # Later versions only add keys, and their defaults are what earlier ones meant.
-        contents = MarginsFile.model_validate(data | {"version": VERSION})
+        contents = MarginsFile.model_validate(migrated(data))
         intact = stated == checksum(data)
     except ValidationError as error:
         first = error.errors()[0]

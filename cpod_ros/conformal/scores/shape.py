@@ -19,12 +19,6 @@ class Shape(Record):
 
     shift: list[Row] = Field(min_length=KNOTS, max_length=KNOTS)  # μ at each of LOG_ASPECTS
     scale: Row  # σ
-    usual_aspect: float = Field(gt=0)  # width over height; only to show what the margins are
-
-    def usual_margins(self, q: Row) -> list[float]:
-        lengths = np.array([[self.usual_aspect, 1.0]])
-        shift = shift_at(np.array([self.shift]), np.zeros(1, np.int64), lengths)[0]
-        return list(shift + np.multiply(q, self.scale))
 
 
 def log_aspect(lengths: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from cpod_ros.arguments import Paths, checked
+from cpod_ros.conformal.evidence import MAX_PAUSE_NS
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import RecordingError
@@ -20,7 +21,6 @@ from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.offline.auditing.frames import detected_boxes, recorded_boxes
 from cpod_ros.offline.auditing.timeline import Period, Timeline
 from cpod_ros.offline.collect import Inputs, skip_bag
-from cpod_ros.offline.pairing.drives import MAX_GAP_NS
 from cpod_ros.offline.replay import RecordedNode, Unread
 from cpod_ros.recordings.bags.reader import Bag, open_bag
 from cpod_ros.step.from_boxes import BoxPipeline
@@ -39,7 +39,8 @@ class Audit:
 
     @property
     def is_clean(self) -> bool:
-        return not any(each.withdrawals or each.damaged_files for each in self.timelines.values())
+        faults = (each.withdrawals or each.damaged_files for each in self.timelines.values())
+        return not self.margins.unproven and not any(faults)
 
     @property
     def periods(self) -> list[tuple[str, Period]]:
@@ -52,6 +53,7 @@ class Audit:
             "promise": self.margins.promise,
             "margins_sha256": self.margins.sha256,
             "clean": self.is_clean,
+            "unproven": self.margins.unproven,
             "limits": self.limits,
             "skipped_bags": self.skipped,
             "bags": [asdict(timeline) for timeline in self.timelines.values()],
@@ -115,7 +117,7 @@ class _Watch:
         before, after = (ns * (ns < OTHER_CLOCK_S * 1e9) for ns in bag.runs_on(first, last))
         start = first - before
         node, self._node = self._node, None  # a bag that fails leaves nothing to go on from
-        if node and 0 <= start - self._end <= MAX_GAP_NS:
+        if node and 0 <= start - self._end <= MAX_PAUSE_NS:
             self._wait(start)  # the time between two bags counts to the first
         else:
             node = RecordedNode(self._pipeline, Health(*self._settings))
@@ -126,7 +128,7 @@ class _Watch:
             self._wait(time)
             self._last_input, timeline.frames = time, timeline.frames + 1
             if frame := node.receive(time, read):
-                self._state = _beyond_start_up(frame.state, node)
+                self._state = _of_the_bag(frame.state, node)
         self._node, self._end = node, last + after
         self._wait(self._end)
         timeline.damaged_files = bag.damaged_files
@@ -141,11 +143,10 @@ class _Watch:
             self._timeline.extend((until - self._start) / 1e9, SILENT)
 
 
-def _beyond_start_up(state: PromiseState, node: RecordedNode) -> PromiseState:
-    """A recording's first frame has none before it. On the robot it had."""
-    if node.health.published > 1:
-        return state
-    return replace(state, reasons=tuple(r for r in state.reasons if r.cause != "frame_gap"))
+def _of_the_bag(state: PromiseState, node: RecordedNode) -> PromiseState:
+    """`unproven` is the margins' fault, and said once. And on the robot, no frame was the first."""
+    others = ("unproven",) if node.health.published > 1 else ("unproven", "frame_gap")
+    return replace(state, reasons=tuple(r for r in state.reasons if r.cause not in others))
 
 
 def _limits(margins: Margins, has_images: bool) -> list[str]:

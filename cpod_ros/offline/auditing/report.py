@@ -24,7 +24,8 @@ APPLIES = "#cfe8d8"
 COLOURS = {
     "silent": "#555555", "no_result": "#999999", "refused": "#b3261e", "late": "#d55e00",
     "blinded": "#000000", "frozen": "#0072b2", "no_distance": "#8c510a", "frame_gap": "#cc79a7",
-    "drift": "#7b3294", "advice": "#e6c200",
+    "drift": "#7b3294", "compression": "#56b4e9", "long_encounter": "#009e73",
+    "advice": "#e6c200",
 }  # fmt: skip
 MOST_PERIODS = 500
 

@@ -9,7 +9,6 @@ from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.errors import CalibrationError
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.dataset.padding import padding_suspicion
-from cpod_ros.offline.dataset.prelabels import check_not_prelabels
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,6 @@ def check_labels(data: Dataset, threshold: float) -> None:
         raise CalibrationError(f"{data.description}: {cause}{padding and f'. Or: {padding}'}")
     if padding:
         log.warning("%s: %s", data.description, padding)
-    check_not_prelabels(data, threshold)
 
 
 def _trial_of(evidence: Evidence, threshold: float) -> Evidence:

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import logging
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from cpod_ros.files import cache_folder, write_atomically
 from cpod_ros.offline.dataset import Dataset
 from cpod_ros.offline.pairing.external_labels import sample_name
 
-log = logging.getLogger(__name__)
-
-COPIED_TO_WARN, COPIED_TO_REFUSE = 0.05, 0.25
-MIN_CLASS_LABELS, MAX_PAIRS = 20, 100_000
+COPIED_TO_REFUSE, MIN_CLASS_LABELS = 0.25, 20
 SAVED_PX = 0.11  # what saving a box's corner and size to one decimal can add up to
 # The same model's box on a frame that was decoded in another way.
 REDETECTED_PX, REDETECTED_SHARE = 0.3, 0.005
@@ -32,18 +29,27 @@ def remember(offered: dict[str, Floats]) -> None:
         write_atomically(cache_folder() / "prelabels" / f"{name}.json", text)
 
 
-def check_not_prelabels(data: Dataset, threshold: float) -> None:
-    is_copy, class_id = _copies_of_the_detector(data, threshold)
-    shares, cure = [_copied_share(is_copy, class_id)], "give a teacher that is another model"
+def without_prelabels(data: Dataset, threshold: float) -> Dataset:
+    """They no longer count. Where they are many, the rest were hardly reviewed either."""
+    found, cure = [_copies_of_the_detector(data, threshold)], "give a teacher that is another model"
     if not data.collection.is_taught:
-        shares, cure = [*shares, _copied_share(*_copies_of_offers(data))], "redraw every side"
-    message = f"{data.description}: {max(shares):.0%} of a class's labels are a model's own boxes"
-    if max(shares) > COPIED_TO_REFUSE:
+        found, cure = [*found, _copies_of_offers(data)], "redraw every side"
+    class_id = data.evidence.truths.class_id
+    share = max(_copied_share(is_copy, class_id[rows]) for rows, is_copy in found)
+    if share > COPIED_TO_REFUSE:
         raise CalibrationError(
-            f"{message}; margins from unreviewed pre-labels are meaningless, so {cure}"
+            f"{data.description}: {share:.0%} of a class's labels are a model's own boxes; "
+            f"margins from unreviewed pre-labels are meaningless, so {cure}"
         )
-    if max(shares) > COPIED_TO_WARN:
-        log.warning("%s; if nobody checked them, the margins are too small", message)
+    is_prelabel = np.zeros(len(class_id), bool)
+    for rows, is_copy in found:
+        is_prelabel[rows[is_copy]] = True
+    if not is_prelabel.any():
+        return data
+    left_out = data.left_out | {"labels that are a model's own boxes": int(is_prelabel.sum())}
+    return replace(
+        data, evidence=replace(data.evidence, is_prelabel=is_prelabel), left_out=left_out
+    )
 
 
 def _copied_share(is_copy: Bools, class_id: Ints) -> float:
@@ -62,20 +68,21 @@ def _is_copy(label: Floats, box: Floats, tolerance: Floats | float = SAVED_PX) -
     return np.asarray((np.abs(label - box) <= tolerance).all(axis=-1) | (is_whole & rounded))
 
 
-def _copies_of_the_detector(data: Dataset, threshold: float) -> tuple[Bools, Ints]:
+def _copies_of_the_detector(data: Dataset, threshold: float) -> tuple[Ints, Bools]:
+    """The labels that could be one, by their rows, and whether each is."""
     evidence = data.evidence
     rows = np.flatnonzero((evidence.truth_of >= 0) & (evidence.detections.score > threshold))
-    pairs = pairs_of(evidence, rows[:: len(rows) // MAX_PAIRS + 1])
+    pairs = pairs_of(evidence, rows)
     found, size = pairs.detections.xyxy, evidence.frames.size[pairs.frame]
     clipped = found.clip(0, np.tile(np.where(size > 0, size, np.inf), 2))
     tolerance: Floats | float = SAVED_PX
     if pairs.detections.context is not None:  # from a model, not recorded
         tolerance = np.maximum(REDETECTED_SHARE * side_lengths(found), REDETECTED_PX)
     is_copy = _is_copy(pairs.truth, found, tolerance) | _is_copy(pairs.truth, clipped, tolerance)
-    return is_copy, pairs.detections.class_id
+    return pairs.truth_row, is_copy
 
 
-def _copies_of_offers(data: Dataset) -> tuple[Bools, Ints]:
+def _copies_of_offers(data: Dataset) -> tuple[Ints, Bools]:
     """The pre-labels may have come from another model than the one calibrated."""
     offers = defaultdict(list)
     for name, offered in data.collection.prelabels.items():
@@ -91,4 +98,4 @@ def _copies_of_offers(data: Dataset) -> tuple[Bools, Ints]:
             rows = slice(*np.searchsorted(frame_of, [index, index + 1]))
             is_offered[rows] = True
             is_copy[rows] = _is_copy(truths.xyxy[rows, None], np.vstack(offered_boxes)).any(axis=1)
-    return is_copy[is_offered], truths.class_id[is_offered]
+    return np.flatnonzero(is_offered), is_copy[is_offered]

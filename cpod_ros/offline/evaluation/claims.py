@@ -121,6 +121,8 @@ def may_ship(
     doubts = _about(claims, "too little evidence", "Too little evidence to judge the {} for {}.")
     if summary.labels != "given":
         doubts.append("The labels are a model's. Evaluate on some real ones too.")
+    if margins.unproven:
+        doubts.append(f"The nodes call these margins unproven: {margins.unproven}.")
     if against:
         return Answer("No", "bad", [*against, *doubts])
     if doubts:

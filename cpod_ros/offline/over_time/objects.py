@@ -51,7 +51,7 @@ def with_objects(data: Dataset) -> Dataset:
         return data
 
 
-def with_whole_encounters(data: Dataset) -> Dataset:
+def with_whole_encounters(data: Dataset, encounter_ms: float = 0.0) -> Dataset:
     """A labelled part of an encounter would look easier than the whole."""
     for recording in data.collection.recordings:
         labelled, unlabelled = len(recording.frames), recording.unlabelled
@@ -60,7 +60,8 @@ def with_whole_encounters(data: Dataset) -> Dataset:
                 f"{recording.path}: {unlabelled} of its {labelled + unlabelled} frames have no "
                 "labels. Encounters need every frame labelled, with one id for each object"
             )
-    return replace(data, evidence=replace(data.evidence, truth_object=objects_of(data)))
+    evidence = replace(data.evidence, truth_object=objects_of(data), encounter_ms=encounter_ms)
+    return replace(data, evidence=evidence)
 
 
 def in_order(frames: FrameTable) -> list[Ints]:

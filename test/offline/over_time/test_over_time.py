@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -200,11 +201,10 @@ def test_sampled_clips_calibrate_a_horizon_for_a_model(street, cpod):
 def test_encounters_are_counted_by_object_and_need_every_frame_labelled(bags):
     options, rng = CASES["encounter"], np.random.default_rng(7)
     margins = calibrate(bags, DETECTOR, options=options, inputs=INPUTS)
-    assert (
-        margins.contents.classes["car"].samples == 2 * margins.contents.classes["car"].units
-        and "every frame" in margins.promise
-    )
-    drives = [traffic(rng) for _ in range(20)]
+    entry = margins.contents.classes["car"]
+    assert entry.units < entry.samples <= 2 * entry.units
+    # An object that the first frame misses has less than the promised time left in its clip.
+    drives = [replace(traffic(rng), is_found=np.ones((12, 2), bool)) for _ in range(20)]
     new = [write_traffic(Path(f"new_{number}"), each) for number, each in enumerate(drives)]
     car = evaluate(new, None, margins, INPUTS).figures.classes["car"]
     counted = np.mean([share_held(margins, each, options) for each in drives])
@@ -216,6 +216,37 @@ def test_encounters_are_counted_by_object_and_need_every_frame_labelled(bags):
     assert few.contents.method.unit == "object" and few.promise.startswith("Approximately")
     with pytest.raises(CpodError, match="30 of its 40 frames have no labels"):
         evaluate(one_drive(labelled=range(10))[1], None, margins, INPUTS)
+
+
+def test_a_promise_about_encounters_names_its_duration_and_ends_there(bags):
+    margins = calibrate(bags, DETECTOR, options=CASES["encounter"], inputs=INPUTS)
+    assert "in every frame that detects it within 1.1 s of the first," in margins.promise
+    new = traffic(np.random.default_rng(5), 20, objects=1)
+    bag = write_traffic(Path("long"), replace(new, is_found=np.arange(20)[:, None] < 16))
+    states = [frame.state for frame in replay(bag, None, margins, INPUTS.topics)]
+    assert [state.applies for state in states] == [True] * 12 + [False] * 4 + [True] * 4
+    assert (states[12].values["reasons"], states[12].level) == ("long_encounter", 1)
+
+
+def test_an_encounter_that_its_clip_cuts_short_does_not_count():
+    rng, is_found = np.random.default_rng(0), np.arange(12)[:, None] >= [0, 0, 9]
+    drives = (replace(traffic(rng, objects=3), is_found=is_found) for _ in range(10))
+    made = [write_traffic(Path(f"d{number}"), each) for number, each in enumerate(drives)]
+    margins = calibrate(made, DETECTOR, options=CASES["encounter"], inputs=INPUTS)
+    assert margins.contents.classes["car"].samples == 20
+
+
+def test_the_usual_growth_that_is_printed_is_what_the_node_publishes(bags, cpod):
+    said = cpod("calibrate", *bags[:20], *RECORDED, "--horizon-ms", 200).out
+    printed = re.search(r"usual car box becomes (\d+)% wider", said)
+    margins = Margins.load("margins.yaml")
+    frames = (frame for bag in bags[:20] for frame in replay(bag, None, margins, INPUTS.topics))
+    growth = [
+        (safety[2] - safety[0]) / (raw[2] - raw[0]) - 1
+        for boxes in (frame.answer.boxes for frame in frames if frame.state.applies)
+        for safety, raw in zip(boxes.xyxy, boxes.detections.xyxy, strict=True)
+    ]
+    assert int(printed[1]) / 100 == pytest.approx(np.median(growth), rel=0.1)
 
 
 def test_stamps_that_jitter_by_a_millisecond_change_nothing_to_speak_of(both):
