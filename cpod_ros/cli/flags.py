@@ -46,8 +46,11 @@ Labels = Annotated[Path | None, _bags("Labels from a file or folder, not from th
 ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,truck=car.")]
 StampTolerance = Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)]
 FrameKind = Annotated[
-    Literal["auto", "stills", "video"],
-    _bags("stills: your word that a bag's frames are independent."),
+    Literal["auto", "stills", "video", "drives"],
+    _bags(
+        "stills: your word that a bag's frames are independent. drives: that bags are, though "
+        "under 10 minutes apart."
+    ),
 ]
 DroppedFrames = Annotated[
     bool,

@@ -23,8 +23,8 @@ def write_model(path: Path) -> Path:
 
 
 def header_of(seed: int, frame: int) -> cdr.Header:
-    """Drives start a minute apart, so that they count as separate recordings."""
-    start = FIRST_STAMP + seed * 60 * cdr.NANOSECONDS
+    """Drives start an hour apart, so that they count as separate recordings."""
+    start = FIRST_STAMP + seed * 3600 * cdr.NANOSECONDS
     return cdr.Header(start + frame * cdr.NANOSECONDS // street.FPS, "camera")
 
 

@@ -1,9 +1,8 @@
 """From bags to labelled frames with their detections: first `pair`, then `detect`."""
 
-import hashlib
 import logging
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -29,7 +28,7 @@ from cpod_ros.text import printable
 
 log = logging.getLogger(__name__)
 
-FrameKind = Literal["auto", "stills", "video"]
+FrameKind = Literal["auto", "stills", "video", "drives"]
 
 
 @checked
@@ -127,7 +126,8 @@ def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
         use = "only the drift monitor learns from them" if take_unlabelled else "they are left out"
         names = ", ".join(recording.name for recording in unlabelled[:3])
         log.warning("%d bags have no labels (such as %s); %s", len(unlabelled), names, use)
-    places, prelabels = places_of([*labelled, *unlabelled]), external.prelabels if external else {}
+    places = places_of([*labelled, *unlabelled], are_drives=inputs.frames == "drives")
+    prelabels = external.prelabels if external else {}
     return Collection(
         bags, labelled, unlabelled, skipped, places, prelabels, inputs.frames, bool(inputs.teacher)
     )
@@ -142,14 +142,14 @@ def _taught(bags: list[Path], inputs: Inputs) -> TaughtLabels:
 
 def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Collection:
     """Each fresh frame with its boxes. A model's reach down to the score floor."""
-    recordings = list(_fresh(paired.recordings, detector.seen_frames if detector else frozenset()))
+    fresh = _fresh(paired.recordings, detector.seen_frames if detector else frozenset())
+    recordings = list(_once_each(fresh, paired.places))
     copies = {recording.path for recording in recordings if not recording.frames}
     broken: dict[Path, RecordingError] = {}
     if detector:
         with inputs.detecting(detector.variant()) as detecting:
             recordings, broken = _with_detections(recordings, detecting), detecting.failures
     _report_silence(recordings)
-    _report_same_labels(recordings)
     usable, skipped = [], dict(paired.skipped)
     for recording in recordings:
         _report(recording)
@@ -191,17 +191,15 @@ def _report_silence(recordings: list[Recording]) -> None:
         )  # fmt: skip
 
 
-def _report_same_labels(recordings: list[Recording]) -> None:
-    """Such bags are one drive with two detectors' boxes, or encoded twice."""
-    first_with: dict[bytes, Path] = {}
+def _once_each(recordings: Iterable[Recording], places: dict[Path, Place]) -> Iterator[Recording]:
+    """Two bags may hold the same moments of a drive, with other boxes or in another encoding."""
+    earlier: dict[Path, set[int]] = defaultdict(set)
     for recording in recordings:
-        corners = b"".join(frame.labels.boxes.xyxy.tobytes() for frame in recording.frames)
-        other = first_with.setdefault(hashlib.sha256(corners).digest(), recording.path)
-        if corners and other != recording.path:
-            log.warning(
-                "%s: has the same labels as %s. If they are one drive, give only one: it would "
-                "count twice, and no promise or verdict would hold", recording.path, other,
-            )  # fmt: skip
+        place = places[recording.path]
+        moments = earlier[place.drive]
+        own = [frame for frame in recording.frames if frame.stamp + place.shift not in moments]
+        moments.update(frame.stamp + place.shift for frame in own)
+        yield recording.keeping(own, the_rest_are="frames that another bag has too")
 
 
 def _fresh(recordings: list[Recording], quantized_on: frozenset[str]) -> Iterator[Recording]:

@@ -115,10 +115,3 @@ def test_evidence_does_not_stay_beside_other_margins(cpod):
     cpod(*command, "--hold-out", 0.3)
     cpod(*command, "--hold-out", 0.3, "--report", "elsewhere.html")
     assert Path("m.json").exists() and not Path("m.html").exists()
-
-
-def test_one_drive_with_other_boxes_is_noticed(cpod):
-    drive = traffic(np.random.default_rng(0))
-    other = replace(drive, detected=drive.detected + 0.5)
-    bags = write_traffic(Path("a"), drive), write_traffic(Path("b"), other)
-    assert "b: has the same labels as a" in cpod("calibrate", *bags, *VIDEO).err

@@ -24,7 +24,7 @@ def test_calibration_does_what_the_plan_says(alpha):
 def test_a_split_drive_is_one_recording(tmp_path):
     whole, piece = stills(np.random.default_rng(0), 400), np.arange(400) // 100
     bags = [write_evidence(tmp_path / f"b{i}", whole.subset(piece == i)) for i in (0, 1, 3)]
-    assert plan_for(bags, 0.1).recordings == 2
+    assert plan_for(bags, 0.1).recordings == 1
 
 
 def test_a_bags_span_is_found_in_each_format(street, tmp_path):

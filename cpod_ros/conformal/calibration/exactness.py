@@ -67,7 +67,10 @@ def _of_video(
             "If each is from another ride or place, say so with --frames stills."
         ]
     if frames.joined_bags:
-        sentences.append("Bags that follow on from each other count as one recording.")
+        sentences.append(
+            "Bags that are under 10 minutes apart count as one recording. If they are other "
+            "vehicles' or a simulator's, say so with --frames drives."
+        )
     may_choose = options.unit in ("auto", "recording")
     # Left to choose, calibration would have taken recordings had there been enough.
     more = max(int(may_choose), *(each.recordings_missing() for each in classes))

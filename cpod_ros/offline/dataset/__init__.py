@@ -140,10 +140,10 @@ def frame_table(collection: Collection) -> FrameTable:
     known_by: KnownBy = "content" if looks == {"photos"} or "video" in looks else "nothing"
     is_video = looks != {"photos"}
     if collection.frames_are != "auto":
-        known_by, is_video = "user", collection.frames_are == "video"
+        known_by, is_video = "user", collection.frames_are != "stills"
     if len(drives) < len(places):
         log.warning(
-            "Of %d labelled bags some follow on from each other, which leaves %d recording(s)",
+            "Of %d labelled bags some are clips of one drive, which leaves %d recording(s)",
             len(places), len(drives),
         )  # fmt: skip
     bag = _bag_of_frames(collection)

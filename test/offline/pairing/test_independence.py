@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from independence import stamped
 from simulation import stills, write_evidence
+from traffic import Traffic, traffic, write_traffic
 
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.offline.pairing import Topics, read_recording
@@ -37,7 +38,16 @@ def contents(cpod, *arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("period_s", "gap_s", "recordings"),
-    [(0.1, 0, 1), (0.1, 3, 1), (0.1, -0.2, 1), (10, 0, 1), (0.1, 60, 12), (0.1, -0.5, 12)],
+    [
+        (0.1, 0, 1),
+        (0.1, 3, 1),
+        (0.1, -0.2, 1),
+        (10, 0, 1),
+        (0.1, 6, 1),
+        (0.1, 300, 1),
+        (0.1, 900, 12),
+        (0.1, -0.5, 12),
+    ],
 )
 def test_bags_that_follow_on_are_one_recording(cpod, period_s, gap_s, recordings):
     made = contents(cpod, *pieces(12, 5, period_s, gap_s))
@@ -49,6 +59,34 @@ def test_bags_that_follow_on_are_one_recording(cpod, period_s, gap_s, recordings
 def test_a_split_drive_still_calibrates_but_is_never_exact(cpod, flags):
     made = contents(cpod, *pieces(30, 2), *flags)
     assert not made.exact and "count as one recording" in made.exactness
+
+
+def test_the_user_may_know_that_bags_soon_after_each_other_are_other_drives(cpod):
+    bags = pieces(12, 5, gap_s=60)
+    assert "--frames drives" in contents(cpod, *bags).exactness
+    assert contents(cpod, *bags, "--frames", "drives").recordings == 12
+
+
+def clip(name, drive, frames, moved=0.0):
+    """Each starts at the same stamp, as imported ones do."""
+    part = Traffic(drive.truth[frames], drive.detected[frames] + moved, drive.is_found[frames])
+    return write_traffic(Path(name), part)
+
+
+def test_clips_whose_labels_go_on_are_one_recording(cpod):
+    slow = traffic(np.random.default_rng(0), 1)
+    moved = np.arange(90)[:, None, None] * np.array([4.0, 0, 4, 0])
+    drive = Traffic(slow.truth + moved, slow.detected + moved, np.ones((90, 2), bool))
+    bags = [clip(f"clip_{start}", drive, slice(start, start + 30)) for start in (0, 30, 60)]
+    assert contents(cpod, *bags).recordings == 1
+
+
+@pytest.mark.parametrize("start", [0, 8])
+def test_a_drive_that_comes_again_with_other_boxes_counts_once(cpod, start):
+    drive = traffic(np.random.default_rng(0), 20)
+    bags = clip("a", drive, slice(12)), clip("b", drive, slice(start, start + 12), moved=0.5)
+    made = contents(cpod, *bags)
+    assert (made.recordings, made.frames) == (1, start + 12)
 
 
 def test_a_bag_without_labels_joins_those_around_it(cpod):
