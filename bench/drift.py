@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from scipy.signal import lfilter
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.conformal.file.drift_model import DriftModel
-from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.monitors.drift import DriftMonitor, box_features
@@ -80,7 +80,7 @@ def real_features() -> dict[str, Any]:
             image = spoil(cv2.imread(str(source / "images" / entry["name"])))
             found = detector.detect(letterbox.fill(Picture.from_bgr(image)))
             boxes = box_features(found, 0.5)
-            rows.append([*boxes, *appearance(letterbox)])
+            rows.append([*boxes, *Appearance.of(letterbox.window).whole])
         return np.array(rows)
 
     return {

@@ -18,7 +18,7 @@ from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
 from cpod_ros.errors import CpodError
 from cpod_ros.motion.pace import Pace
 from cpod_ros.offline.int8_advice import int8_advice
-from cpod_ros.recordings.images.compression import Compression, difference, summary_of
+from cpod_ros.recordings.images.compression import mean_coarseness, why_too_coarse
 from cpod_ros.ros.process import stays_on_this_machine
 from cpod_ros.ros.tools.availability import child_environment, distribution, why_no_ros
 from cpod_ros.step.from_images import detector_for
@@ -154,10 +154,9 @@ def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Fin
             yield Finding("ok", f"{size[0]}x{size[1]} {encoding}")
         except CpodError as error:
             yield Finding("FAIL", str(error))
-    calibrated = margins.contents.source.compression if margins else {}
-    for kind in summary_of(heard.compression).items():
-        if differs := difference(Compression(*kind), calibrated):
-            yield Finding("warn", f"{differs}; evaluate them on such frames")
+    coarseness = mean_coarseness(heard.compression)
+    if margins and (cause := why_too_coarse(coarseness, margins.contents.source.coarseness)):
+        yield Finding("FAIL", f"{cause}: raise the quality, or calibrate on such frames")
     if len(set(heard.stamps)) < len(heard.stamps):
         yield Finding("warn", "header stamps are zero or repeated, so results cannot be told apart")
     if margins and margins.contents.tracking and heard.stamps[1:]:

@@ -47,7 +47,6 @@ def cell(value: Any) -> str:
 
 def print_margins(margins: "Margins") -> None:
     from cpod_ros.conformal.wording import band_names
-    from cpod_ros.monitors.drift_fit import more_needed
 
     contents, method = margins.contents, margins.contents.method
     kind = "taken as video" if contents.is_video else "taken as stills"
@@ -89,7 +88,7 @@ def print_margins(margins: "Margins") -> None:
     print(f"Luck: {_luck(margins)}")
     if contents.ground:
         print(f"Distance: {contents.ground.promise}")
-    drift = contents.drift.statement if contents.drift else f"Not monitored. {more_needed(0)}"
+    drift = contents.drift.statement if contents.drift else "Not monitored."
     print(f"Drift: {drift}")
 
 

@@ -72,7 +72,9 @@ class Journey:
         painting.paint_lane_markings(road, travelled, NEAREST_M)
         image = road[self._rows]
         seen = paint_things(image, self.things(seconds, travelled), seconds, self._shift)
-        return Shot(painting.photograph(image, self._gain, self._grain, self._rng), seen)
+        # A sensor's noise never comes again. If it did, a scene at rest would look frozen.
+        grain = np.roll(self._grain, round(seconds / PERIOD_S), axis=1)
+        return Shot(painting.photograph(image, self._gain, grain, self._rng), seen)
 
     def things(self, seconds: float, travelled: float) -> dict[str, Thing]:
         """By id, with z measured from the camera."""

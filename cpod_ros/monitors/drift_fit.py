@@ -7,16 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.boxes import Floats
-from cpod_ros.conformal.file.drift_model import DriftModel
-from cpod_ros.conformal.quantiles import conformal_quantile, exact, units_needed
+from cpod_ros.conformal.file.drift_model import ONLY_GROSS, DriftModel
+from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.monitors.drift import BOX_FEATURES, IMAGE_FEATURES, WINDOW
 
 FALSE_ALARMS_AN_HOUR = 0.1
 HOURS_NEEDED = units_needed(exact(FALSE_ALARMS_AN_HOUR))
 FAST_SECONDS, SLOW_WINDOW, SLOW_SECONDS = 2.0, 300, 30.0
 MIN_DEVIATION = 0.01
-# With too little driving the monitor only advises, from at least this many stills or pieces.
-MIN_PIECES, ODD_STILLS, MAX_STILLS = 19, 0.05, 5000
 
 
 @dataclass(frozen=True)
@@ -32,71 +30,53 @@ class Drive:
         return min(self.seconds / 3600, 1.0)
 
 
-def fit_drift(drives: Sequence[Drive], threshold: float) -> DriftModel | None:
-    """None if there is next to no data.
+def fit_drift(drives: Sequence[Drive], threshold: float) -> DriftModel:
+    """Of H clean hours and a new one, each is as likely as any to hold the highest peak.
 
-    Of H clean hours and a new one, each is as likely as any to hold the highest peak. So the
-    r-th highest clean peak is passed in about r of H + 1 new hours.
+    So the r-th highest clean peak is passed in about r of H + 1 new hours.
     """
-    hours = sum(drive.hours for drive in drives)
-    rate = sum(len(d.features) for d in drives) / max(sum(d.seconds for d in drives), 1e-3)
-    units = [drive.features for drive in drives]
-    if len(units) < HOURS_NEEDED:
-        if sum(map(len, units)) < MIN_PIECES * WINDOW:
-            return None
-        size = sum(map(len, units)) / MIN_PIECES
-        units = [piece for u in units for piece in np.array_split(u, math.ceil(len(u) / size))]
+    units, hours = [drive.features for drive in drives], sum(drive.hours for drive in drives)
+    usual = [_usual_range(column) for column in np.concatenate(units).T]
+    missing = math.ceil((HOURS_NEEDED - hours) * 10) / 10
+    gross = DriftModel(
+        statement=(
+            f"{ONLY_GROSS} To notice finer ones it needs {missing:g} more hours of clean driving. "
+            "Add bags without labels; a recording counts for an hour at most."
+        ),
+        features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(usual)],
+        score_threshold=threshold,
+        usual=usual,
+    )
+    rank = math.floor(FALSE_ALARMS_AN_HOUR * (hours + 1) + 1e-6)
+    if not rank:
+        return gross
+    rate = sum(map(len, units)) / sum(drive.seconds for drive in drives)
     length = int(np.median([len(rows) for rows in units]))
     # The camera may be faster than the bags, so no mean here spans more time than it will there.
     fast = min(WINDOW, length, max(round(rate * FAST_SECONDS), 1))
     slow = min(SLOW_WINDOW, round(rate * SLOW_SECONDS))
     has_slow = fast < slow <= length
     mean, deviations, peaks = _peaks(units, [fast, slow] if has_slow else [fast])
-    rank = math.floor(FALSE_ALARMS_AN_HOUR * (hours + 1) + 1e-6)
     statement = (
         f"From {hours:.3g} hours: a false alarm in at most about {FALSE_ALARMS_AN_HOUR:.0%} of "
         f"new hours of such drives. An alarm withdraws the promise until {WINDOW} frames are calm."
     )
-    return DriftModel(
-        statement=statement if rank else advice_only(hours),
-        features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(mean)],
-        mean=mean.tolist(),
-        deviation=deviations[0].tolist(),
-        window=min(WINDOW, length) if length > 1 else WINDOW,
-        level=float(np.sort(peaks)[-max(rank, 1)]),
-        score_threshold=threshold,
-        slow_window=SLOW_WINDOW * has_slow,
-        slow_deviation=deviations[1].tolist() if has_slow else [],
-        only_advises=not rank,
-    )
+    fine = {
+        "statement": statement,
+        "level": float(np.sort(peaks)[-rank]),
+        "mean": mean.tolist(),
+        "deviation": deviations[0].tolist(),
+        "window": min(WINDOW, length) if length > 1 else WINDOW,
+        "slow_window": SLOW_WINDOW if has_slow else 0,
+        "slow_deviation": deviations[1].tolist() if has_slow else [],
+    }
+    return gross.model_copy(update=fine)
 
 
-def fit_drift_to_stills(features: Floats, threshold: float) -> DriftModel | None:
-    """A still stands for a scene that does not change: no rolling mean of video varies more."""
-    if len(features) < MIN_PIECES:
-        return None
-    mean, deviations, peaks = _peaks(list(features[:: len(features) // MAX_STILLS + 1, None]), [1])
-    return DriftModel(
-        statement=f"Stills show nothing of how video varies. {advice_only(0)}",
-        features=[*BOX_FEATURES, *IMAGE_FEATURES][: len(mean)],
-        mean=mean.tolist(),
-        deviation=deviations[0].tolist(),
-        window=WINDOW,
-        level=conformal_quantile(peaks, exact(ODD_STILLS)),
-        score_threshold=threshold,
-        only_advises=True,
-    )
-
-
-def advice_only(hours: float) -> str:
-    return f"The monitor only advises, and the promise stays on. {more_needed(hours)}"
-
-
-def more_needed(hours: float) -> str:
-    return (
-        f"To bound its false alarms it needs {math.ceil((HOURS_NEEDED - hours) * 10) / 10:g} more "
-        "hours of clean driving. Add bags without labels; a recording counts for an hour at most."
-    )
+def _usual_range(values: Floats) -> tuple[float, float]:
+    """Without a box in any frame, nothing is known of scores and sizes, and any is usual."""
+    known = values[np.isfinite(values)]
+    return (round(known.min(), 4), round(known.max(), 4)) if len(known) else (-1e6, 1e6)
 
 
 def _peaks(units: list[Floats], windows: list[int]) -> tuple[Floats, list[Floats], Floats]:

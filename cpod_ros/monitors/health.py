@@ -9,12 +9,12 @@ import numpy as np
 
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.file.drift_model import DriftModel
-from cpod_ros.monitors.drift import IMAGE_FEATURES, DriftMonitor
+from cpod_ros.monitors.drift import DriftMonitor
+from cpod_ros.monitors.frozen import FROZEN_FRAMES as FROZEN_FRAMES
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 
-TIMEOUT_S, DEADLINE_S, FROZEN_FRAMES = 1.0, 0.5, 10  # the nodes' defaults
+TIMEOUT_S, DEADLINE_S = 1.0, 0.5  # the nodes' defaults
 RECENT_FRAMES, RATE_WINDOW_S = 200, 5.0
-BLIND_CONTRAST = math.log(3 + 1)  # a deviation of 3 grey levels
 # Stamps that have never been nearer to now than this are another clock's, as in a played bag.
 OTHER_CLOCK_S = 24 * 3600.0
 
@@ -28,13 +28,11 @@ class Health:
         deadline: float = DEADLINE_S,
         frozen_frames: int = FROZEN_FRAMES,
     ) -> None:
-        self._timeout, self._deadline, self._frozen_frames = timeout, deadline, frozen_frames
+        self._timeout, self._deadline, self.frozen_frames = timeout, deadline, frozen_frames
         self._lock = threading.Lock()
         self.received = self.published = self.dropped = self.failed = self.late = 0
         self._drift: DriftMonitor | None = None
         self._recent: deque[tuple[float, float, float]] = deque(maxlen=RECENT_FRAMES)
-        self._appearance: Sequence[float] = ()
-        self._equal_frames = 0
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -86,9 +84,10 @@ class Health:
         with self._lock:
             self.knows_the_age |= abs(age) < OTHER_CLOCK_S
             age = age if self.knows_the_age else math.nan
-            self._faults = [*self._lateness(latency, age), *self._look(appearance), *faults]
+            self._faults = [*self._lateness(latency, age), *faults]
             self._advice = advice
-            if self._drift:
+            # A blinded frame is no sign of what the scene is like once the lens is free again.
+            if self._drift and not any(reason.cause == "blinded" for reason in faults):
                 self._drift.see(detections, appearance)
             self.published += 1
             self._last_result, self._waiting_since = now, math.inf
@@ -99,7 +98,7 @@ class Health:
             if now - self._last_input > self._timeout:
                 text = "the input is silent" if self.received else "no input yet"
                 return PromiseState((Reason("silent", text),))
-            reasons, advice = list(self._faults), list(self._advice)
+            reasons = list(self._faults)
             causes = {reason.cause for reason in reasons}
             if "refused" not in causes and now - self._last_result > max(
                 self._timeout, self._deadline
@@ -110,11 +109,8 @@ class Health:
                 reasons.append(self._missed_deadline)
             if self._drift and self._drift.alarm:
                 drift = f"drift: {self._drift.alarm} than in calibration"
-                if self._drift.model.only_advises:
-                    advice.append(drift)
-                else:
-                    reasons.append(Reason("drift", drift))
-            return PromiseState(tuple(reasons), tuple(advice))
+                reasons.append(Reason("drift", drift))
+            return PromiseState(tuple(reasons), tuple(self._advice))
 
     def figures(self, now: float) -> dict[str, str]:
         with self._lock:
@@ -131,8 +127,12 @@ class Health:
                 figures[f"{name}_p{percentile}_ms"] = value
         counts = ("received", "published", "dropped", "failed", "late")
         figures |= {f"{name}_frames": str(getattr(self, name)) for name in counts}
-        drift = self._drift
-        return figures | {"drift": f"{drift.statistic:.2f}" if drift else "not monitored"}
+        if not self._drift:
+            return figures | {"drift": "not monitored"}
+        is_fine = self._drift.model.level is not None
+        return figures | {
+            "drift": f"{self._drift.statistic:.2f}" if is_fine else "gross changes only"
+        }
 
     @property
     def _missed_deadline(self) -> Reason:
@@ -147,13 +147,3 @@ class Health:
                 Reason("late", "the stamps are ahead of the node's clock, so the age is unknown")
             ]
         return [self._missed_deadline]
-
-    def _look(self, appearance: Sequence[float]) -> list[Reason]:
-        is_same = bool(appearance) and appearance == self._appearance
-        self._appearance, self._equal_frames = appearance, self._equal_frames * is_same + 1
-        faults = []
-        if appearance and appearance[IMAGE_FEATURES.index("contrast")] < BLIND_CONTRAST:
-            faults.append(Reason("blinded", "the image is blinded"))
-        if 0 < self._frozen_frames <= self._equal_frames and self._equal_frames > 1:
-            faults.append(Reason("frozen", "the image is frozen"))
-        return faults

@@ -16,6 +16,7 @@ Cause = Literal[
     "no_distance",
     "frame_gap",
     "drift",
+    "compression",
     "unproven",
     "long_encounter",
 ]
@@ -30,6 +31,7 @@ LEVELS: dict[Cause, int] = {
     "no_distance": ERROR,
     "frame_gap": ERROR,
     "drift": WARN,
+    "compression": WARN,
     "unproven": WARN,
     "long_encounter": WARN,
 }
@@ -49,7 +51,7 @@ class PromiseState:
     """It applies only once someone has looked for every reason against it and found none."""
 
     reasons: tuple[Reason, ...] = (INACTIVE,)
-    advice: tuple[str, ...] = ()  # worth a look, but too unsure to withdraw the promise
+    advice: tuple[str, ...] = ()  # the promise holds, but may not be the one that is needed
 
     @property
     def applies(self) -> bool:

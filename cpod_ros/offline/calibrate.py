@@ -30,13 +30,14 @@ from cpod_ros.offline.dataset import Dataset, build_dataset
 from cpod_ros.offline.dataset.plausibility import check_labels
 from cpod_ros.offline.dataset.prelabels import without_prelabels
 from cpod_ros.offline.dataset.spelling import Spelling, names_in, spelling_of
-from cpod_ros.offline.drift_learning import learn_drift
+from cpod_ros.offline.monitor_learning import learn_monitors
 from cpod_ros.offline.over_time import over_time, untried_tracking
 from cpod_ros.offline.over_time.objects import with_objects, with_whole_encounters
 from cpod_ros.offline.pairing.overlap import sketch_of
 from cpod_ros.offline.pairing.sizes import lens_of
 from cpod_ros.offline.provenance import data_checksums, labels_origin
 from cpod_ros.offline.teaching import check_teacher, record_of
+from cpod_ros.recordings.images.compression import mean_coarseness, summary_of
 
 FAINTEST_TRACKED = 0.3  # where calibration chooses the threshold; fainter boxes would steal tracks
 
@@ -69,7 +70,7 @@ def calibrate(
     """Margins for `classes`; by default for every class that has enough labels.
 
     With a `camera`, labels that have 3D positions calibrate a distance bound too.
-    Bags without labels serve the drift monitor alone.
+    Bags without labels serve the monitors alone.
     """
     request = Request.of(detector, classes, options, inputs, match_iou, camera)
     return calibrate_collection(request.collect(bags), request)
@@ -141,7 +142,8 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
         checksums=data_checksums(collection),
         held_out=held_out,
         boxes_in=inputs.topics.boxes_in,
-        compression=collection.compression,
+        compression=summary_of(collection.compression),
+        coarseness=mean_coarseness(collection.compression),
     )
     while True:
         try:
@@ -153,8 +155,8 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
             if not choice.optional:
                 raise
             choice = choice.without(dict.fromkeys(choice.optional, f"with it, {error}"))
-    drift = learn_drift(collection, margins, model, inputs) if inputs.drift else None
-    return Margins(margins.contents.model_copy(update={"drift": drift}))
+    drift, picture = learn_monitors(collection, margins, model, inputs)
+    return Margins(margins.contents.model_copy(update={"drift": drift, "picture": picture}))
 
 
 def _dataset(

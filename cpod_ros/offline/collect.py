@@ -23,7 +23,7 @@ from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
 from cpod_ros.offline.teaching import TaughtLabels, teach
 from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.bags.reader import NoLabels
-from cpod_ros.recordings.images.compression import summary_of
+from cpod_ros.recordings.images.compression import Compression
 from cpod_ros.text import printable
 
 log = logging.getLogger(__name__)
@@ -74,10 +74,9 @@ class Collection:
         return [frame for recording in self.recordings for frame in recording.frames]
 
     @property
-    def compression(self) -> dict[str, float]:
+    def compression(self) -> list[Compression | None]:
         """Unlabelled frames count too, as a video's bits lie mostly in its key frames."""
-        frames = (f for each in self.recordings for f in (*each.frames, *each.others))
-        return summary_of(frame.compression for frame in frames)
+        return [f.compression for each in self.recordings for f in (*each.frames, *each.others)]
 
     @property
     def left_out(self) -> Counter[str]:

@@ -40,7 +40,7 @@ from cpod_ros.offline.pairing.overlap import count_shared
 from cpod_ros.offline.pairing.recording import Recording
 from cpod_ros.offline.provenance import data_checksums, label_file_checksums, labels_origin
 from cpod_ros.offline.teaching import check_teacher
-from cpod_ros.recordings.images.compression import Compression, difference
+from cpod_ros.recordings.images.compression import mean_coarseness, why_too_coarse
 from cpod_ros.step.from_images import model_for
 from cpod_ros.text import printable
 
@@ -130,9 +130,8 @@ def evaluate_collection(
     collection: Collection, model: Detector | None, margins: Margins, inputs: Inputs
 ) -> Evaluation:
     contents = margins.contents
-    for kind in collection.compression.items():
-        if differs := difference(Compression(*kind), contents.source.compression):
-            log.warning("%s: %s", margins.origin, differs)
+    if cause := why_too_coarse(mean_coarseness(collection.compression), contents.source.coarseness):
+        log.warning("%s: the node would withdraw the promise, as %s", margins.origin, cause)
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)

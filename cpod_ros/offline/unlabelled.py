@@ -44,4 +44,4 @@ def _as_recorded(
                     message = bag.boxes(topic, data)
                     check_received(message.boxes)
                     boxes = in_image_pixels(message.boxes, boxes_in, sizes[time])
-                    yield recording, message.header.stamp, Observation(boxes, ())
+                    yield recording, message.header.stamp, Observation(boxes, None)

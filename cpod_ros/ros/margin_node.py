@@ -47,7 +47,7 @@ class BoxStream(Stream[BoxFrame]):
         try:
             read = read_boxes if delivery.kind is Detection2DArray else read_yolo_boxes
             message, info = read(delivery.data), self.step.camera_info
-            frame = BoxFrame(message.header, image_size_of(info) if info else None, (), message)
+            frame = BoxFrame(message.header, image_size_of(info) if info else None, None, message)
             if self.step.wants(frame):
                 answer = self.step(frame, delivery.arrival, self.publish)
                 self.left_out += len(message.boxes) - len(answer.boxes.detected)

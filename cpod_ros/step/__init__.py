@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import Detections, Size
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import FrameError, one_line
@@ -18,10 +19,11 @@ from cpod_ros.ground.rangefinder import Rangefinder, View
 from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.encounters import EncounterClock
 from cpod_ros.monitors.health import Health
+from cpod_ros.monitors.picture import PictureMonitor
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.motion.pace import Pace
 from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images.compression import Compression, RecentCompression, difference
+from cpod_ros.recordings.images.compression import Compression
 from cpod_ros.step.messages import track_ids
 from cpod_ros.text import printable
 
@@ -30,7 +32,7 @@ from cpod_ros.text import printable
 class StampedFrame:
     header: Header
     size: Size | None  # of the image, if it is known
-    appearance: tuple[float, ...]  # empty without an image
+    appearance: Appearance | None  # None without an image
     compression: Compression | None = field(default=None, kw_only=True)
 
 
@@ -96,7 +98,7 @@ class Step(Generic[F]):
         self.lock = threading.RLock()
         self.camera_info: Any = None  # the latest sensor_msgs/CameraInfo
         self.frame_size: Size | None = None  # of the latest frame, even if it was refused
-        self._compression = RecentCompression()
+        self._picture = PictureMonitor(health.frozen_frames, pipeline.margins.contents)
         self.pipeline, self._tracker = pipeline, pipeline.margins.tracker()
         self._encounters = EncounterClock(0.0)
         self.switch(pipeline)
@@ -109,6 +111,7 @@ class Step(Generic[F]):
             self.pipeline, tracking = pipeline, pipeline.margins.contents.tracking
             self._pace = Pace(tracking.rate_hz if tracking else None)
             self._encounters.longest_ms = pipeline.margins.contents.method.encounter_ms
+            self._picture.switch(pipeline.margins.contents)
             self.health.watch_drift(pipeline.margins.contents.drift)
 
     def __call__(
@@ -150,6 +153,8 @@ class Step(Generic[F]):
             found = self._tracker(header.stamp, found)
         boxes = margins.apply(found)
         ids = track_ids(boxes) if self._track else self.pipeline.ids(frame, boxes)
+        if frame.appearance:
+            faults += self._picture.reasons(frame.appearance, frame.compression)
         if tracking and not tracking.holds_after(self._tracker.gap_ms):
             faults.append(Reason("frame_gap", tracking.why_not_after(self._tracker.gap_ms)))
         if margins.unproven:
@@ -164,12 +169,8 @@ class Step(Generic[F]):
         now = self._clock()
         latency, age = now.steady - arrival, (now.stamp - header.stamp) / 1e9
         advice = self._advice(age if self.health.knows_the_age else latency)
-        if frame.compression:
-            recent = self._compression.see(frame.compression)
-            advice += filter(None, [difference(recent, margins.contents.source.compression)])
-        self.health.on_answer(
-            now.steady, latency, age, boxes.detected, frame.appearance, faults, advice
-        )
+        whole = frame.appearance.whole if frame.appearance else ()
+        self.health.on_answer(now.steady, latency, age, boxes.detected, whole, faults, advice)
         return Answer(header, frame.size, boxes, ids, self.health.state(now.steady), arrival, view)
 
     def _advice(self, age: float) -> list[str]:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import Detections
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import Provider, Runtime
@@ -32,10 +32,8 @@ class ImageFrame(StampedFrame):
     @classmethod
     def prepare(cls, header: Header, image: Image, letterbox: Letterbox) -> "ImageFrame":
         picture = decode(image, letterbox.spec.size)
-        looks, compression = (
-            appearance(letterbox.fill(picture)),
-            Compression.of(image, picture.size),
-        )
+        looks = Appearance.of(letterbox.fill(picture).window)
+        compression = Compression.of(image, picture.size)
         return cls(header, picture.size, looks, picture, letterbox, compression=compression)
 
 

@@ -56,12 +56,9 @@ def test_a_hung_network_is_noticed_while_frames_keep_coming(deadline, meanwhile)
     assert seen == [[], meanwhile, ["no_result"]]
 
 
-@pytest.mark.parametrize("only_advises", [False, True])
-def test_drift_withdraws_the_promise_only_if_its_false_alarms_are_bounded(only_advises):
+def test_drift_withdraws_the_promise():
     health = Health(timeout=1, deadline=0)
-    numbers = {"mean": [2], "deviation": [0.1], "window": 1, "level": 5, "score_threshold": 0.5}
-    health.watch_drift(
-        DriftModel(statement="", features=["count"], only_advises=only_advises, **numbers)
-    )
-    answered(health)
-    assert health.state(0).applies == only_advises and "count is lower" in str(health.state(0))
+    model = DriftModel(statement="", features=["count"], score_threshold=0.5, usual=[(2, 3)])
+    health.watch_drift(model)
+    assert [answered(health) for _ in range(4)] == [[], [], [], ["drift"]]
+    assert health.state(0).level == 1 and "count is lower" in str(health.state(0))

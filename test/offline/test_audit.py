@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from damage import noisy
 from simulated_bags import RECORDED
 from traffic import traffic, write_traffic
 
@@ -14,7 +15,7 @@ from cpod_ros.recordings.cdr import BoxMessage, Header
 from cpod_ros.recordings.images import CompressedImage
 from cpod_ros.recordings.images.media import compress
 
-FAULTS = [["blinded", 1.0, 1.5], ["refused", 2.0, 2.1], ["silent", 3.9, 5.0], ["frozen", 6.4, 7.0]]
+FAULTS = [["blinded", 1.0, 1.5], ["refused", 2.0, 2.1], ["silent", 3.9, 5.0], ["frozen", 5.8, 7.0]]
 
 
 def header(frame):
@@ -24,11 +25,12 @@ def header(frame):
 @pytest.fixture(scope="module")
 def field(tmp_path_factory):
     """Ten seconds with FAULTS, after which the camera dies and the recorder goes on."""
-    images = [frame.image for frame in drive(100, 8)]
+    images = [frame.image for frame in drive(100, 16)]
+    rng = np.random.default_rng(0)
     path = tmp_path_factory.mktemp("field") / "field"
     with write_bag(path) as bag:
         for frame in (*range(30), *range(50, 80)):
-            pixels = images[0 if 55 <= frame < 70 else 1 + frame % 7]
+            pixels = images[0] if 55 <= frame < 70 else noisy(images[1 + frame % 15], rng)
             pixels = np.full_like(pixels, frame) if 10 <= frame < 15 else pixels
             bag.image(
                 header(frame), CompressedImage("jpeg", b"x") if frame == 20 else compress(pixels)
@@ -43,9 +45,9 @@ def withdrawals(timeline):
 
 def test_each_fault_is_on_the_timeline_and_the_sample_is_never_replaced(street, field, cpod):
     command = ["audit", field, "--model", street.model, "--margins", street.margins, "-n", 5]
-    assert "would not have applied for 3.4 s of 10.0 s" in cpod(*command, expect=1).out
+    assert "would not have applied for 4.0 s of 10.0 s" in cpod(*command, expect=1).out
     (bag,) = json.loads(Path("audit/audit.json").read_text())["bags"]
-    periods = [[p["cause"], p["start"], p["end"]] for p in bag["periods"] if p["cause"] != "advice"]
+    periods = [[p["cause"], p["start"], p["end"]] for p in bag["periods"]]
     assert periods == [*FAULTS, ["silent", 8.9, 10.0]]
     assert "the image is frozen" in Path("audit/timeline.html").read_text()
     Path("audit/to_label/labels.json").write_text("a day's work")

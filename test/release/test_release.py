@@ -90,6 +90,8 @@ def test_a_margins_file_opens_whole(path):
     del stored["checksum"], stored["version"]
     for entry in stored["classes"].values():
         (entry.get("shape") or {}).pop("usual_aspect", None)
+    if (stored.get("drift") or {}).pop("only_advises", False):  # now a gross change counts
+        del stored["drift"]["level"], stored["drift"]["statement"]
     assert is_within(stored, Margins.load(path).contents.model_dump(mode="json"))
 
 

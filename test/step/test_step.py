@@ -23,7 +23,7 @@ TEN_METRES_AWAY = [900, 150, 1000, 205]
 def frame(size=GROUND.lens.size, stamp=0):
     boxes = Detections.named([TEN_METRES_AWAY] * 2, ["car"] * 2, [0.001, 0.9])
     header = Header(stamp, "camera")
-    return BoxFrame(header, size, (), BoxMessage(header, boxes, ["faint", "clear"]))
+    return BoxFrame(header, size, None, BoxMessage(header, boxes, ["faint", "clear"]))
 
 
 def only_for(size):

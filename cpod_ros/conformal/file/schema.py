@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from cpod_ros.boxes import Size
 from cpod_ros.conformal.file.drift_model import DriftModel
 from cpod_ros.conformal.file.ground_model import GroundModel
+from cpod_ros.conformal.file.picture_model import PictureModel
 from cpod_ros.conformal.file.tracking_model import TrackingModel
 from cpod_ros.conformal.levels import LevelName
 from cpod_ros.conformal.levels.samples import Sides
@@ -128,6 +129,7 @@ class Source(Record):
     held_out: str = ""  # what `--hold-out` kept from it
     boxes_in: str = ""  # the network input in whose pixels a recorded detector reports
     compression: dict[str, float] = Field(default_factory=dict)  # bits a pixel, by its kind
+    coarseness: float = 0.0  # of that compression; at 1 a detector begins to suffer
 
 
 class MarginsFile(Record):
@@ -148,6 +150,7 @@ class MarginsFile(Record):
     classes: dict[str, ClassMargins] = Field(min_length=1)
     adaptive: AdaptiveModel | None
     drift: DriftModel | None = None
+    picture: PictureModel | None = None
     ground: GroundModel | None = None
     tracking: TrackingModel | None = None
     curves: dict[str, dict[LevelName, Curve]]

@@ -153,9 +153,9 @@ def _limits(margins: Margins, has_images: bool) -> list[str]:
     drift, limits = margins.contents.drift, []
     if not drift:
         limits.append("These margins have no drift monitor, so a change of scene goes unnoticed.")
-    elif drift.only_advises:
+    elif drift.level is None:
         limits.append(
-            "The drift monitor learnt from too little driving, so it only advises, as in the node."
+            "The drift monitor learnt from so little that it notices only a gross change."
         )
     if not has_images:
         limits.append("Recorded boxes do not show a blinded or frozen camera.")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.conformal.margins import Margins
-from cpod_ros.detector.appearance import appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError
@@ -59,7 +59,7 @@ def detected_boxes(
 
 def _observe(image: Image, detector: Detector) -> Observation:
     letterbox = Letterbox(detector.input).fill(decode(image, detector.input.size))
-    return Observation(detector.detect(letterbox), appearance(letterbox))
+    return Observation(detector.detect(letterbox), Appearance.of(letterbox.window))
 
 
 def _as_received(frame: RecordedFrame, seen: Observation | str) -> Received:

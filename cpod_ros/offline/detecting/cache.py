@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import CONTEXT_WIDTH, Detections
 from cpod_ros.detector.detector import Detector
 from cpod_ros.files import cache_folder
 
 log = logging.getLogger(__name__)
 
-LAYOUT_VERSION = 2  # raise it when entries that exist must no longer be read
+LAYOUT_VERSION = 3  # raise it when entries that exist must no longer be read
 BOX = [("xyxy", "<f8", 4), ("score", "<f8"), ("class_id", "<i8")]
 CONTEXT = ("context", "<f2", CONTEXT_WIDTH)
 
@@ -21,7 +22,7 @@ CONTEXT = ("context", "<f2", CONTEXT_WIDTH)
 @dataclass(frozen=True)
 class Observation:
     detections: Detections
-    appearance: tuple[float, ...]
+    appearance: Appearance | None  # None for recorded boxes
 
 
 class Cache:
@@ -57,13 +58,14 @@ class Cache:
         rows = np.frombuffer(boxes, self._row)
         context = rows["context"] if self._has_context else None
         detections = Detections(rows["xyxy"], rows["score"], rows["class_id"], self._names, context)
-        return Observation(detections, tuple(np.frombuffer(appearance).tolist()))
+        return Observation(detections, Appearance.from_bytes(appearance))
 
     def put(self, digest: str, seen: Observation) -> None:
         rows = np.empty(len(seen.detections), self._row)
         for name in self._row.names or ():
             rows[name] = getattr(seen.detections, name)
-        entry = (digest, rows.tobytes(), np.array(seen.appearance).tobytes())
+        assert seen.appearance
+        entry = (digest, rows.tobytes(), seen.appearance.to_bytes())
         self._execute(
             "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)", *entry, _checksum(*entry)
         )

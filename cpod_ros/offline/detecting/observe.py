@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
-from cpod_ros.detector.appearance import appearance
+from cpod_ros.appearance import Appearance
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.errors import FrameError
@@ -66,6 +66,6 @@ def observe(part: FramesToRead, detector: Detector) -> Iterator[Attempt]:
     for (stamp, _), prepared in one_ahead(images_of(part), prepare):
         try:
             frame = prepared.result()
-            yield stamp, Observation(detector.detect(frame), appearance(frame))
+            yield stamp, Observation(detector.detect(frame), Appearance.of(frame.window))
         except FrameError as error:
             yield stamp, str(error)

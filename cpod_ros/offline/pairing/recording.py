@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import Detections, Size
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.pairing.video_check import Looks
@@ -42,7 +43,7 @@ class RecordedFrame:
 @dataclass(frozen=True, slots=True)
 class LabelledFrame(RecordedFrame):
     labels: Annotation = field(kw_only=True)
-    appearance: tuple[float, ...] = ()
+    appearance: Appearance | None = None
     is_silent: bool = False  # the recorded detector did not answer it, so it missed all in it
 
 

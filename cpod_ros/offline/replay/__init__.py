@@ -114,4 +114,4 @@ class RecordedBoxes:
 
     def _read(self, data: bytes) -> Received:
         message = self._bag.boxes(self.topic, data)
-        return BoxFrame(message.header, self._sizes.at(message.header.stamp), (), message), None
+        return BoxFrame(message.header, self._sizes.at(message.header.stamp), None, message), None

@@ -1,30 +1,40 @@
-"""How frames are compressed. That moves a detector's boxes, so margins remember it."""
+"""How frames are compressed. Too coarse a compression moves a detector's boxes, and hides some."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
 from cpod_ros.boxes import Size
 from cpod_ros.recordings.images import CompressedImage, Image, VideoImage
+from cpod_ros.recordings.images.jpeg import SEGMENT, START_OF_SCAN
 
 LOSSLESS = "lossless"
-LOSSY_FILES = {b"\xff\xd8": "jpeg", b"RI": "webp"}  # by their first bytes
-RECENT_FRAMES = 100  # several key frames' worth
-STRONGER = 4  # times fewer bits; a scene alone changes them by about half
+VIDEO = ("h264", "h265")
+QUANTIZATION_TABLE = 0xDB
+# Each is a coarseness of 1, about where a detector begins to suffer.
+JPEG_STEP, KEY_FRAME_BITS = 30.0, 0.1  # a quality of about 22; bits a pixel
+COARSER = 3  # times; a video's scene alone changes it by about half
 
 
 class Compression(NamedTuple):
     name: str
     bits_per_pixel: float  # 0 if nothing is lost
+    # None between a video's key frames, whose size says how much moves and not how much is lost.
+    coarseness: float | None = 0.0
 
     @classmethod
     def of(cls, image: Image, size: Size) -> "Compression":
         per_byte = 8 / (size[0] * size[1])
         if isinstance(image, VideoImage):
-            return cls(image.codec, image.packet_bytes * per_byte)
-        if isinstance(image, CompressedImage) and (name := LOSSY_FILES.get(bytes(image.data[:2]))):
-            return cls(name, len(image.data) * per_byte)
+            bits = image.packet_bytes * per_byte
+            return cls(image.codec, bits, KEY_FRAME_BITS / bits if image.frame.key_frame else None)
+        if isinstance(image, CompressedImage):
+            bits, start = len(image.data) * per_byte, bytes(image.data[:16])
+            if start.startswith(b"\xff\xd8"):
+                return cls("jpeg", bits, _jpeg_step(image.data) / JPEG_STEP)
+            if start.startswith(b"RIFF") and not start.endswith(b"VP8L"):
+                return cls("webp", bits, KEY_FRAME_BITS / bits)
         return cls(LOSSLESS, 0.0)
 
 
@@ -36,26 +46,25 @@ def summary_of(frames: Iterable[Compression | None]) -> dict[str, float]:
     return {name: round(fmean(bits[name]), 4) for name in sorted(bits)}
 
 
-def difference(now: Compression, calibrated: dict[str, float]) -> str:
-    """Nothing if they agree, or if the margins do not say."""
-    if not calibrated:
+def mean_coarseness(frames: Iterable[Compression | None]) -> float:
+    known = [frame.coarseness for frame in frames if frame and frame.coarseness is not None]
+    return round(fmean(known), 4) if known else 0.0
+
+
+def why_too_coarse(coarseness: float, calibrated: float) -> str:
+    """Nothing unless it is both coarse, and far coarser than what the margins were made on."""
+    if coarseness <= max(1.0, COARSER * calibrated):
         return ""
-    if now.name not in calibrated:
-        return f"the frames are {now.name}, but the margins were made on {' and '.join(calibrated)}"
-    if now.bits_per_pixel * STRONGER < calibrated[now.name]:
-        return f"the frames have under 1/{STRONGER} of the {now.name} bit rate of the calibration"
-    return ""
+    return "the frames are compressed far harder than the calibration's"
 
 
-class RecentCompression:
-    def __init__(self) -> None:
-        self._name, self._bits = "", deque[float](maxlen=RECENT_FRAMES)
-
-    def see(self, frame: Compression) -> Compression:
-        """The frame's kind, with the recent bit rate. That is infinite until it is known."""
-        if frame.name != self._name:
-            self._name = frame.name
-            self._bits.clear()
-        self._bits.append(frame.bits_per_pixel)
-        is_known = len(self._bits) == RECENT_FRAMES
-        return Compression(frame.name, fmean(self._bits) if is_known else float("inf"))
+def _jpeg_step(data: bytes | memoryview) -> float:
+    """To what the coarse shades of a block's brightness are rounded. 0 if nothing is."""
+    at = 0
+    while (found := SEGMENT.search(data, at)) and found[1][0] != START_OF_SCAN:
+        at = found.start(2) + max(int.from_bytes(found[2], "big"), 2)
+        if found[1][0] == QUANTIZATION_TABLE and len(table := data[found.end() : at]) > 64:
+            if table[0] >> 4:  # its entries have 16 bits
+                return fmean(256 * table[n] + table[n + 1] for n in range(1, 21, 2))
+            return fmean(table[1:11])
+    return 0.0

@@ -1,30 +1,39 @@
+import cv2
 import numpy as np
+import pytest
 
-from cpod_ros.recordings.images.compression import (
-    RECENT_FRAMES,
-    Compression,
-    RecentCompression,
-    difference,
-    summary_of,
-)
+from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.recordings.images.compression import Compression, mean_coarseness, why_too_coarse
 from cpod_ros.recordings.images.media import as_raw, compress
 
-IMAGE = np.zeros((8, 8, 3), np.uint8)
+BLANK = np.zeros((64, 64, 3), np.uint8)
+BUSY = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
 
 
-def test_raw_and_png_are_alike_and_jpeg_is_not():
-    raw, png, jpeg = (
-        Compression.of(each, (8, 8))
-        for each in (as_raw(IMAGE), compress(IMAGE, "png"), compress(IMAGE))
-    )
-    assert not difference(png, summary_of([raw]))
-    assert "are jpeg, but the margins were made on lossless" in difference(jpeg, summary_of([png]))
-    assert not difference(jpeg, summary_of([raw, jpeg])) and not difference(jpeg, {})
+def of(image, quality=None):
+    if quality is None:
+        return Compression.of(as_raw(image), (64, 64))
+    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return Compression.of(CompressedImage("jpeg", data), (64, 64))
 
 
-def test_a_far_lower_bit_rate_is_named_once_it_is_known_and_small_frames_between_keys_are_not():
-    calibrated, recent = {"h264": 0.1}, RecentCompression()
-    usual = [1.0 if number % 10 == 0 else 0.001 for number in range(1, 3 * RECENT_FRAMES)]
-    assert not any(difference(recent.see(Compression("h264", bits)), calibrated) for bits in usual)
-    said = [difference(recent.see(Compression("h264", bits / 5)), calibrated) for bits in usual]
-    assert "bit rate" in said[-1]
+def test_a_jpeg_is_judged_by_what_it_loses_and_not_by_its_size():
+    assert of(BLANK, 80).coarseness == of(BUSY, 80).coarseness < of(BUSY, 40).coarseness
+    assert Compression.of(compress(BUSY, "png"), (64, 64)) == of(BUSY)
+
+
+@pytest.mark.parametrize(
+    ("calibrated", "now", "is_too_coarse"),
+    [
+        (None, 90, False),
+        (90, None, False),
+        (95, 50, False),
+        (None, 10, True),
+        (95, 10, True),
+        (10, 10, False),
+        (15, 10, False),
+    ],
+)
+def test_only_a_far_coarser_compression_counts(calibrated, now, is_too_coarse):
+    cause = why_too_coarse(of(BUSY, now).coarseness, mean_coarseness([of(BUSY, calibrated)]))
+    assert bool(cause) == is_too_coarse

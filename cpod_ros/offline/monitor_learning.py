@@ -1,20 +1,26 @@
-"""Show the drift monitor every frame of the bags, labelled or not, as the node would see it."""
+"""Show the monitors every frame of the bags, labelled or not, as the node would see it."""
 
 import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import Floats
 from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.conformal.file.picture_model import PictureModel
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import FrameError
+from cpod_ros.monitors.blinded import is_wholly_blank
 from cpod_ros.monitors.drift import box_features
-from cpod_ros.monitors.drift_fit import Drive, fit_drift, fit_drift_to_stills
+from cpod_ros.monitors.drift_fit import Drive, fit_drift
+from cpod_ros.monitors.picture import fit_picture
 from cpod_ros.offline.collect import Collection, Inputs
 from cpod_ros.offline.detecting import Sighting
 from cpod_ros.offline.detecting.cache import Observation
@@ -26,34 +32,50 @@ log = logging.getLogger(__name__)
 MAX_PAUSE_PERIODS = 10  # a longer gap between frames is not time spent driving
 
 
-def learn_drift(
+def learn_monitors(
     collection: Collection, margins: Margins, detector: Detector | None, inputs: Inputs
-) -> DriftModel | None:
+) -> tuple[DriftModel | None, PictureModel | None]:
+    """Without `inputs.drift` there is no drift monitor, and only labelled frames are looked at."""
     # Boxes above the highest threshold are published at every α of the file.
     rules = [rule for entry in margins.contents.classes.values() for rule in entry.rules]
     threshold = max(rule.score_threshold for rule in rules)
-    recordings = [*collection.recordings, *collection.unlabelled]
-    failures = [cause for recording in collection.unlabelled for cause in recording.failures]
-    by_drive: dict[Path, dict[int, Floats]] = defaultdict(dict)
-    for recording, stamp, seen in _sightings(recordings, margins, detector, inputs):
+    recordings, failures = [*collection.recordings, *collection.unlabelled], []
+    sightings = _labelled(recordings)
+    if inputs.drift:
+        failures = [cause for recording in collection.unlabelled for cause in recording.failures]
+        sightings = chain(sightings, _unlabelled(recordings, margins, detector, inputs))
+    features: dict[Path, dict[int, Floats]] = defaultdict(dict)
+    pictures: dict[Path, dict[int, Appearance]] = defaultdict(dict)
+    for recording, stamp, seen in sightings:
         if isinstance(seen, str):
             failures.append(seen)
             continue
-        place, found = collection.places[recording.path], seen.detections
-        boxes = box_features(found[margins.groups_of(found) >= 0], threshold)
-        by_drive[place.drive][stamp + place.shift] = np.array([*boxes, *seen.appearance])
+        place, found, looks = collection.places[recording.path], seen.detections, seen.appearance
+        if looks and is_wholly_blank(
+            looks
+        ):  # as when a camera starts; it is nothing to get used to
+            continue
+        if looks:
+            pictures[place.drive][stamp + place.shift] = looks
+        if inputs.drift:
+            boxes = box_features(found[margins.groups_of(found) >= 0], threshold)
+            row = np.array([*boxes, *(looks.whole if looks else ())])
+            features[place.drive][stamp + place.shift] = row
     if failures:
         log.warning(
             "The drift monitor could not learn from %d frames: %s", len(failures), failures[0]
         )
     # A copy of a bag adds no hours.
-    drives = [_drive(by_drive[path]) for path in sorted(by_drive, key=Path.resolve)]
+    drives = [_drive(features[path]) for path in sorted(features, key=Path.resolve)]
     drives = list({hashlib.sha256(d.features.tobytes()).digest(): d for d in drives}.values())
-    if not drives:
-        return None
-    if margins.contents.is_video or any(r.looks.kind != "photos" for r in collection.unlabelled):
-        return fit_drift(drives, threshold)
-    return fit_drift_to_stills(np.concatenate([drive.features for drive in drives]), threshold)
+    looks_of_others = {recording.looks.kind for recording in collection.unlabelled}
+    if not margins.contents.is_video and looks_of_others <= {"photos"}:
+        drives = [replace(drive, seconds=0.0) for drive in drives]  # stills are no time of driving
+    in_order = [[own[stamp] for stamp in sorted(own)] for own in pictures.values()]
+    return (
+        fit_drift(drives, threshold) if drives else None,
+        fit_picture(in_order) if in_order else None,
+    )
 
 
 def _drive(by_stamp: dict[int, Floats]) -> Drive:
@@ -63,14 +85,18 @@ def _drive(by_stamp: dict[int, Floats]) -> Drive:
     return Drive(np.array([by_stamp[stamp] for stamp in stamps]), float(seconds))
 
 
-def _sightings(
-    recordings: list[Recording], margins: Margins, detector: Detector | None, inputs: Inputs
-) -> Iterator[Sighting]:
-    wanted: dict[Recording, list[RecordedFrame]] = defaultdict(list)
+def _labelled(recordings: list[Recording]) -> Iterator[Sighting]:
     for recording in recordings:
         for each in recording.frames:
             if each.detections is not None and not each.is_silent:  # else the node sees nothing
                 yield recording, each.stamp, Observation(each.detections, each.appearance)
+
+
+def _unlabelled(
+    recordings: list[Recording], margins: Margins, detector: Detector | None, inputs: Inputs
+) -> Iterator[Sighting]:
+    wanted: dict[Recording, list[RecordedFrame]] = defaultdict(list)
+    for recording in recordings:
         yield from ((recording, 0, cause) for cause in recording.damaged_others)
         for frame in recording.others:
             try:

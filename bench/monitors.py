@@ -1,0 +1,178 @@
+"""Both sides of the monitors: is each kind of damage caught at once, and is clean input calm?"""
+
+import argparse
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import common
+import cv2
+import damage
+import numpy as np
+
+from cpod_ros import Detector, Inputs, Margins, Options, calibrate, replay
+from cpod_ros.boxes import Pixels
+from cpod_ros.demo.journey import FRAMES, Journey
+from cpod_ros.demo.recording import record_journey, write_model
+from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.monitors.health import Health
+from cpod_ros.offline.replay import RecordedNode
+from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.recordings.cdr import NANOSECONDS, Header
+from cpod_ros.recordings.images import CompressedImage, Image
+from cpod_ros.step.from_images import ImageFrame, ImagePipeline
+
+WATCHED = {"blinded", "frozen", "drift", "compression"}
+HEALTHY, DAMAGED = 6, 10  # frames of each trial
+ADL_RATE, ADL_START, ADL_LABELS = 30, 150, common.DATA / "data/mot15/ADL-Rundle-6/gt/gt.txt"
+Fault = Callable[[Sequence[Pixels], int], Image]  # frame number so many of a clip, damaged
+
+
+def jpeg(image: Pixels, quality: int = 90) -> Image:
+    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return CompressedImage("jpeg", data.tobytes())
+
+
+def _each_frame(spoil: damage.Damage) -> Fault:
+    return lambda clip, n: jpeg(spoil(clip[n], np.random.default_rng(n)))
+
+
+def _lower_half_frozen(clip: Sequence[Pixels], n: int) -> Image:
+    half = len(clip[n]) // 2
+    return jpeg(np.vstack([clip[n][:half], clip[HEALTHY - 1][half:]]))
+
+
+def _hand_under_a_clock(clip: Sequence[Pixels], n: int) -> Image:
+    covered = damage.covered("hand", "whole")(clip[n], np.random.default_rng(n))
+    return jpeg(damage.with_clock(covered, n))
+
+
+# Each with the reason that has to come.
+FAULTS: dict[str, tuple[str, Fault]] = {
+    **{
+        f"{cover}, {part}": ("blinded", _each_frame(damage.covered(cover, part)))
+        for cover in damage.COVERS
+        for part in damage.PARTS
+    },
+    "noise in the dark": ("blinded", _each_frame(damage.dark_noise)),
+    "a hand, under a clock": ("blinded", _hand_under_a_clock),
+    "one frame again": ("frozen", lambda clip, _: jpeg(clip[HEALTHY - 1])),
+    "four buffers in turn": ("frozen", lambda clip, n: jpeg(clip[HEALTHY - 4 + (n - HEALTHY) % 4])),
+    "one frame, under a clock": ("frozen", lambda clip, n: jpeg(damage.with_clock(clip[0], n))),
+    "the lower half frozen": ("frozen", _lower_half_frozen),
+    "dusk": ("drift", _each_frame(damage.dusk)),
+    "JPEG of quality 10": ("compression", lambda clip, n: jpeg(clip[n], 10)),
+}
+
+
+def causes(pipeline: ImagePipeline, images: Iterable[Image], rate: int) -> Iterator[set[str]]:
+    """What a node that starts with these frames says of each."""
+    node, letterbox = RecordedNode(pipeline, Health()), Letterbox(pipeline.detector.input)
+    for number, image in enumerate(images):
+        header = Header(FIRST_STAMP + number * NANOSECONDS // rate, "camera")
+        frame = ImageFrame.prepare(header, image, letterbox)
+        replayed = node.receive(header.stamp, lambda frame=frame: (frame, None))
+        yield {reason.cause for reason in replayed.state.reasons} & WATCHED
+
+
+def seconds_to_catch(
+    pipeline: ImagePipeline, clip: Sequence[Pixels], name: str, rate: int
+) -> float:
+    """From the last healthy frame. Blinded is the graver reason, so it will do for drift."""
+    cause, fault = FAULTS[name]
+    images = (jpeg(clip[n]) if n < HEALTHY else fault(clip, n) for n in range(HEALTHY + DAMAGED))
+    wanted = {cause, "blinded"} if cause == "drift" else {cause}
+    for number, found in enumerate(islice(causes(pipeline, images, rate), HEALTHY, None), 1):
+        if found & wanted:
+            return number / rate
+    return np.inf
+
+
+def print_catches(pipeline: ImagePipeline, clips: list[Sequence[Pixels]], rate: int) -> None:
+    for name in FAULTS:
+        seconds = np.array([seconds_to_catch(pipeline, clip, name, rate) for clip in clips])
+        slowest = seconds[seconds <= 0.5].max(initial=0)
+        print(
+            f"  {name}: {np.sum(seconds <= 0.5)} of {len(clips)}, within {slowest:.2f} s",
+            flush=True,
+        )
+
+
+def print_calm(what: str, frames: Iterable[set[str]]) -> None:
+    counts = Counter(cause for found in frames for cause in ("frames", *found))
+    print(f"{what}: {dict(counts)}", flush=True)
+
+
+def journey_frames(seed: int, frames: int = FRAMES) -> list[Pixels]:
+    return [shot.image for shot in Journey(seed).clip(frames)]
+
+
+def street(folder: Path, drives: int, minutes: int) -> None:
+    detector = Detector(write_model(folder / "street.onnx"))
+    bags = [record_journey(folder / f"drive_{seed}", seed) for seed in range(drives)]
+    pipeline = ImagePipeline(detector, calibrate(bags, detector, inputs=Inputs(cache=False)))
+    journeys = (map(jpeg, journey_frames(seed)) for seed in range(5000, 5000 + 3 * minutes))
+    calm = (found for images in journeys for found in causes(pipeline, images, 10))
+    print_calm(f"The demo's street, {minutes} minutes, after {drives} drives of 1.2 s", calm)
+    print_catches(
+        pipeline, [journey_frames(seed, HEALTHY + DAMAGED) for seed in range(9000, 9020)], 10
+    )
+
+
+def bdd100k() -> None:
+    detector, rng = Detector(common.int8_model()), np.random.default_rng(0)
+    margins = calibrate(common.bdd("calibration"), detector)
+    without = Margins(margins.contents.model_copy(update={"picture": None}))
+    for title, own in (
+        ("BDD100K", margins),
+        ("BDD100K, with margins of an earlier format", without),
+    ):
+        for part in ("calibration", "test"):
+            frames = replay(common.bdd(part), detector, own)
+            print_calm(f"{title}, {part}", ({r.cause for r in f.state.reasons} for f in frames))
+    stills = common.frames((1280, 720), 20)
+    clips = [[damage.noisy(still, rng) for _ in range(HEALTHY + DAMAGED)] for still in stills]
+    print_catches(ImagePipeline(detector, margins), clips, 10)
+
+
+def adl(folder: Path) -> None:
+    with write_bag(folder / "start") as bag:
+        for number, image in enumerate(islice(common.street_video(), ADL_START)):
+            bag.image(Header(FIRST_STAMP + number * NANOSECONDS // ADL_RATE, "camera"), jpeg(image))
+    rows = [
+        row for row in ADL_LABELS.read_text().splitlines() if int(row.split(",")[0]) <= ADL_START
+    ]
+    (folder / "gt.txt").write_text("\n".join(rows))
+    detector, inputs = Detector(common.int8_model()), Inputs(labels=folder / "gt.txt")
+    margins = calibrate(folder / "start", detector, "person", Options(), inputs)
+    pipeline, rest = (
+        ImagePipeline(detector, margins),
+        islice(common.street_video(), ADL_START, None),
+    )
+    print_calm("ADL-Rundle-6 after its first 5 s", causes(pipeline, map(jpeg, rest), ADL_RATE))
+    starts = (200, 300, 400)
+    clips = [list(islice(common.street_video(), n, n + HEALTHY + DAMAGED)) for n in starts]
+    print_catches(pipeline, clips, ADL_RATE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", default=["street", "bdd100k", "adl"])
+    parser.add_argument("--drives", type=int, default=20)
+    parser.add_argument("--minutes", type=int, default=60)
+    flags = parser.parse_args()
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as folder:
+        if "street" in flags.data:
+            street(Path(folder), flags.drives, flags.minutes)
+        if "bdd100k" in flags.data:
+            bdd100k()
+        if "adl" in flags.data:
+            adl(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""What a margins file holds of how its camera's pictures look, region by region."""
+
+from pydantic import Field
+
+from cpod_ros.appearance import COLUMNS
+from cpod_ros.record import Record
+
+
+def _windows(height: int, width: int, first_row: int, last_row: int) -> list[tuple[slice, slice]]:
+    return [
+        (slice(top, top + height), slice(left, left + width))
+        for top in range(first_row, last_row + 2 - height)
+        for left in range(COLUMNS + 1 - width)
+    ]
+
+
+# Blocks of regions, of which a cover hides at least one.
+WINDOWS = [
+    *_windows(3, 3, 2, 4),
+    *_windows(5, 2, 1, 5),
+    *_windows(3, 7, 2, 4),
+    *_windows(5, 4, 1, 5),
+    *_windows(3, 5, 0, 2),
+    *_windows(3, 5, 4, 6),
+    *_windows(3, COLUMNS, 0, 6),
+    *_windows(4, COLUMNS, 0, 6),
+]
+
+
+class PictureModel(Record):
+    # For each of WINDOWS: under this structure it is covered. 0 where clean pictures are blank too.
+    least_structure: list[float] = Field(min_length=len(WINDOWS), max_length=len(WINDOWS))
+    parts_repeat: bool  # from one clean frame to the next, as a simulator's or a video codec's do
