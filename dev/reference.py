@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import MISSING
 from itertools import groupby
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -21,7 +22,19 @@ PARAMETERS_INTRODUCTION = """\
 Give a parameter as `-p NAME:=VALUE` after `--ros-args`, or copy
 [`config/safety_node.yaml`](../config/safety_node.yaml) or
 [`config/guard_node.yaml`](../config/guard_node.yaml) and pass it as `params_file`.
-[Nodes](node.md#changing-parameters) says which may change while a node runs."""
+[Nodes](node.md#changing-parameters) says which may change while a node runs.
+
+A node ends with one line and exit 2, so that no setting is lost in silence, if:
+
+- a required parameter is missing;
+- it is given an unknown one by `-p`, or in a section with its name;
+- a `/**` section holds a near miss of one of its own, such as `breaking`. Other nodes' parameters
+  may stand there;
+- a file passes it by, but has a section for a node of its kind. The key `guard_node` reaches only
+  `/guard_node`; `/**/guard_node` serves in any namespace.
+
+Of two values, the later counts. A launch file's argument overrides the file only if you give it.
+A single name will do for a list of one."""
 
 # These are not in `settings`. test/ros/test_reference.py holds the page against running nodes.
 DECLARED_BY_HAND = {
@@ -100,7 +113,8 @@ def _parameter_row(name: str, spec: Any) -> list[str]:
     limits = spec.metadata["limits"]
     is_range = limits and not isinstance(spec.default, str)
     allowed = f"From {limits[0]:g} to {limits[1]:g}." if is_range else _one_of(limits)
-    return [f"`{name}`", _shown(spec.default), f"{spec.metadata['description']} {allowed}"]
+    default = "required" if spec.default is MISSING else _shown(spec.default)
+    return [f"`{name}`", default, f"{spec.metadata['description']} {allowed}"]
 
 
 def _shown(default: Any) -> str:

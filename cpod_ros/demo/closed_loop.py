@@ -13,8 +13,10 @@ from cpod_ros.demo.vehicle import LATENCY_S, PERIOD_S, RULE
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.ground.guard import TOO_NEAR, Decision, Watch, decide
+from cpod_ros.ground.source_status import FRAME_KEY, SourceStatus
 from cpod_ros.ground.walls import Walls
 from cpod_ros.monitors.health import Health
+from cpod_ros.monitors.promise_state import LEVELS
 from cpod_ros.offline.replay import RecordedNode
 from cpod_ros.recordings.cdr import NANOSECONDS, Header
 from cpod_ros.recordings.images import CompressedImage, media
@@ -92,7 +94,9 @@ class NodesInProcess:
         )
         assert frame and frame.answer
         now, boxes, walls = stamp_now / NANOSECONDS, frame.answer.boxes, frame.answer.walls
-        self._watch.on_promise(now, str(frame.state), frame.state.values | self._margins.values)
+        values = frame.state.values | self._margins.values | {FRAME_KEY: str(header.stamp)}
+        status = SourceStatus.read(frame.state.level, str(frame.state), values, LEVELS)
+        self._watch.on_status(now, status)
         if walls:
             self._watch.on_walls(now, header.stamp, walls)
         decision = decide([self._watch], now, stamp_now)

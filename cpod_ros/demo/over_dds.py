@@ -16,10 +16,12 @@ from cpod_ros.demo.closed_loop import LATENCY_NS, Nodes, Response
 from cpod_ros.demo.vehicle import LENS
 from cpod_ros.errors import CpodError
 from cpod_ros.ground.guard import Decision
+from cpod_ros.ground.source_status import FRAME_KEY
+from cpod_ros.monitors.promise_state import ERROR
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags.reader import CAMERA_INFO_TOPIC
 from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.ros.guard_node import walls_of
+from cpod_ros.ros.guard_inputs import walls_of
 from cpod_ros.ros.tools.player import DISCOVERY_GRACE_S, ros_node, spin_until
 from cpod_ros.text import printable
 
@@ -88,7 +90,7 @@ class _Link:
         for topic in (BOXES, DETECTIONS, OBSTACLES):
             self._latest.pop(topic, None)
         self._camera.publish(cdr.write_image(header, image))
-        if not self._spin_until(self._is_answered, ANSWER_S):
+        if not self._spin_until(partial(self._is_answered, header.stamp), ANSWER_S):
             said = printable(self._latest[PROMISE].message)
             raise CpodError(f"safety_node did not answer a frame. Its last word: {said}")
         self._decide_again(DECISIONS_TO_WAIT)
@@ -97,21 +99,25 @@ class _Link:
         walls = walls_of(latest[OBSTACLES]) if OBSTACLES in latest else None
         cause = printable(latest[STATUS].message)
         decision = Decision(latest[LIMIT].data, latest[CLEARANCE].data, cause)
-        return Response(detected, safety, walls, self._reasons(), decision)
+        return Response(detected, safety, walls, self._promise_says("reasons"), decision)
 
     def _decide_again(self, times: int) -> None:
         wanted = self._decisions + times
         if not self._spin_until(lambda: self._decisions >= wanted, ANSWER_S):
             raise CpodError("guard_node has fallen silent")
 
-    def _is_answered(self) -> bool:
-        has_walls = self._node.count_publishers(OBSTACLES) and "no_distance" not in self._reasons()
+    def _is_answered(self, stamp: int) -> bool:
+        if not self._node.count_publishers(OBSTACLES):
+            return {BOXES, DETECTIONS} <= self._latest.keys()
+        if self._promise_says(FRAME_KEY) != str(stamp):
+            return False
+        has_walls = self._latest[PROMISE].level[0] < ERROR
         expected = {BOXES, DETECTIONS, OBSTACLES} if has_walls else {BOXES, DETECTIONS}
         return expected <= self._latest.keys()
 
-    def _reasons(self) -> str:
+    def _promise_says(self, key: str) -> str:
         values = {pair.key: pair.value for pair in self._latest[PROMISE].values}
-        return printable(values.get("reasons", "unknown"))
+        return printable(values.get(key, "unknown"))
 
     def _keep(self, topic: str, message: Any) -> None:
         self._latest[topic] = message

@@ -19,6 +19,7 @@ ACCELERATION = 1.5  # m/s²
 # The camera sees the ground from 4 m on, so the vehicle must stop with that much before it.
 RULE = Rule(
     Corridor(width=2.0, bumper_x=2.0, length=12.0),
+    top_speed=8.0,
     braking=3.0,
     reaction=PERIOD_S,
     standoff=2.5,
@@ -38,6 +39,7 @@ safety_node:
     deadline: {RULE.timeout}
 guard_node:
   ros__parameters:
+    top_speed: {RULE.top_speed}  # m/s
     corridor_width: {RULE.corridor.width}  # m
     bumper_x: {RULE.corridor.bumper_x}  # m ahead of the camera
     trusted_range: {RULE.corridor.length}  # m from the bumper within which the detector is reliable

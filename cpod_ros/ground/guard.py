@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cpod_ros.ground.braking import Corridor, stoppable_speed
+from cpod_ros.ground.source_status import SourceStatus
+from cpod_ros.ground.vouching import Sighting, Vouching
 from cpod_ros.ground.walls import Walls
 
 OTHER_CLOCK_S = 3600.0
 AHEAD_S = 0.05  # by which two clocks may differ
 TOO_NEAR = "too little free road"
+NO_WALLS = "no obstacles arrive (that node needs the parameter ground:=true)"
 MAX_YAW_DEG = 30.0  # of a camera that watches the corridor
 
 
 @dataclass(frozen=True)
 class Rule:
     corridor: Corridor
+    top_speed: float
     braking: float
     reaction: float
     standoff: float
@@ -29,7 +33,7 @@ class Rule:
     def speed(self, clearance: float, age: float) -> float:
         """The walls are `age` seconds old, so that much of the reaction time has already passed."""
         closing = stoppable_speed(clearance - self.standoff, self.braking, self.reaction + age)
-        return max(closing - self.approach_speed, 0.0)
+        return min(max(closing - self.approach_speed, 0.0), self.top_speed)
 
 
 @dataclass(frozen=True)
@@ -44,55 +48,56 @@ class Watch:
 
     def __init__(self, name: str, rule: Rule) -> None:
         self._name, self._rule = name, rule
-        self._promise_at = self._walls_at = -math.inf
-        self._fault, self._drifts, self._horizon = "", False, 0.0
-        self._stamp, self._clearance, self._why_no_walls = 0, 0.0, ""
-        self.looks_ahead = False
+        self._status: SourceStatus | None = None
+        self._status_at, self._why_no_walls = -math.inf, ""
+        self._walls = Vouching()
 
-    def on_promise(self, now: float, text: str, values: dict[str, str]) -> None:
-        self._promise_at, self._drifts = now, values.get("reasons") == "drift"
-        self._fault = (
-            "" if values.get("applies") == "true" or self._drifts else text or "no promise"
-        )
-        self._horizon = _number(values, "horizon_ms") / 1e3
-        self.looks_ahead = abs(_number(values, "camera_yaw")) <= MAX_YAW_DEG
-        if not abs(_number(values, "camera_y")) <= self._rule.corridor.width / 2:
-            self._fault = self._fault or "its camera lies outside corridor_width"
-        if self._fault:  # its frame's walls must not pass for good ones once the promise is back
-            self._walls_at = -math.inf
+    @property
+    def looks_ahead(self) -> bool:
+        return self._status is not None and abs(self._status.camera_yaw) <= MAX_YAW_DEG
+
+    def on_status(self, now: float, status: SourceStatus) -> None:
+        if not status.fault and not abs(status.camera_y) <= self._rule.corridor.width / 2:
+            status = replace(status, fault="its camera lies outside corridor_width")
+        self._status, self._status_at = status, now
+        self._walls.on_status(status)
 
     def on_walls(self, now: float, stamp: int, walls: Walls) -> None:
-        if not (np.isfinite(walls.ends).all() and np.isfinite(walls.yaw).all()):
+        if np.isfinite(walls.ends).all() and np.isfinite(walls.yaw).all():
+            self._why_no_walls = ""
+            self._walls.on_walls(Sighting(stamp, now, self._rule.corridor.clearance(walls)))
+        else:
             self.refuse_walls("an obstacle has no finite position")
-        elif not self._fault:
-            self._walls_at, self._stamp, self._why_no_walls = now, stamp, ""
-            self._clearance = self._rule.corridor.clearance(walls)
 
     def refuse_walls(self, cause: str) -> None:
-        self._walls_at, self._why_no_walls = -math.inf, cause
+        self._why_no_walls = cause
+        self._walls.forget()
 
     def decision(self, now: float, stamp_now: int) -> Decision:
-        age, rule = (stamp_now - self._stamp) / 1e9, self._rule
-        if cause := self._why_blind(now, age):
-            return Decision(0.0, 0.0, f"{self._name}: {cause}")
-        speed = rule.speed(self._clearance, max(age, 0))
+        rule, status, seen = self._rule, self._status, self._walls.sighting
+        if not status or now - self._status_at > rule.timeout:
+            return self._stop("its promise is silent")
+        if status.fault:
+            return self._stop(status.fault)
+        if not seen or now - seen.arrival > rule.timeout:
+            if self._walls.is_waiting:
+                return self._stop("its obstacles have no status of their own frame")
+            return self._stop(self._why_no_walls or NO_WALLS)
+        age = (stamp_now - seen.stamp) / 1e9
+        if cause := self._why_outdated(age, status.horizon):
+            return self._stop(cause)
+        speed = rule.speed(seen.clearance, max(age, 0))
         if not speed:
-            return Decision(0.0, self._clearance, f"{self._name}: {TOO_NEAR}")
-        if self._drifts:
-            return Decision(min(speed, rule.crawl_speed), self._clearance, f"{self._name}: drift")
-        return Decision(speed, self._clearance)
+            return Decision(0.0, seen.clearance, f"{self._name}: {TOO_NEAR}")
+        if doubts := ", ".join(dict.fromkeys(status.doubts + seen.doubts)):
+            return Decision(min(speed, rule.crawl_speed), seen.clearance, f"{self._name}: {doubts}")
+        return Decision(speed, seen.clearance)
 
-    def _why_blind(self, now: float, age: float) -> str:
-        rule, has_horizon = self._rule, 0 < self._horizon < math.inf
-        if now - self._promise_at > rule.timeout:
-            return "its promise is silent"
-        if self._fault:
-            return self._fault
-        if now - self._walls_at > rule.timeout:
-            return (
-                self._why_no_walls
-                or "no obstacles arrive (that node needs the parameter ground:=true)"
-            )
+    def _stop(self, cause: str) -> Decision:
+        return Decision(0.0, 0.0, f"{self._name}: {cause}")
+
+    def _why_outdated(self, age: float, horizon: float) -> str:
+        rule, has_horizon = self._rule, 0 < horizon < math.inf
         if rule.require_horizon and not has_horizon:
             return "its margins have no horizon; calibrate with --horizon-ms"
         if age < -AHEAD_S:
@@ -101,25 +106,16 @@ class Watch:
             return (
                 "its stamps are of another clock; a simulator or `play --clock` needs use_sim_time"
             )
-        if age > (self._horizon if has_horizon else rule.timeout):
-            return (
-                "the horizon of its obstacles has run out"
-                if has_horizon
-                else "its obstacles are too old"
-            )
-        return ""
+        if has_horizon:
+            return "the horizon of its obstacles has run out" if age > horizon else ""
+        return "its obstacles are too old" if age > rule.timeout else ""
 
 
 def decide(watches: Sequence[Watch], now: float, stamp_now: int) -> Decision:
     decisions = [watch.decision(now, stamp_now) for watch in watches]
     if not any(watch.looks_ahead for watch in watches):
         decisions.append(Decision(0.0, 0.0, "no camera looks ahead"))
-    slowest = min(decisions, key=lambda each: each.speed)
-    return Decision(slowest.speed, min(each.clearance for each in decisions), slowest.cause)
-
-
-def _number(values: dict[str, str], key: str) -> float:
-    try:
-        return float(values.get(key, 0))
-    except ValueError:
-        return math.nan
+    decisions.sort(key=lambda each: each.speed)
+    # A crawl is reported even where another camera's wall allows still less.
+    cause = next((each.cause for each in decisions if each.cause), "")
+    return Decision(decisions[0].speed, min(each.clearance for each in decisions), cause)

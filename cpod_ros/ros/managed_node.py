@@ -22,22 +22,34 @@ SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FA
 
 
 class ManagedNode(LifecycleNode):
-    def __init__(self, name: str, stream_settings: type[StreamSettings], **options: Any) -> None:
+    def __init__(
+        self,
+        name: str,
+        stream_settings: type[StreamSettings],
+        *shared_settings: type,
+        **options: Any,
+    ) -> None:
         super().__init__(name, **options)
         self.streams: dict[str, Stream[Any]] = {}
         self.failure = ""
         self.after_loading: Callable[[], None] = lambda: None
         self.declared = Parameters(self)
         self.declared.declare(stream_settings)
-        self.autostart = self._fixed("autostart", True, "Configure and activate at the start.")
-        cameras = self._fixed(
+        for settings in shared_settings:
+            self.declared.declare(settings)
+        about = ParameterDescriptor(
+            description="Configure and activate at the start.", read_only=True
+        )
+        self.autostart = self.declared.declare_one("autostart", True, about)
+        cameras = self.declared.declare_names(
             "cameras", [""], "Names of several cameras, each with its own topics."
         )
-        self.cameras: list[str] = [name for name in cameras or () if name] or [""]
+        self.cameras: list[str] = [name for name in cameras if name] or [""]
         for camera in filter(None, self.cameras):
             if not re.fullmatch(r"[A-Za-z]\w*", camera, re.ASCII) or self.cameras.count(camera) > 1:
                 raise CpodError(f"parameter cameras: '{camera}' is repeated or not a topic's name")
             self.declared.declare(stream_settings, f"{camera}.")
+        self.declared.refuse_mistakes(name)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(TICK_S, self._tick)
@@ -96,10 +108,6 @@ class ManagedNode(LifecycleNode):
             self.get_logger().error(self.failure)
         undo()
         return FAILURE
-
-    def _fixed(self, name: str, default: Any, description: str) -> Any:
-        descriptor = ParameterDescriptor(description=description, read_only=True)
-        return self.declared.declare_one(name, default, descriptor)
 
     def _on_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
         """All of a request takes effect, or none of it."""

@@ -16,8 +16,7 @@ from cpod_ros.step.from_images import ImagePipeline, detector_for, model_setting
 
 class SafetyNode(ManagedNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__("safety_node", CameraSettings, **options)
-        self.declared.declare(ModelSettings)
+        super().__init__("safety_node", CameraSettings, ModelSettings, **options)
         self._worker: Worker[WaitingFrame] = Worker()
 
     def load(self) -> None:

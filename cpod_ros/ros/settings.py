@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 from cpod_ros.errors import CpodError
 from cpod_ros.ground.rangefinder import ASSUMED_DEG, MAX_RANGE_M
 from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
+from cpod_ros.ros.tools.availability import distribution
 
 T = TypeVar("T")
 SWITCHABLE = ("margins", "alpha")
@@ -13,7 +14,13 @@ SWITCHABLE = ("margins", "alpha")
 
 def parameter(default: T, description: str, limits: tuple[Any, ...] = ()) -> T:
     """`limits` are a number's lowest and highest value, or a text's choices."""
-    return field(default=default, metadata={"description": description, "limits": limits})
+    about = {"description": description, "limits": limits, "kind": type(default)}
+    return field(default=default, metadata=about)
+
+
+def required(description: str, limits: tuple[float, float]) -> Any:
+    """A number that only the user can know."""
+    return field(metadata={"description": description, "limits": limits, "kind": float})
 
 
 @dataclass(frozen=True)
@@ -94,34 +101,42 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class GuardSettings:
+    top_speed: float = required(
+        "The most that any controller is set to drive, in m/s.", (0.01, 100.0)
+    )
+    braking: float = required("The deceleration that is sure, in m/s².", (0.01, 100.0))
+    corridor_width: float = required(
+        "Metres to keep free. Each camera must lie within it.", (0.01, 100.0)
+    )
+    bumper_x: float = required(
+        "The bumper's place: metres forward in ground_frame.", (-100.0, 100.0)
+    )
     rate: float = parameter(20.0, "Decisions a second.", (1.0, 1000.0))
     timeout: float = parameter(0.5, "Seconds of silence that mean stop.", (0.01, 60.0))
     ground_frame: str = parameter("base_link", "The obstacles' frame; any other means stop.")
-    corridor_width: float = parameter(
-        2.0, "Metres to keep free. Each camera must lie within it.", (0.01, 100.0)
-    )
-    bumper_x: float = parameter(
-        0.0, "The bumper's place: metres forward in ground_frame.", (-100.0, 100.0)
-    )
     trusted_range: float = parameter(
         10.0, "Metres from the bumper within which the detector is reliable.", (0.1, 1000.0)
     )
     standoff: float = parameter(0.5, "Metres to keep between bumper and obstacle.", (0.0, 100.0))
-    braking: float = parameter(2.0, "The deceleration that is sure, in m/s².", (0.01, 100.0))
     reaction: float = parameter(
         0.2, "Seconds from a decision until the brakes act, plus one period of rate.", (0.0, 60.0)
     )
     approach_speed: float = parameter(
         0.0, "How fast objects may come nearer, in m/s.", (0.0, 100.0)
     )
-    crawl_speed: float = parameter(0.3, "The limit during a drift alarm, in m/s.", (0.0, 100.0))
+    crawl_speed: float = parameter(
+        0.3, "The limit while a promise is at level 1, in m/s.", (0.0, 100.0)
+    )
     require_horizon: bool = parameter(True, "Stop if a camera's margins have no horizon.")
-    stamped_twist: bool = parameter(False, "~/brake is a TwistStamped, as in newer twist_mux.")
+    stamped_twist: bool = parameter(
+        distribution() > "humble",
+        "~/brake is a TwistStamped until a subscriber asks for the other type. False on Humble.",
+    )
 
 
 def checked(spec: "Field[Any]", name: str, value: Any) -> Any:
     """The value as its parameter's type. A whole number will do for a real one."""
-    kind, limits = type(spec.default), spec.metadata["limits"]
+    kind, limits = spec.metadata["kind"], spec.metadata["limits"]
     if kind is float and type(value) is int:
         value = float(value)
     if type(value) is not kind and not (spec.name == "alpha" and isinstance(value, str)):
@@ -136,3 +151,9 @@ def checked(spec: "Field[Any]", name: str, value: Any) -> Any:
 
 def specs(settings: Any) -> dict[str, "Field[Any]"]:
     return {spec.name: spec for spec in fields(settings)}
+
+
+# Of all three nodes, which may share a file.
+ALL_NAMES = {"autostart", "cameras", "sources"}.union(
+    *map(specs, (CameraSettings, BoxSettings, ModelSettings, GuardSettings))
+)

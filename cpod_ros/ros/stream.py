@@ -161,26 +161,41 @@ class Stream(ABC, Generic[F]):
     def tick(self) -> None:
         for subscription in self._subscriptions:
             subscription.follow()
+        self._tell_outputs_the_state()
         self._status.log_news()
         self._coverage.score_waiting()
 
     def publish(self, answer: Answer) -> None:
         """The promise's state for a frame goes out before its boxes do."""
-        if self.is_active:
-            self._status.announce()
-            for output in self._outputs:
-                output.on_answer(answer)
-            self._coverage.on_result(answer.header.stamp, answer.boxes)
+        if not self.is_active:
+            return
+        answer = replace(answer, state=self._with_objections(answer.state))
+        self._status.announce_frame(answer.header.stamp, answer.state, self.settings.ground)
+        for output in self._outputs:
+            output.on_answer(answer)
+        self._coverage.on_result(answer.header.stamp, answer.boxes)
 
     def refuse(self, error: Exception) -> None:
         self.step.refuse(error)
         self._status.announce()
+        self._tell_outputs_the_state()
+
+    def _tell_outputs_the_state(self) -> None:
+        state = self.state()
+        for output in self._outputs:
+            output.between_answers(state)
 
     def _now(self) -> Now:
         return Now(time.monotonic(), self.node.get_clock().now().nanoseconds)
 
     def state(self) -> PromiseState:
-        return self.health.state(time.monotonic()) if self.is_active else PromiseState()
+        if not self.is_active:
+            return PromiseState()
+        return self._with_objections(self.health.state(time.monotonic()))
+
+    def _with_objections(self, state: PromiseState) -> PromiseState:
+        objections = [reason for output in self._outputs for reason in output.objections()]
+        return replace(state, reasons=(*state.reasons, *objections))
 
     def diagnose(self) -> DiagnosticStatus:
         figures = self.health.figures(time.monotonic()) | self._coverage.figures()

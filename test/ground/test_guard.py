@@ -1,17 +1,31 @@
 import math
+from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
 
 from cpod_ros.ground.braking import Corridor, stoppable_speed
 from cpod_ros.ground.guard import Rule, Watch, decide
+from cpod_ros.ground.senders import REMEMBERED_S, Senders
+from cpod_ros.ground.source_status import SourceStatus
 from cpod_ros.ground.walls import THICKNESS_M, Walls
+from cpod_ros.monitors.promise_state import LEVELS, WARN
 
 CORRIDOR = Corridor(width=2, bumper_x=1, length=10)
 RULE = Rule(
-    CORRIDOR, braking=2, reaction=0.2, standoff=0.5, approach_speed=0, crawl_speed=0.3, timeout=0.5
+    CORRIDOR,
+    top_speed=9,
+    braking=2,
+    reaction=0.2,
+    standoff=0.5,
+    approach_speed=0,
+    crawl_speed=0.3,
+    timeout=0.5,
 )
 APPLIES = {"applies": "true", "reasons": "", "horizon_ms": "200"}
+BLINDED = APPLIES | {"applies": "false", "reasons": "blinded"}
+DRIFTING = APPLIES | {"applies": "false", "reasons": "drift"}
 
 
 def walls(*ends, yaw=0, is_open=False):
@@ -22,9 +36,17 @@ def walls(*ends, yaw=0, is_open=False):
     )
 
 
-def watching(seen=None, values=APPLIES):
-    watch = Watch("front", RULE)
-    watch.on_promise(0, "the text", values)
+def status(values=APPLIES, frame=0, level=None):
+    """A frame of None gives the status of a released node, which names none."""
+    if level is None:
+        level = max(LEVELS.get(reason, 0) for reason in values.get("reasons", "").split(","))
+    named = {} if frame is None else {"frame_stamp": str(frame)}
+    return SourceStatus.read(level, "the text", named | values, LEVELS)
+
+
+def watching(seen=None, values=APPLIES, level=None, rule=RULE):
+    watch = Watch("front", rule)
+    watch.on_status(0, status(values, level=level))
     watch.on_walls(0, 0, seen or walls([(6, -1), (6, 1)]))
     return watch
 
@@ -67,32 +89,121 @@ def test_from_the_limit_a_vehicle_stops_at_the_standoff():
         (APPLIES | {"applies": "false", "reasons": "blinded,drift"}, 0.1, 0.1, "the text"),
         (APPLIES | {"camera_y": "1.2"}, 0.1, 0.1, "outside corridor_width"),
         (APPLIES, 0.1, 1e8, "use_sim_time"),
+        (APPLIES | {"frame_stamp": "soon"}, 0.1, 0.1, "no number"),
+        (APPLIES | {"frame_stamp": "7"}, 0.1, 0.1, "no status of their own frame"),
         ({}, 0.1, 0.1, "the text"),
     ],
 )
 def test_any_doubt_means_stop_even_if_another_camera_is_well(values, now, age, cause):
     well = watching()
-    well.on_promise(now, "", APPLIES)
-    well.on_walls(now, age * 1e9, walls())
+    well.on_status(now, status(frame=int(age * 1e9)))
+    well.on_walls(now, int(age * 1e9), walls())
     decision = decide([well, watching(values=values)], now, age * 1e9)
     assert (decision.speed, decision.clearance) == (0, 0) and cause in decision.cause
 
 
-def test_drift_alone_means_a_crawl():
-    drifting = APPLIES | {"applies": "false", "reasons": "drift"}
-    assert watching(values=drifting).decision(0, 0).speed == 0.3
+def test_the_limit_never_exceeds_the_top_speed():
+    slow = replace(RULE, top_speed=0.2)
+    assert watching(walls(), rule=slow).decision(0, 0).speed == 0.2
+    assert watching(walls(), DRIFTING, rule=slow).decision(0, 0).speed == 0.2
 
 
-def test_the_empty_road_of_a_blinded_frame_does_not_count_once_the_promise_is_back():
-    watch = watching()
-    watch.on_promise(0, "blinded", {"applies": "false"})
-    watch.on_walls(0, 0, walls())
-    watch.on_promise(0, "", APPLIES)
+def test_reasons_of_level_1_mean_a_crawl_and_are_named(monkeypatch):
+    monkeypatch.setitem(LEVELS, "another", WARN)
+    doubtful = watching(values=DRIFTING | {"reasons": "drift,another"})
+    assert decide([doubtful], 0, 0).speed == 0.3
+    slower = decide([watching(walls([(1.52, -1), (1.52, 1)])), doubtful], 0, 0)
+    assert 0 < slower.speed < 0.3 and slower.cause == "front: drift, another"
+
+
+@pytest.mark.parametrize(
+    ("level", "applies", "reasons"),
+    [
+        (1, "false", "unheard_of"),
+        (1, "false", "drift,unheard_of"),
+        (1, "false", "drift,blinded"),
+        (1, "true", ""),
+        (2, "false", "drift"),
+        (2, "true", ""),
+        (0, "true", "drift"),
+    ],
+)
+def test_an_unknown_reason_or_a_status_at_odds_with_itself_means_stop(level, applies, reasons):
+    watch = watching(values=APPLIES | {"applies": applies, "reasons": reasons}, level=level)
     assert watch.decision(0, 0).speed == 0
-    watch.on_walls(0, 0, walls())
-    assert watch.decision(0, 0).clearance == 10
+
+
+CAR = walls([(1.2, -1), (1.2, 1)])
+
+
+def speeds_after(*messages):
+    """Each is a status, or a stamp and walls."""
+    watch, speeds = Watch("front", RULE), []
+    for message in messages:
+        if isinstance(message, SourceStatus):
+            watch.on_status(0, message)
+        else:
+            watch.on_walls(0, *message)
+        speeds.append(watch.decision(0, 0).speed)
+    return speeds
+
+
+@pytest.mark.parametrize(("values", "most"), [(BLINDED, 0), (DRIFTING, 0.3)])
+def test_empty_walls_count_only_with_their_own_frames_status_in_any_order(values, most):
+    statuses = [status(frame=1), status(values, frame=2), status(frame=3)]
+    for order in permutations([*statuses, (2, walls())]):
+        if [each for each in order if each in statuses] == statuses:
+            assert max(speeds_after(status(frame=1), (1, CAR), *order)) == most
+
+
+def test_walls_free_the_vehicle_once_both_messages_are_there_and_slow_it_at_once():
+    for order in permutations([status(frame=2), (2, walls())]):
+        *before, last = speeds_after(status(frame=1), (1, CAR), *order)
+        assert not any(before) and last > 5
+    assert speeds_after(status(frame=1), (1, walls()), (2, CAR))[1:] == [last, 0]
+
+
+def test_a_status_that_names_no_frame_vouches_for_the_walls_before_it():
+    good, blinded, empty = status(frame=None), status(BLINDED, frame=None), (0, walls())
+    assert speeds_after(good, empty, good)[-1] > 5
+    assert not any(speeds_after(good, (0, CAR), good, empty, blinded, good))
+    assert not any(speeds_after(blinded, empty, good, good))
+    assert not any(speeds_after(empty, good, good))
+    assert max(speeds_after(status(DRIFTING, frame=None), empty, good)) == 0.3
+
+
+def test_a_bag_of_the_released_replay_gives_a_steady_limit():
+    watch = Watch("front", RULE)
+    for frame in range(5):
+        stamp = frame * 10**8
+        watch.on_status(frame / 10, status(frame=None))
+        watch.on_walls(frame / 10, stamp, walls())
+        assert not frame or watch.decision(frame / 10 + 0.15, stamp + 15 * 10**7).speed > 4
+
+
+def test_walls_without_a_position_mean_stop():
+    watch = watching()
     watch.on_walls(0, 0, walls([(math.nan, 0), (1, 1)]))
     assert "no finite position" in watch.decision(0, 0).cause
+
+
+@pytest.mark.parametrize(
+    ("heard", "several"),
+    [
+        ([("a", 0), ("b", 0), ("a", 0)], True),
+        ([("", 7), ("", 7), ("", 8)], True),
+        ([("", 0), ("", 0), ("", 0)], True),  # nothing shows that the other is dead
+        ([("a", 0), ("a", 0), ("a", 0)], False),
+        ([("", 1), ("", 2), ("", 5)], False),
+        ([("a", 90), ("b", 1), ("b", 2), ("b", 3), ("b", 4)], False),  # a restart
+    ],
+)
+def test_of_two_listed_publishers_only_live_ones_count(heard, several):
+    senders = Senders()
+    for step, (name, number) in enumerate(heard):
+        senders.hear(now := step * REMEMBERED_S / 2, name, number)
+    assert senders.are_several(now, listed=2) == several
+    assert not senders.are_several(now, listed=1)
 
 
 def test_a_camera_that_looks_back_does_not_release_the_vehicle_by_itself():

@@ -35,7 +35,9 @@ class Peer:
         self.node, self.executor, self.folder = node, executor, folder
         self.namespace, self.processes, self._stamps = next(NAMESPACES), [], count(10**9, 10**8)
 
-    def start(self, program="safety_node", remap=(), namespace=None, before="", **parameters):
+    def start(
+        self, program="safety_node", remap=(), namespace=None, before="", words=(), **parameters
+    ):
         self.namespace = self.namespace if namespace is None else namespace
         self.name = f"{self.namespace}/{program}"
         command = [
@@ -43,6 +45,7 @@ class Peer:
             "-c",
             f"{before}\nfrom cpod_ros.ros.{program} import main; main()",
             "--ros-args",
+            *words,
         ]
         command += [
             part for rule in (f"__ns:={self.namespace or '/'}", *remap) for part in ("-r", rule)

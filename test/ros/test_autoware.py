@@ -26,7 +26,7 @@ def remaps(root):
     return rules
 
 
-def test_fusion_gets_raw_regions_and_one_that_deletes_clusters_is_named(
+def test_fusion_gets_raw_regions_and_one_that_deletes_clusters_withdraws_the_promise(
     peer, street, root, request
 ):
     peer.start(model=street.model, margins=street.margins, timeout=60, remap=remaps(root))
@@ -55,8 +55,11 @@ def test_fusion_gets_raw_regions_and_one_that_deletes_clusters_is_named(
         fusion = rclpy.create_node(name, context=peer.node.context)
         request.addfinalizer(fusion.destroy_node)
         fusion.declare_parameter("remove_unknown", removes)
-        fusion.create_subscription(Regions, TOPIC, lambda _: None, QOS)
+        subscription = fusion.create_subscription(Regions, TOPIC, lambda _: None, QOS)
         peer.executor.add_node(fusion)
-    peer.wait(lambda: "/roi_cluster_fusion deletes" in peer.log.read_text())
-    peer.pause(1.2)
-    assert peer.log.read_text().count("remove_unknown") == 1
+    peer.wait(lambda: "/roi_cluster_fusion deletes" in states[-1].message)
+    peer.ask(camera, image, heard)  # without regions it would delete every cluster
+    peer.wait(lambda: "refused" not in states[-1].message)
+    assert states[-1].level == b"\2" and "keeping_fusion" not in states[-1].message
+    fusion.destroy_subscription(subscription)
+    peer.wait(lambda: states[-1].level == b"\0")

@@ -187,3 +187,8 @@ def test_an_unexpected_exception_is_logged_and_fails_the_start(peer, start, step
     broken = f"from cpod_ros.ros.stream import Stream; Stream.{step} = lambda self: 1 / 0"
     assert start(before=broken).wait(60) == 2
     assert "error: unexpected ZeroDivisionError" in peer.log.read_text()
+
+
+def test_one_camera_needs_no_brackets_and_a_slip_in_its_parameters_is_refused(peer, start):
+    assert start(cameras="front", **{"front.camera_pich": 3.0}).wait(60) == 2
+    assert "front.camera_pich (the nearest is front.camera_pitch)" in peer.log.read_text()

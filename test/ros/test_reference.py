@@ -30,7 +30,7 @@ def test_the_tables_list_what_the_node_has(peer, root, street, program):
     given = {
         "safety_node": {"model": street.model, "margins": street.margins} | distances,
         "margin_node": recorded | distances,
-        "guard_node": {},
+        "guard_node": {"top_speed": 1, "braking": 1, "corridor_width": 1, "bumper_x": 0},
     }
     peer.start(program, **given[program])
     page = root / "docs" / ("guard.md" if program == "guard_node" else "node.md")

@@ -312,7 +312,7 @@ def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, star
     peer.publisher("camera_info", sensor.CameraInfo).publish(info)
     peer.pause(0.5)
     peer.ask(camera, IMAGES[0], walls)
-    peer.wait(lambda: clouds)
+    peer.wait(lambda: clouds[-1].header.stamp == walls[0].header.stamp)
     xyxy = expected(street, IMAGES[0]).xyxy
     ahead = np.minimum(520 * 1.5 / (xyxy[:, 3] - 165), 100)
     assert [wall.results[0].pose.pose.position.x for wall in walls[0].detections] == pytest.approx(
@@ -320,7 +320,7 @@ def test_boxes_are_projected_onto_the_ground_once_the_camera_is_known(peer, star
     )
     sideways = (320 - xyxy[:, [0, 2]].clip(0, 640).mean(axis=1)) / 520 * ahead
     assert [wall.bbox.center.position.y for wall in walls[0].detections] == pytest.approx(sideways)
-    points = np.frombuffer(clouds[0].data, "<f4").reshape(-1, 3)
+    points = np.frombuffer(clouds[-1].data, "<f4").reshape(-1, 3)
     assert clouds[0].header.frame_id == "base_link" and np.unique(points[:, 0]) == pytest.approx(
         np.sort(ahead + 2)
     )

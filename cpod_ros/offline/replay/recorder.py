@@ -11,6 +11,8 @@ import numpy as np
 from cpod_ros.boxes import Pixels
 from cpod_ros.conformal.margins import Margins
 from cpod_ros.drawing import draw_from_above, draw_result
+from cpod_ros.ground.source_status import FRAME_KEY
+from cpod_ros.monitors.promise_state import ERROR
 from cpod_ros.offline.replay import ReplayedFrame
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.writer import BagWriter, message, write_bag
@@ -84,11 +86,9 @@ def _picture(image: Image, answer: Answer, margins: Margins) -> Pixels:
 
 def _write_for_a_guard(writer: BagWriter, frame: ReplayedFrame, margins: Margins) -> None:
     """The ground frame lies below the camera."""
-    state = frame.state
-    pairs = [
-        message("diagnostic_msgs/msg/KeyValue", *pair)
-        for pair in (state.values | margins.values).items()
-    ]
+    state, stamp = frame.state, frame.answer.header.stamp if frame.answer else 0
+    values = state.values | margins.values | {FRAME_KEY: str(stamp)}
+    pairs = [message("diagnostic_msgs/msg/KeyValue", *pair) for pair in values.items()]
     status = message(types.STATUS, state.level, f"{NODE}: promise", str(state), "camera", pairs)
     writer.write(
         f"{NODE}/promise",
@@ -96,8 +96,8 @@ def _write_for_a_guard(writer: BagWriter, frame: ReplayedFrame, margins: Margins
         frame.time,
         types.typestore().serialize_cdr(status, types.STATUS),
     )
-    if frame.answer and frame.answer.walls:
-        walls = obstacles_message(Header(frame.answer.header.stamp, "base_link"), frame.answer)
+    if frame.answer and frame.answer.walls and state.level < ERROR:
+        walls = obstacles_message(Header(stamp, "base_link"), frame.answer)
         writer.write(f"{NODE}/obstacles", types.OBSTACLES, frame.time, walls)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cpod_ros.boxes import Detections
 from cpod_ros.drawing import rounded_outward
+from cpod_ros.monitors.promise_state import Reason
 from cpod_ros.ros.outputs.base import OptionalOutput, messages_of
 from cpod_ros.ros.outputs.fusion_check import FusionCheck
 from cpod_ros.ros.transport.publishers import header_message
@@ -52,8 +53,10 @@ class DetectedRegions(Regions):
 
     def advertise(self) -> None:
         super().advertise()
-        if self.msg:
-            FusionCheck(self.publishers, self._publisher.topic_name)
+        self._check = FusionCheck(self.publishers, self._publisher.topic_name) if self.msg else None
+
+    def objections(self) -> list[Reason]:
+        return self._check.objections if self._check else []
 
     def boxes(self, answer: Answer) -> Detections:
         return answer.boxes.detected

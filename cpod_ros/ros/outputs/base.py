@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from cpod_ros.conformal.margins import Margins
+from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.ros.settings import StreamSettings
 from cpod_ros.ros.transport.publishers import Publishers
 from cpod_ros.step import Answer
@@ -23,6 +24,13 @@ class Output:
 
     def on_answer(self, answer: Answer) -> None:
         """A frame has been answered, and the promise's state for it has gone out."""
+
+    def between_answers(self, state: PromiseState) -> None:
+        """Ten times a second, and for each refused frame."""
+
+    def objections(self) -> list[Reason]:
+        """Its own reasons against the promise. Any thread may ask, so it must never wait."""
+        return []
 
 
 class OptionalOutput(Output):

@@ -1,11 +1,16 @@
-"""Say so when the Autoware fusion that takes our regions is set to delete lidar clusters."""
+"""Withdraw the promise while a fusion that takes our regions is set to delete lidar clusters.
+
+The regions still go out: without them, such a fusion would delete every cluster.
+"""
 
 from functools import partial
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
 
+from cpod_ros.monitors.promise_state import Reason
 from cpod_ros.ros.transport.publishers import Publishers
+from cpod_ros.text import printable
 
 CHECK_S = 1.0
 
@@ -17,10 +22,15 @@ class FusionCheck:
         self._publishers, self._topic = publishers, topic
         self._clients: dict[str, Any] = {}  # by node
         self._asked: set[bytes] = set()  # by subscription, so that a restarted node is asked again
+        self._deleting: dict[bytes, Reason] = {}
+        self.objections: list[Reason] = []
         publishers.every(CHECK_S, self._ask)
 
     def _ask(self) -> None:
-        for reader in self._publishers.node.get_subscriptions_info_by_topic(self._topic):
+        readers = self._publishers.node.get_subscriptions_info_by_topic(self._topic)
+        present = {bytes(reader.endpoint_gid) for reader in readers}
+        self.objections = [reason for gid, reason in self._deleting.items() if gid in present]
+        for reader in readers:
             if "fusion" not in reader.node_name or bytes(reader.endpoint_gid) in self._asked:
                 continue
             name = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
@@ -32,12 +42,13 @@ class FusionCheck:
                 reply = self._clients[name].call_async(
                     GetParameters.Request(names=["remove_unknown"])
                 )
-                reply.add_done_callback(partial(self._report, name))
+                reply.add_done_callback(partial(self._on_reply, name, bytes(reader.endpoint_gid)))
 
-    def _report(self, name: str, reply: Any) -> None:
+    def _on_reply(self, name: str, subscription: bytes, reply: Any) -> None:
         if reply.result() and any(value.bool_value for value in reply.result().values):
-            self._publishers.node.get_logger().error(
-                f"{name} deletes each lidar cluster that gets no region: a missed object, a class "
-                "without margins, and all in view of a dropped or refused frame. "
-                "Restart it with remove_unknown: false"
+            text = (
+                f"{printable(name)} deletes each lidar cluster that gets no region; "
+                "restart it with remove_unknown: false"
             )
+            self._deleting[subscription] = Reason("refused", text)
+            self.objections = [*self.objections, self._deleting[subscription]]

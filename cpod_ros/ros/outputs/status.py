@@ -3,11 +3,13 @@
 import threading
 import time
 from collections.abc import Callable
+from uuid import uuid4
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 
+from cpod_ros.ground.source_status import FRAME_KEY, SENDER_KEY
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.ros.transport.publishers import Publishers, status_message
 
@@ -38,6 +40,7 @@ class StatusReporter:
         # A state is read and published as one step, or an old one could overtake a new one.
         self._lock = threading.Lock()
         self._announced = self._logged = PromiseState()
+        self._id, self._frame = uuid4().hex, 0
         self._next_log, self._has_begun = 0.0, False
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
@@ -58,8 +61,17 @@ class StatusReporter:
                 self._publisher.publish(self.message(state, {}))
                 self._announced = state
 
+    def announce_frame(self, stamp: int, state: PromiseState, has_walls: bool) -> None:
+        """Walls count only with a status that names their frame, so theirs is always news."""
+        with self._lock:
+            self._frame = stamp
+            if has_walls or state != self._announced:
+                self._publisher.publish(self.message(state, {}))
+                self._announced = state
+
     def message(self, state: PromiseState, figures: dict[str, str]) -> DiagnosticStatus:
         values = state.values | {"heartbeat_s": f"{HEARTBEAT_S:g}"}
+        values |= {FRAME_KEY: str(self._frame), SENDER_KEY: self._id}
         name = f"{self._node.get_fully_qualified_name()}: {self._camera or 'promise'}"
         status = status_message(name, state.level, str(state), values | self._about() | figures)
         status.hardware_id = self._camera or "camera"

@@ -1,4 +1,4 @@
-"""A thread that serves one subscription. This file alone uses rclpy's private API.
+"""Subscriptions that are served without the executor. This file alone uses rclpy's private API.
 
 rclpy's executor gathers every service and timer of the node again for each message, which
 costs more than margins do, and it copies a frame out of DDS even if a newer one will replace it.
@@ -13,8 +13,10 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.serialization import deserialize_message
 
 WAKE_NS = 50_000_000  # to notice `stop`
+MAILBOX_DEPTH = 10
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,47 @@ class NotForTheExecutor(ReentrantCallbackGroup):
         return False
 
 
+@dataclass(frozen=True)
+class Letter:
+    message: Any
+    arrival: float  # on the steady clock
+    sent: int  # nanoseconds of the publisher's system clock; 0 if unknown
+    number: int  # in its publisher's count; 0 if unknown
+
+
+class Mailbox:
+    """For a reader who must see all that has come; the executor gives one message at a time."""
+
+    def __init__(self, node: Any, kind: Any, topic: str) -> None:
+        self._node = node
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, MAILBOX_DEPTH, callback_group=NotForTheExecutor()
+        )
+        self.topic: str = self._subscription.topic_name
+
+    def count_publishers(self) -> int:
+        return int(self._node.count_publishers(self.topic))
+
+    def take(self) -> list[Letter]:
+        handle, kind = self._subscription.handle, self._subscription.msg_type
+        with handle:  # raw, as only then does Humble say when there is no more
+            taken = list(islice(iter(lambda: handle.take_message(kind, True), None), MAILBOX_DEPTH))
+        return [
+            Letter(
+                deserialize_message(data, kind),
+                _arrival(info),
+                info.get("source_timestamp") or 0,
+                info.get("publication_sequence_number") or 0,
+            )
+            for data, info in taken
+        ]
+
+
 class Receiver:
-    """`linger` may block while a message waits, so that DDS can replace it with a newer one."""
+    """A thread that serves one subscription.
+
+    `linger` may block while a message waits, so that DDS can replace it with a newer one.
+    """
 
     def __init__(
         self,
@@ -76,11 +117,15 @@ class Receiver:
     def _delivery(
         self, kind: Any, data: bytes, info: dict[str, Any], is_overtaken: bool
     ) -> Delivery:
-        """Not every middleware says when a message came, or numbers them."""
-        waited = time.time() - info.get("received_timestamp", 0) / 1e9
+        """Not every middleware numbers its messages."""
         last, self._number = self._number, info.get("publication_sequence_number")
         skipped = None
         if self._number and self.has_one_publisher:
             skipped = max(self._number - last - 1, 0) if last else 0
-        arrival = time.monotonic() - (waited if 0 < waited < 60 else 0)
-        return Delivery(data, kind, arrival, skipped, is_overtaken)
+        return Delivery(data, kind, _arrival(info), skipped, is_overtaken)
+
+
+def _arrival(info: dict[str, Any]) -> float:
+    """Not every middleware says when a message came."""
+    waited: float = time.time() - info.get("received_timestamp", 0) / 1e9
+    return time.monotonic() - (waited if 0 < waited < 60 else 0)

@@ -1,0 +1,48 @@
+"""A camera's `~/promise`, as the guard reads it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+FRAME_KEY = "frame_stamp"  # in nanoseconds, of the latest frame that was answered
+SENDER_KEY = "publisher_id"
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    fault: str  # why the vehicle must stop
+    doubts: tuple[str, ...]  # the reasons for which it must crawl
+    frame: int | None  # None if the status does not name its frame
+    horizon: float  # seconds
+    camera_y: float
+    camera_yaw: float
+
+    @classmethod
+    def read(
+        cls, level: int, text: str, values: Mapping[str, str], levels: Mapping[Any, int]
+    ) -> "SourceStatus":
+        """`levels` gives each known reason's. What is unknown, or does not agree, is a fault."""
+        reasons = tuple(filter(None, values.get("reasons", "").split(",")))
+        applies = level == 0 and values.get("applies") == "true" and not reasons
+        is_doubtful = level == 1 and {levels.get(reason) for reason in reasons} == {1}
+        fault = "" if applies or is_doubtful else text or "no promise"
+        try:
+            frame = int(values[FRAME_KEY]) if FRAME_KEY in values else None
+        except ValueError:
+            frame, fault = None, fault or f"its {FRAME_KEY} is no number"
+        return cls(
+            fault,
+            reasons if is_doubtful else (),
+            frame,
+            _number(values, "horizon_ms") / 1e3,
+            _number(values, "camera_y"),
+            _number(values, "camera_yaw"),
+        )
+
+
+def _number(values: Mapping[str, str], key: str) -> float:
+    try:
+        return float(values.get(key, 0))
+    except ValueError:
+        return math.nan

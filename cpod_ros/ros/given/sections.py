@@ -1,0 +1,102 @@
+"""Which parameters a command line gives, and to whom. ROS tells a node only the merged result."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cpod_ros.errors import CpodError, one_line
+from cpod_ros.ros.settings import ALL_NAMES
+
+PARAMETER_FLAGS, FILE_FLAG = ("-p", "--param"), "--params-file"
+
+
+@dataclass(frozen=True)
+class Section:
+    """What a file or a `-p` holds for one node, or for a pattern of nodes."""
+
+    origin: str  # the file, or the flag
+    key: str  # such as `guard_node` or `/**`; empty for a `-p` that names no node
+    values: Mapping[str, str]  # as YAML, by name
+
+    @property
+    def node_name(self) -> str:
+        return self.key.rpartition("/")[2]
+
+    @property
+    def is_shared(self) -> bool:
+        return "*" in self.node_name
+
+    def reaches(self, node: str) -> bool:
+        """By rclpy's rule, for a node's full name."""
+        pattern = re.escape(f"/{self.key.removeprefix('/')}")
+        pattern = pattern.replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
+        return not self.key or bool(re.fullmatch(pattern, node))
+
+
+def sections_of(command_line: Sequence[str]) -> list[Section]:
+    sections, is_for_ros, words = [], False, iter(command_line)
+    for word in words:
+        if word in ("--ros-args", "--"):
+            is_for_ros = word == "--ros-args"
+        elif word in (*PARAMETER_FLAGS, FILE_FLAG) and not is_for_ros:
+            raise CpodError(f"{word} counts only after --ros-args")
+        elif word in PARAMETER_FLAGS:
+            target, _, value = next(words, "").partition(":=")
+            key, _, name = target.rpartition(":")
+            sections.append(Section(f"-p {target}", key, {name: value}))
+        elif word == FILE_FLAG:
+            sections += _sections_in_file(next(words, ""))
+        elif ":=" in word and word.partition(":=")[0] in ALL_NAMES:
+            raise CpodError(f"{word} would rename a topic; write --ros-args -p {word}")
+    return sections
+
+
+def overriding_values(sections: Sequence[Section], node: str) -> dict[str, Any]:
+    """The last value of each parameter that is given twice.
+
+    ROS would keep `braking: 2` against a later `braking:=0.5`, as their types differ.
+    """
+    given: dict[str, list[str]] = {}
+    for section in sections:
+        for name, text in section.values.items() if section.reaches(node) else ():
+            given.setdefault(name, []).append(text)
+    return {name: _value_of(texts[-1]) for name, texts in given.items() if len(texts) > 1}
+
+
+def _value_of(text: str) -> Any:
+    try:
+        value = yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+    if isinstance(value, str) and text.lstrip()[0] not in "'\"":
+        with suppress(ValueError):
+            return float(value)  # such as 1e3, which is a number to ROS
+    return value
+
+
+def _sections_in_file(path: str) -> list[Section]:
+    """From the syntax tree, since ROS merges a repeated key where a loader would drop one."""
+    try:
+        documents = list(yaml.compose_all(Path(path).read_bytes(), yaml.SafeLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise CpodError(f"{path}: {one_line(error)}") from error
+    values: dict[str, dict[str, str]] = {}
+    for keys, leaf in (each for document in documents for each in _leaves(document)):
+        if "ros__parameters" in keys[:-1]:
+            split = keys.index("ros__parameters")
+            node = re.sub("/+", "/", "/".join(keys[:split]))
+            values.setdefault(node, {})[".".join(keys[split + 1 :])] = yaml.serialize(leaf)
+    return [Section(path, node, own) for node, own in values.items()]
+
+
+def _leaves(tree: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if not isinstance(tree, yaml.MappingNode):
+        yield keys, tree
+        return
+    for key, branch in tree.value:
+        yield from _leaves(branch, (*keys, str(key.value)))

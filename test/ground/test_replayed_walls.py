@@ -1,0 +1,27 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from road import road, write_road
+
+from cpod_ros import Margins, Topics, replay
+from cpod_ros.monitors.promise_state import PromiseState, Reason
+from cpod_ros.offline.replay.recorder import record
+from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.recordings.cdr import NANOSECONDS
+
+
+def test_a_replay_names_each_frame_and_records_no_walls_of_a_blinded_one(root):
+    margins = Margins.load(root / "test/release/749d344/ranges.yaml")
+    bag = write_road(Path("drive"), road(np.random.default_rng(0)))
+    good, other, *_ = replay(bag, None, margins, Topics(detections="/detections"))
+    blinded = replace(other, state=PromiseState((Reason("blinded", "covered"),)))
+    record([good, blinded], margins, Path("out"))
+    with open_bag(Path("out")) as out:
+        (walls,), statuses = (
+            [out.deserialize(topic, data) for _, data in out.read(topic)]
+            for topic in ("/safety_node/obstacles", "/safety_node/promise")
+        )
+    named = [pair.value for each in statuses for pair in each.values if pair.key == "frame_stamp"]
+    assert named == [str(frame.answer.header.stamp) for frame in (good, other)]
+    assert walls.header.stamp.sec * NANOSECONDS + walls.header.stamp.nanosec == int(named[0])
