@@ -51,7 +51,7 @@
     # Degrees; positive looks left. -180 to 180.
     camera_yaw: 0.0
     # The image is undistorted: use P of camera_info.
-    rectified: false
+    # rectified: false  # left unset, so that autoware.launch.xml can default to true
     # Degrees of slope and pitch to assume where none was calibrated. 0 to 45.
     pitch_tolerance: 2.0
     # Metres at which a distance bound ends. 1 to 10000.

@@ -2,7 +2,8 @@
 # A lock masks the topics of a lower priority, and sends nothing by itself.
 twist_mux:
   ros__parameters:
-    use_stamped: false  # the same as guard_node's stamped_twist; older releases ignore it
+    # TwistStamped from Jazzy on, as in nav2.yaml. Humble's twist_mux ignores this, and passes Twist.
+    use_stamped: true
     topics:
       guard:  # zero speed, for as long as the guard says stop
         topic: guard_node/brake

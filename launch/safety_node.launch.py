@@ -1,5 +1,7 @@
 """safety_node for a stack's own Python launch files: include this, and pass the arguments."""
 
+from pathlib import Path
+
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import AnyLaunchDescriptionSource
@@ -14,15 +16,17 @@ PARAMETERS = {
     "provider": "auto, cpu, cuda, tensorrt or webgpu",
     "transport": "auto, raw or compressed",
     "alpha": "Which risk of the file",
-    "autostart": "false leaves the transitions to a lifecycle manager",
+    "autostart": "false waits for a lifecycle manager; Nav2's needs bond_timeout: 0.0",
     "use_sim_time": "Follow /clock",
 }
 
 
 def node(context: LaunchContext) -> list[LifecycleNode]:
     given = [name for name in PARAMETERS if LaunchConfiguration(name).perform(context)]
+    # Of a missing file, launch itself would only warn.
+    file = Path(LaunchConfiguration("params_file").perform(context)).resolve(strict=True)
     parameters = [
-        LaunchConfiguration("params_file"),
+        str(file),
         *({name: LaunchConfiguration(name)} for name in given),
     ]
     return [

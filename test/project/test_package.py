@@ -3,12 +3,14 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import MISSING
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
+from cpod_ros.ros.given.mistakes import NOT_GIVEN
 from cpod_ros.ros.settings import CameraSettings, GuardSettings, ModelSettings, specs
 from cpod_ros.ros.tools.availability import child_environment
 
@@ -24,7 +26,7 @@ def test_the_parameter_file_holds_every_default(root):
     listed = yaml.safe_load((root / "config" / "safety_node.yaml").read_text())["/**"][
         "ros__parameters"
     ]
-    assert listed == DEFAULTS | {"autostart": True}
+    assert listed | {"rectified": False} == DEFAULTS | {"autostart": True}
 
 
 def test_the_guards_file_holds_every_default_and_its_consumers_name_its_topics(root):
@@ -32,34 +34,49 @@ def test_the_guards_file_holds_every_default_and_its_consumers_name_its_topics(r
         return yaml.safe_load((root / "config" / name).read_text())[node]["ros__parameters"]
 
     guard, mux = parameters("guard_node.yaml", "/**"), parameters("twist_mux.yaml", "twist_mux")
-    assert guard == {name: spec.default for name, spec in specs(GuardSettings).items()} | {
-        "sources": ["safety_node"]
+    defaults = {
+        name: "" if spec.default is MISSING else spec.default
+        for name, spec in specs(GuardSettings).items()
+        if name != "stamped_twist"  # its default depends on the distribution
     }
+    assert guard == defaults | {"sources": ["safety_node"]}
     lock, (brake, navigation) = mux["locks"]["guard"], mux["topics"].values()
     assert navigation["priority"] < lock["priority"] <= brake["priority"]
-    assert lock["timeout"] > 2 / guard["rate"] and mux["use_stamped"] == guard["stamped_twist"]
+    assert lock["timeout"] > 2 / guard["rate"]
+    for node in ("controller_server", "behavior_server", "velocity_smoother", "collision_monitor"):
+        assert parameters("nav2.yaml", node)["enable_stamped_cmd_vel"] is mux["use_stamped"] is True
     limit = parameters("nav2.yaml", "controller_server")["speed_limit_topic"]
     assert [lock["topic"], brake["topic"], limit] == [
         f"guard_node/{topic}" for topic in ("stop", "brake", "speed_limit")
     ]
 
 
-def test_launch_files_set_only_declared_parameters(root):
-    names = {
-        entry.get("name")
-        for file in root.glob("launch/*.xml")
-        for entry in ElementTree.parse(file).iter("param")
-    }
-    names |= set(
-        re.findall(
-            r'^    "(\w+)": "',
-            (root / "launch" / "safety_node.launch.py").read_text(),
-            re.MULTILINE,
-        )
-    )
-    assert (
-        {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart", "sources", None}
-    )
+def launched_parameters(file, **given):
+    """The names of the `<param>`s that reach a node. A name may be Python, with `$(var)` in it."""
+    launch = ElementTree.parse(file)
+    values = {arg.get("name"): arg.get("default") for arg in launch.iter("arg")} | given
+    names = set()
+    for name in filter(None, (entry.get("name") for entry in launch.iter("param"))):
+        name = re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], name)
+        names.add(eval(name[8:-2]) if name.startswith("$(eval") else name)
+    return names - {NOT_GIVEN}
+
+
+@pytest.mark.parametrize("name", ["autoware", "camera", "guard"])
+def test_a_launch_argument_overrides_the_parameter_file_only_if_it_is_given(root, name):
+    file = root / "launch" / f"{name}.launch.xml"
+    defaults = {arg.get("name"): arg.get("default") for arg in ElementTree.parse(file).iter("arg")}
+    required = {name for name, default in defaults.items() if default is None} - {"params_file"}
+    assert launched_parameters(file) == required
+    declared = {*specs(GuardSettings), "sources"} if name == "guard" else set(DEFAULTS)
+    everything = launched_parameters(file, **dict.fromkeys(defaults, "['a', 'b']"))
+    assert everything == defaults.keys() & {*declared, "use_sim_time"}
+
+
+def test_the_python_launch_file_sets_only_declared_parameters(root):
+    text = (root / "launch" / "safety_node.launch.py").read_text()
+    names = set(re.findall(r'^    "(\w+)": "', text, re.MULTILINE))
+    assert {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart"}
 
 
 def test_viewer_layouts_name_topics_that_the_manual_lists(root):
