@@ -1,12 +1,14 @@
 """Notice a missing H.264 picture by the number that each one carries.
 
 FFmpeg's decoder copies an earlier picture in its place and reports nothing.
-The syntax is that of ITU-T H.264, sections 7.3.2.1.1 and 7.3.3.
+The syntax is that of ITU-T H.264, sections 7.3.2.1.1, 7.3.2.2 and 7.3.3.
 """
 
 import re
+from contextlib import suppress
 
 NAL_UNIT = re.compile(rb"\x00\x00\x01(.)", re.DOTALL)
+PICTURE_PARAMETERS = re.compile(rb"\x00\x00\x01[\x28\x48\x68]")
 SLICE, KEY_SLICE, SEQUENCE_PARAMETERS = 1, 5, 7
 PROFILES_WITH_CHROMA = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
 HEAD_BYTES = 512  # the fields that are read here lie within it
@@ -37,6 +39,22 @@ class FrameNumbers:
         for _ in ("first macroblock", "slice type", "picture parameters"):
             bits.golomb()
         return bits.take(self._number_bits)
+
+
+class EntropyCoding:
+    def __init__(self) -> None:
+        self._is_arithmetic: dict[int, int] = {}  # by the id of the picture parameters
+
+    @property
+    def is_arithmetic(self) -> bool:
+        return all(self._is_arithmetic.values())
+
+    def see(self, packet: bytes) -> None:
+        for unit in PICTURE_PARAMETERS.finditer(packet):
+            with suppress(ValueError):  # the decoder refuses them too
+                bits = _Bits(packet[unit.end() : unit.end() + 4])
+                own_id, _ = bits.golomb(), bits.golomb()
+                self._is_arithmetic[own_id] = bits.take(1)
 
 
 class _Bits:

@@ -11,9 +11,9 @@ from itertools import count, dropwhile
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from cpod_ros.errors import FrameError
-from cpod_ros.picture import MAX_PIXELS
 from cpod_ros.recordings.cdr import Header
 from cpod_ros.recordings.images import CompressedImage, Image, VideoImage, video_codec_of
+from cpod_ros.recordings.images.decoder import PICTURE, CutOff, Decoder
 from cpod_ros.recordings.images.h264 import FrameNumbers
 
 if TYPE_CHECKING:
@@ -23,13 +23,14 @@ T = TypeVar("T")
 MAX_REORDERING = 16  # frames that either standard lets a decoder hold back
 MAX_PAUSE = 8  # frame periods; H.264's frame numbers may repeat after 16
 MARKS_H265_LOSS = (62,)  # the libavcodec of FFmpeg 8
-# A unit that holds part of a picture, by its first byte.
-PICTURE = {
-    "h264": re.compile(rb"\x00\x00\x01[\x01\x21\x41\x61\x25\x45\x65]"),
-    "h265": re.compile(rb"\x00\x00\x01[\x00-\x3f]"),
+# A key frame after which no picture builds on any from before it.
+CLEAN_START = {
+    "h264": re.compile(rb"\x00\x00\x01[\x25\x45\x65]"),
+    "h265": re.compile(rb"\x00\x00\x01[\x26\x28]"),
 }
 START_CODE = re.compile(rb"\x00{2,}\x01")
 NO_KEY_FRAME, LOST = "the video has had no key frame yet", "a video packet was lost"
+DAMAGED = "a video packet is damaged"
 SHUFFLED = "the video has B-frames, but its stamps are in the order of sending; turn B-frames off"
 
 
@@ -92,17 +93,12 @@ class _Video(Generic[T]):
 
         self.codec = codec
         self._av: Any = av
-        self._decoder: Any = av.CodecContext.create({"h265": "hevc"}.get(codec, codec), "r")
-        self._decoder.thread_type = "SLICE"  # a thread for each frame would delay them all
-        self._decoder.options = {
-            "err_detect": "explode+crccheck+bitstream+buffer",
-            "flags": "output_corrupt",  # marked, so that each can be refused at once
-            "max_pixels": str(MAX_PIXELS),
-        }
+        self._decoder = Decoder(codec)
         self._numbers, self._rhythm = FrameNumbers(), _Rhythm()
         self._counter = count()
         self._waiting: dict[int, tuple[Arrival[T], int]] = {}  # with the packet's bytes
         self._cause = NO_KEY_FRAME  # why frames are refused; empty once one is whole
+        self._had_clean_start = False
 
     def decode(self, arrival: Arrival[T], data: bytes) -> list[Arrival[T]]:
         if self.codec == "h265" and self._av.library_versions["libavcodec"] < MARKS_H265_LOSS:
@@ -113,34 +109,37 @@ class _Video(Generic[T]):
         if not START_CODE.match(data):
             cause = f"an {self.codec} packet is empty, or not in Annex B form (with start codes)"
             return [*done, *self.start_afresh(cause), self._refused(arrival)]
-        packet = self._av.Packet(len(data))  # its own buffer has the padding that FFmpeg reads
-        packet.update(data)
-        packet.pts = number = next(self._counter)
+        number = next(self._counter)
+        self._had_clean_start |= bool(self._cause and CLEAN_START[self.codec].search(data))
         has_picture = holds_a_frame(arrival.read()[1])
         if has_picture:
             self._waiting[number] = arrival, len(data)
         try:
-            done += self._matched(self._decoder.decode(packet))
+            done += self._matched(self._decoder.decode(data, number))
+        except CutOff:
+            return done + self.start_afresh(DAMAGED)
         except self._av.FFmpegError:
             # It also complains of parameters alone, which it keeps, and with B-frames of the
             # pictures that it lacks from before a key frame.
-            if has_picture and not (self._cause and self._decoder.has_b_frames):
-                return done + self.start_afresh(self._cause or "a video packet is damaged")
-        held_back = MAX_REORDERING * bool(self._decoder.has_b_frames)
+            may_lack = self._cause and self._decoder.has_b_frames and not self._had_clean_start
+            if has_picture and not may_lack:
+                return done + self.start_afresh(self._cause or DAMAGED)
+        held_back = MAX_REORDERING * self._decoder.has_b_frames
         skipped = [earlier for earlier in self._waiting if earlier + held_back <= number]
         return done + [self._refused(self._waiting.pop(each)[0]) for each in skipped]
 
     def start_afresh(self, cause: str) -> list[Arrival[T]]:
         """The decoder forgets its pictures, and marks all that would have needed them."""
-        self._decoder.flush_buffers()
+        self._decoder.forget_pictures()
         self._rhythm.interrupt()
+        self._had_clean_start = False
         self._cause, waiting, self._waiting = cause, self._waiting, {}
         return [self._refused(arrival) for arrival, _ in waiting.values()]
 
     def finish(self) -> list[Arrival[T]]:
         try:
-            rest = self._decoder.decode(None)
-        except self._av.FFmpegError:
+            rest = self._decoder.finish()
+        except (self._av.FFmpegError, CutOff):
             rest = []
         # It does not mark the frames that it gives out at the end.
         done = self._matched(list(dropwhile(lambda f: self._cause and not f.key_frame, rest)))

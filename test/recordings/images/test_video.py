@@ -27,6 +27,9 @@ STREAMS = {
     "h264, no key frames but a sweep": ("h264", 10, False, ":intra-refresh=1"),
     "h264, B-frames": ("h264", 20, True, ":open-gop=1"),
     "h264, own scaling lists": ("h264", 20, False, ":cqm=jvt"),
+    "h264, no arithmetic coding": ("h264", 20, False, ":cabac=0"),
+    "h264, no arithmetic coding, B-frames": ("h264", 20, True, ":cabac=0"),
+    "h264, slices": ("h264", 20, False, ":slices=3"),
     "h265": ("h265", 20),
     "h265, B-frames": ("h265", 20, True),
 }
@@ -104,6 +107,27 @@ def test_a_damaged_packet_counts_as_lost(damage):
     packets = [(n, damage(data) if n == 5 else data) for n, data in packets_of("h264")]
     good = digests(arrivals_of(packets))
     assert good == {n: digest for n, digest in whole("h264").items() if not 5 <= n < 20}
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+@pytest.mark.parametrize("place", [0, 1, 5])
+def test_wherever_a_packet_is_cut_off_a_frame_is_exact_or_refused(stream, place):
+    packets = packets_of(stream)[:8]
+    number, data = packets[place]
+    for end in {*range(1, len(data), len(data) // 12 + 1), *range(len(data) - 4, len(data))}:
+        for filler in (b"", bytes(len(data) - end)):
+            packets[place] = number, data[:end] + filler
+            good = digests(arrivals_of(packets, STREAMS[stream][0]))
+            assert good.items() <= whole(stream).items(), end
+
+
+@pytest.mark.parametrize("codec", ["h264", "h265"])
+def test_a_cut_costs_the_frames_up_to_the_next_key_frame_and_padding_costs_none(codec):
+    packets = [(n, data[: len(data) // 2] if n == 5 else data) for n, data in packets_of(codec)]
+    refused = {each.time: each.failure for each in arrivals_of(packets, codec) if not each.image}
+    assert list(refused) == list(range(5, 20)) and "packet is damaged" in refused[5]
+    padded = [(n, data + bytes(9)) for n, data in packets_of(codec)]
+    assert digests(arrivals_of(padded, codec)) == whole(codec)
 
 
 @pytest.mark.parametrize("codec", ["h264", "h265"])
