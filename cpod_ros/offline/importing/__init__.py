@@ -31,7 +31,7 @@ from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import NANOSECONDS, BoxMessage, Header
 from cpod_ros.recordings.images import media
 from cpod_ros.recordings.images.orientation import UPRIGHT
-from cpod_ros.recordings.labels import LabelSet, read_labels
+from cpod_ros.recordings.labels import LabelSet, key_of, read_labels
 from cpod_ros.recordings.labels.detections import read_detections
 from cpod_ros.recordings.labels.folders import label_files
 from cpod_ros.recordings.labels.names import NameIndex
@@ -69,7 +69,7 @@ def import_dataset(
     labels = read_labels(label_path) if label_path else None
     pictures = Pictures.find(place_of_pictures, options.raw, ledger)
     if labels:
-        labels = _by_name_or_number(labels, pictures, options)
+        labels = _by_name_or_number(_of_this_video(labels, pictures), pictures, options)
     elif source.is_dir():
         for file in label_files(source, Ledger(source)):
             if file.resolve() not in map(Path.resolve, options.detections):
@@ -118,6 +118,17 @@ def import_dataset(
             raise RecordingError(f"{source}: has no images, video or labels")
     ledger.report()
     return counts
+
+
+def _of_this_video(labels: LabelSet, pictures: Pictures) -> LabelSet:
+    if len(labels.videos) < 2:
+        return labels
+    if own := pictures.path and labels.of_video(key_of(pictures.path.name)):
+        return own
+    raise RecordingError(
+        f"{labels.path}: labels {len(labels.videos)} videos, such as {min(labels.videos)}; import "
+        "one of those, by its name"
+    )
 
 
 def _by_name_or_number(labels: LabelSet, pictures: Pictures, options: ImportOptions) -> LabelSet:

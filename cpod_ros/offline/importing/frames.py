@@ -1,5 +1,6 @@
 """Pair a data set's pictures with its labels, and count what finds no partner."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +12,13 @@ from cpod_ros.recordings.annotation import Annotation
 from cpod_ros.recordings.images import media
 from cpod_ros.recordings.images.media import Shot
 from cpod_ros.recordings.images.orientation import UPRIGHT, read_orientation
-from cpod_ros.recordings.labels import IMAGE_SUFFIXES, LabelSet, key_of
+from cpod_ros.recordings.labels import IMAGE_SUFFIXES, VIDEO_SUFFIXES, LabelSet, key_of
 from cpod_ros.recordings.labels.names import NameIndex
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 from cpod_ros.recordings.ledger import Ledger
 
 UNREADABLE = (".heic", ".heif", ".avif", ".gif", ".jfif", ".jp2", ".jxl", ".dng", ".pgm", ".exr")
+NUMBERED_NAME = re.compile(r"(\D*)(\d+)")
 UNLABELLED = "images that the labels do not mention, which count as unlabelled"
 
 
@@ -45,7 +47,7 @@ class Pictures:
         for other in sorted(set(path.rglob("*")).difference(files)):
             if other.suffix.lower() in IMAGE_SUFFIXES and not other.is_dir():
                 ledger.leave_out("hidden files", other.relative_to(path))
-            elif other.suffix.lower() in (*UNREADABLE, *media.VIDEO_SUFFIXES):
+            elif other.suffix.lower() in (*UNREADABLE, *VIDEO_SUFFIXES):
                 ledger.leave_out("videos and images of other types", other.relative_to(path))
         return cls(path, files, raw)
 
@@ -95,31 +97,44 @@ def numbered_frames(
 ) -> Iterator[ImportedFrame]:
     """`length` frames, or more if there are more pictures."""
     first = labels.first_number if labels else 1
+    timeline = labels.timeline_of(length) if labels else None
     present = _numbers_in_names(pictures.files, first, length)
     if present:
         pictures = replace(pictures, files=[present[number] for number in sorted(present)])
-    shots, last = pictures.frames(), max(present, default=0)
+    elif labels and 0 < len(pictures.files) < length:
+        raise RecordingError(
+            f"{labels.path}: is about {length} frames, but {pictures.path} has only "
+            f"{len(pictures.files)} images, whose names do not say which frames they are"
+        )
+    shots, last, taken = pictures.frames(), max(present, default=0), 0
+    ends_with_pictures = timeline and timeline.is_by_time and pictures.video
     for number in count():
         frame = next(shots, None) if not present or number in present else None
-        if frame is None and number >= max(length, last):
-            return
-        place = f"frame {number + first}"
+        if frame is None and (ends_with_pictures or number >= max(length, last)):
+            break
+        taken += frame is not None
+        place, is_labelled = f"frame {number + first}", timeline and number in timeline
         if frame is None and (pictures.files or pictures.video):
-            order = "" if present else ", with the pictures taken in order"
-            ledger.note(f"frames without a picture{order}", place)
+            ledger.note("frames without a picture", place)
         frame = frame or ImportedFrame()
-        # Within a sequence a frame without rows is empty; past its end it is unlabelled.
-        if labels and number < length:
+        if labels and is_labelled:
             frame = replace(frame, labels=labels.numbered.get(number) or Annotation.empty())
-        elif labels:
+        elif labels and number >= length:
             ledger.note("frames after the last label, which count as unlabelled", place)
         yield frame
+    if labels and timeline and pictures.video:
+        timeline.check_length(taken, labels.path, pictures.video)
 
 
 def _numbers_in_names(files: list[Path], first: int, length: int) -> dict[int, Path]:
     """An image named 000007 is that frame, even if others are missing. Empty: go by order."""
-    named = {int(file.stem) - first: file for file in files if file.stem.isdecimal()}
-    if not files or len(named) < len(files):
+    parts = [found for file in files if (found := NUMBERED_NAME.fullmatch(file.stem))]
+    prefixes = {found[1].lower() for found in parts}
+    # A camera's own numbers, as in IMG_0007, are no frame's.
+    if len(parts) < len(files) or prefixes not in ({""}, {"frame"}, {"frame_"}):
+        return {}
+    named = {int(found[2]) - first: file for found, file in zip(parts, files, strict=True)}
+    if len(named) < len(files):
         return {}
     lowest, highest = min(named), max(named)
     # A tool that extracted every frame may count from another number than the labels do.

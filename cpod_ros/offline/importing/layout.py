@@ -7,9 +7,10 @@ from pathlib import Path
 from cpod_ros.boxes import Size
 from cpod_ros.errors import RecordingError, one_line
 from cpod_ros.files import MEGABYTE, read_text
-from cpod_ros.recordings.images import media
+from cpod_ros.recordings.labels import VIDEO_SUFFIXES
 from cpod_ros.recordings.labels.files import formats
 from cpod_ros.recordings.labels.formats.base import FileFormat
+from cpod_ros.recordings.labels.parsing.values import as_id
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 
 
@@ -27,7 +28,7 @@ class Layout:
 def layout_of(source: Path) -> Layout:
     if not source.exists():
         raise RecordingError(f"{source}: no such file or folder")
-    if source.suffix.lower() in media.VIDEO_SUFFIXES:
+    if source.suffix.lower() in VIDEO_SUFFIXES:
         return Layout(pictures=source)
     if source.is_file():
         kitti = source.resolve().parent.parent / "image_02" / source.stem
@@ -35,7 +36,7 @@ def layout_of(source: Path) -> Layout:
     info = source / "seqinfo.ini"
     if info.is_file() or (source / "gt" / "gt.txt").is_file():
         layout = _read_seqinfo(info) if info.is_file() else Layout()
-        videos = (p for p in sorted(source.iterdir()) if p.suffix.lower() in media.VIDEO_SUFFIXES)
+        videos = (p for p in sorted(source.iterdir()) if p.suffix.lower() in VIDEO_SUFFIXES)
         layout.labels = _first(source / "gt" / "gt.txt")
         layout.pictures = _first(layout.pictures or source / "img1", *videos)
         return layout
@@ -53,12 +54,13 @@ def _first(*paths: Path) -> Path | None:
 def _read_seqinfo(path: Path) -> Layout:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
-        parser.read_string(read_text(path, MEGABYTE))
-        entries = {key: value for s in parser.sections() for key, value in parser[s].items()}
+        # Stripped, since an indented line would continue the one before.
+        parser.read_file(map(str.strip, read_text(path, MEGABYTE).splitlines()), path.name)
+        entries = {k: v.strip("\"'") for s in parser.sections() for k, v in parser[s].items()}
         width, height, length = (
-            int(entries.get(k, 0)) for k in ("imwidth", "imheight", "seqlength")
+            int(as_id(entries.get(key)) or 0) for key in ("imwidth", "imheight", "seqlength")
         )
-        rate = float(entries.get("framerate", "0").replace(",", "."))
+        rate = float(entries.get("framerate", "").replace(",", ".") or 0)
     except (configparser.Error, ValueError) as error:
         raise RecordingError(f"{path}: not a seqinfo.ini: {one_line(error)}") from error
     if not all(0 <= value <= MAX_FRAME for value in (width, height, length, rate)):

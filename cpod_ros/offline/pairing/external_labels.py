@@ -14,7 +14,7 @@ from cpod_ros.recordings.annotation import IMAGE_NAME, ORIENTATION, Annotation
 from cpod_ros.recordings.bags.reader import Bag
 from cpod_ros.recordings.images.orientation import ORIENTATIONS
 from cpod_ros.recordings.images.video import holds_a_frame
-from cpod_ros.recordings.labels import key_of, read_labels
+from cpod_ros.recordings.labels import LabelSet, key_of, read_labels
 from cpod_ros.recordings.labels.names import NameIndex, copies_error, without_upload_prefixes
 from cpod_ros.recordings.ledger import Ledger
 
@@ -48,26 +48,25 @@ def check_distinct_names(bags: Sequence[Path]) -> None:
 class ExternalLabels:
     def __init__(self, path: Path, bags: Sequence[Path]) -> None:
         self.path = path
-        labels = read_labels(path)
-        self._named, self._numbered = labels.named, labels.numbered
-        self._first_number = labels.first_number
+        self._labels = labels = read_labels(path)
+        self._named, self._is_numbered = labels.named, bool(labels.numbered)
         around = [path, *path.resolve().parents[:3]]
         sample = next((folder for folder in around if (folder / MANIFEST).is_file()), None)
         self.prelabels: dict[str, Annotation] = {}
         if sample and (sample / PRELABELS).is_file():
             self.prelabels = read_labels(sample / PRELABELS).named
-        if self._numbered and sample:
+        if self._is_numbered and sample:
             self._number_by_manifest(sample / MANIFEST)
-        if self._numbered and len(bags) > 1:
-            self._numbered = {}
-            if not self._named:
+        if self._is_numbered and len(bags) > 1:
+            self._is_numbered = False
+            if not self._named and not labels.videos:
                 raise RecordingError(
                     f"{path}: counts frames by number, so it needs one bag, or to lie in the "
                     f"folder of `cpod sample`, beside {MANIFEST}"
                 )
         self._index = NameIndex(path, self._named)
         self._sampled = _by_recording(path, self._named, {recording_name(bag) for bag in bags})
-        if self._sampled:
+        if self._sampled or labels.videos:
             check_distinct_names(bags)
         self.unused = set(self._named)
         self._used_by: dict[str, Path] = {}
@@ -77,9 +76,16 @@ class ExternalLabels:
     ) -> dict[int, Annotation]:
         """Labels by header stamp: from a sample's names, imported files' names, or by number."""
         ledger = Ledger(self.path)
-        labels = self._by_name(bag.path, attributes, ledger)
-        if not labels and self._numbered:
-            labels, self.unused = self._by_number(bag, topic, attributes, ledger), set()
+        labels = self._by_name(bag.path, attributes)
+        if not labels and self._is_numbered:
+            labels, self.unused = _by_number(self._labels, bag, topic, attributes, ledger), set()
+        elif not self._named and (videos := self._labels.videos):
+            if not (video := self._labels.of_video(recording_name(bag.path))):
+                raise NoLabelsForBag(
+                    f"{self.path}: labels no video with the name of {bag.path}, but such as "
+                    f"{min(videos)}"
+                )
+            labels = _by_number(video, bag, topic, attributes, ledger)
         if not labels:
             raise NoLabelsForBag(
                 f"{self.path}: labels no frame of {bag.path}; expected names like "
@@ -88,54 +94,66 @@ class ExternalLabels:
         ledger.report()
         return labels
 
-    def _by_name(
-        self, bag: Path, attributes: dict[int, dict[str, str]], ledger: Ledger
-    ) -> dict[int, Annotation]:
+    def _by_name(self, bag: Path, attributes: dict[int, dict[str, str]]) -> dict[int, Annotation]:
         images = {s: key_of(own[IMAGE_NAME]) for s, own in attributes.items() if IMAGE_NAME in own}
         matches = self._index.match(set(images.values()))
         keys = {stamp: matches[image] for stamp, image in images.items() if image in matches}
         for key, count in Counter(keys.values()).items():
             if count > 1:
                 raise RecordingError(f"{bag}: has several images named {key}, or copies of it")
-            if self._used_by.setdefault(key, bag) != bag:
-                ledger.note("labels that fit an image in each of several bags", f"{key} in {bag}")
+            if (other := self._used_by.setdefault(key, bag)) != bag:
+                raise RecordingError(
+                    f"{bag}: has an image named {key}, and so has {other}; {self.path} can only "
+                    "label one of them"
+                )
         labels = {s: _with_orientation(self._named[key], attributes[s]) for s, key in keys.items()}
         # A sample's images are the stored pixels, without an EXIF tag.
         sampled = self._sampled.get(recording_name(bag), {})
         self.unused -= {*keys.values(), *sampled.values()}
         return labels | {stamp: self._named[key] for stamp, key in sampled.items()}
 
-    def _by_number(
-        self, bag: Bag, topic: str, attributes: dict[int, dict[str, str]], ledger: Ledger
-    ) -> dict[int, Annotation]:
-        stamps = _stamps(bag, topic)[: max(self._numbered) + 1]
-        for number, frame in self._numbered.items():
-            if number >= len(stamps) or stamps[number] is None:
-                place = f"frame {number + self._first_number}"
-                ledger.leave_out(f"labelled frames that {bag.path} lacks", place)
-                ledger.leave_out("their boxes", place, len(frame.boxes))
-        empty = Annotation.empty()
-        return {
-            stamp: _with_orientation(self._numbered.get(number, empty), attributes.get(stamp, {}))
-            for number, stamp in enumerate(stamps)
-            if stamp is not None
-        }
-
     def _number_by_manifest(self, manifest: Path) -> None:
-        names = read_names(manifest)
-        if max(self._numbered) >= len(names):
+        names, timeline = read_names(manifest), self._labels.timeline_of()
+        timeline.check_length(len(names), self.path, manifest)
+        if timeline.frames[-1] >= len(names) + timeline.is_by_time:
             raise RecordingError(
                 f"{self.path}: has more frames than the {len(names)} in {manifest}"
             )
+        timeline, empty = self._labels.timeline_of(len(names)), Annotation.empty()
         self._named = {
-            key_of(name): self._numbered.get(number, Annotation.empty())
+            key_of(name): self._labels.numbered.get(number, empty)
             for number, name in enumerate(names)
+            if number in timeline
         }
-        self._numbered = {}
+        self._is_numbered = False
 
 
 class NoLabelsForBag(RecordingError):
     """No error while other bags have some: a small sample can miss a bag."""
+
+
+def _by_number(
+    labels: LabelSet, bag: Bag, topic: str, attributes: dict[int, dict[str, str]], ledger: Ledger
+) -> dict[int, Annotation]:
+    stamps, timeline, empty = _stamps(bag, topic), labels.timeline_of(), Annotation.empty()
+    timeline.check_length(len(stamps), labels.path, bag.path)
+    for number, frame in labels.numbered.items():
+        if number >= len(stamps) or stamps[number] is None:
+            place = f"frame {number + labels.first_number}"
+            ledger.leave_out(f"labelled frames that {bag.path} lacks", place)
+            ledger.leave_out("their boxes", place, len(frame.boxes))
+    if timeline.frames[-1] >= len(stamps) + timeline.is_by_time:
+        ledger.report()
+        raise RecordingError(
+            f"{labels.path}: is about {timeline.frames[-1] + 1} frames, but {bag.path} has "
+            f"{len(stamps)} on {topic}. Any frame that is missing shifts the labels after it; if "
+            "only the bag's end is, delete the labels of those frames"
+        )
+    return {
+        stamp: _with_orientation(labels.numbered.get(number, empty), attributes.get(stamp, {}))
+        for number, stamp in enumerate(stamps)
+        if stamp is not None and number in timeline
+    }
 
 
 def _by_recording(path: Path, keys: Iterable[str], bags: set[str]) -> dict[str, dict[int, str]]:

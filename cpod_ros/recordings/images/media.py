@@ -18,7 +18,6 @@ from cpod_ros.recordings.labels import IMAGE_SUFFIXES
 
 log = logging.getLogger(__name__)
 
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")
 MAX_IMAGE_BYTES = 256 * MEGABYTE
 MAX_SHORTFALL_S = 0.25  # between a whole video's last packet and its stated end
 

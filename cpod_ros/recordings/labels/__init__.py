@@ -4,10 +4,15 @@ from pathlib import Path
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.labels import files, folders
-from cpod_ros.recordings.labels.names import IMAGE_SUFFIXES, key_of, refuse_marked_copies
+from cpod_ros.recordings.labels.names import (
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    key_of,
+    refuse_marked_copies,
+)
 from cpod_ros.recordings.labels.reading import LabelSet, Reading
 
-__all__ = ["IMAGE_SUFFIXES", "LabelSet", "key_of", "read_labels"]
+__all__ = ["IMAGE_SUFFIXES", "VIDEO_SUFFIXES", "LabelSet", "key_of", "read_labels"]
 
 
 def read_labels(path: Path) -> LabelSet:

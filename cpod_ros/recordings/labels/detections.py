@@ -51,8 +51,7 @@ def _read_columns(
         raise RecordingError(f"{table.path}: detections need columns named frame and score")
     # Detectors of one class fill that column with -1, 0 or 1.
     has_classes = layout.kind is not None and not any(
-        all(row.optional(layout.kind) in (filler, "") for row in table.rows())
-        for filler in ("-1", "0", "1")
+        table.tally(layout.kind).keys() <= {filler, ""} for filler in ("-1", "0", "1")
     )
 
     def label_of(row: Row) -> Label | None:

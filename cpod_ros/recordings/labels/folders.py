@@ -1,16 +1,19 @@
 """A folder with a label file an image, among whatever else an export holds."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import natural_order
+from cpod_ros.recordings.labels.census import Census, count_words
 from cpod_ros.recordings.labels.files import formats, json_format
 from cpod_ros.recordings.labels.formats import FORMATS, yolo
-from cpod_ros.recordings.labels.formats.base import FileFormat, TableFormat
+from cpod_ros.recordings.labels.formats.base import FileFormat, JsonFormat, TableFormat
 from cpod_ros.recordings.labels.parsing.table import NotATable, Table
-from cpod_ros.recordings.labels.reading import Reading
+from cpod_ros.recordings.labels.reading import MAX_ENTRY, Reading
 from cpod_ros.recordings.ledger import Ledger
 
 OTHER_FORMATS = [each for each in formats(FileFormat) if each.per_image]
@@ -31,9 +34,17 @@ def _visible(files: Iterable[Path], folder: Path, ledger: Ledger) -> list[Path]:
     return kept
 
 
+def _check_count(folder: Path) -> None:
+    """By names alone, as a look at each of a million files takes a minute."""
+    names = (name for _, _, own in os.walk(folder) for name in own if not name.startswith("."))
+    counts = Counter(name[name.rfind(".") :].lower() for name in names)
+    Census(max(counts[suffix] for suffix in LABEL_SUFFIXES)).check(folder)
+
+
 def label_files(folder: Path, ledger: Ledger) -> list[Path]:
     """All that could hold labels, to judge by their names."""
     files = []
+    _check_count(folder)
     for path in natural_order(folder.rglob("*")):
         if path.is_symlink() and path.is_dir():
             ledger.leave_out("links to other folders", path.relative_to(folder))
@@ -46,15 +57,35 @@ def read(folder: Path, reading: Reading) -> None:
     """The first kind of file that holds labels is the folder's format."""
     files = label_files(folder, reading.ledger)
     for suffix in LABEL_SUFFIXES:
-        is_settled = bool(reading.named or reading.numbered)
-        for file in (file for file in files if file.suffix.lower() == suffix):
+        is_settled = not reading.is_empty
+        alike = [file for file in files if file.suffix.lower() == suffix]
+        if not is_settled:
+            _check_size(folder, alike, suffix)
+        for file in alike:
             if is_settled or suffix == ".csv":
                 reading.ledger.leave_out("files of another format", file.relative_to(folder))
             elif not _read_one(file, suffix, reading):
                 reading.ledger.leave_out("files that are not labels", file.relative_to(folder))
-    if not reading.named and not reading.numbered:
+    if reading.is_empty:
         titles = ", ".join(each.title for each in FORMATS if each.per_image)
         raise RecordingError(f"{folder}: has no files of {titles}; name the label file itself")
+
+
+def _check_size(folder: Path, files: list[Path], suffix: str) -> None:
+    objects = 0
+    for file in files:
+        Census(len(files), objects).check(folder)
+        if file.is_file() and file.stat().st_size <= MAX_ENTRY:  # a larger one is checked alone
+            objects += _count_objects(file, suffix)
+    Census(len(files), objects).check(folder)
+
+
+def _count_objects(file: Path, suffix: str) -> int:
+    if suffix == ".txt":
+        return count_words(file, [b"\n"])
+    own = [each for each in OTHER_FORMATS if each.suffix == suffix]
+    candidates = formats(JsonFormat) if suffix == ".json" else own
+    return sum(each.census(file).objects for each in candidates if each.census)
 
 
 def _read_one(file: Path, suffix: str, reading: Reading) -> bool:

@@ -9,8 +9,10 @@ from pathlib import Path
 from cpod_ros.errors import RecordingError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")
 _IMAGE_TYPES = "|".join(suffix[1:] for suffix in IMAGE_SUFFIXES)
-SUFFIXES = re.compile(rf"(?<=.)(\.({_IMAGE_TYPES}|txt|xml)){{1,3}}$")
+_VIDEO_TYPES = "|".join(suffix[1:] for suffix in VIDEO_SUFFIXES)
+SUFFIXES = re.compile(rf"(?<=.)(\.({_IMAGE_TYPES}|{_VIDEO_TYPES}|txt|xml)){{1,3}}$")
 # Roboflow makes NAME_jpg.rf.HASH of NAME.jpg, and does so again at each further export.
 ROBOFLOW_SUFFIX = re.compile(rf"(_({_IMAGE_TYPES})){{0,3}}[.-]rf[.-][0-9a-z]+(?=$|_)")
 # Label Studio adds one on upload, and another when it exports images.

@@ -147,10 +147,45 @@ def test_numbered_images_keep_their_frames_and_the_rest_is_counted(cpod):
     assert "frames without a picture: 3 " in done.err and "as unlabelled: 2 " in done.err
 
 
-def test_numbered_labels_past_the_end_of_a_bag_are_counted(cpod, street):
+def test_numbered_labels_past_the_end_of_a_bag_are_refused(cpod, street):
     labels = write_labels("mot", dict.fromkeys(range(7), (CAR, CAR)), Path())
     done = cpod("calibrate", street.bags[0], "--model", street.model, "--labels", labels, expect=2)
     assert "lacks: 3 (first: frame 5); left out their boxes: 6 " in done.err
+    assert "is about 7 frames, but" in done.err.splitlines()[-1]
+
+
+def test_too_few_images_must_say_which_frames_they_are(cpod):
+    labels = write_labels("mot", {"1": [], "2": [], "3": [CAR]}, Path())
+    write_photos("named", "frame_000001.jpg", "frame_000003.jpg")
+    cpod("import", "named", "--labels", labels, "-o", "bag")
+    assert frames_of("bag") == {"frame_000001.jpg": [], "frame_000003.jpg": [CAR]}
+    write_photos("unnamed", "a.jpg", "c.jpg")
+    refused = cpod("import", "unnamed", "--labels", labels, "-o", "bag", expect=2)
+    assert "has only 2 images" in refused.err
+
+
+def test_a_name_that_two_bags_have_is_refused(cpod):
+    write_photos("photos", "a.jpg")
+    bags, labels = [Path("one"), Path("two")], write_labels("coco", {"a.jpg": [CAR]}, Path())
+    for bag in bags:
+        cpod("import", "photos", "-o", bag)
+    external = ExternalLabels(labels, bags)
+    read_recording(bags[0], Topics(), external)
+    with pytest.raises(RecordingError, match=r"two: has an image named a, and so has one"):
+        read_recording(bags[1], Topics(), external)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n", "\r\r\n", "\n  "])
+@pytest.mark.parametrize("length", ["5", "5.0", '"5"'])
+def test_a_sequences_side_files_may_have_any_line_end(cpod, end, length):
+    files = {
+        "seq/seqinfo.ini": ["[Sequence]", "frameRate=25", f"seqLength={length}", "imWidth=640"],
+        "seq/gt/gt.txt": ["1,1,10,20,30,40,1,1,1", "# 2,1,10,20,30,40", "2,1,10,20,30,40,1,2,1"],
+        "seq/gt/labels.txt": ["bus", "tram"],
+    }
+    write_files({name: end.join([*lines, ""]) for name, lines in files.items()})
+    done = cpod("import", "seq", "-o", "bag")
+    assert "5 frames, 5 labelled frames, 1 bus labels, 1 tram labels" in done.out
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ SAME_BOX = {
     "coco zeros": coco(bbox=[0, 0, 0, 0], segmentation=[20, 10, 25, 30, 22, 40]),
     "coco packed mask": coco(segmentation=COCO_MASK),
     "coco mask": coco(segmentation={"size": [50, 100], "counts": [1010, 1, 228, 1, 3760]}),
+    "coco mask from cvat": coco(segmentation=COCO_MASK, iscrowd=1, attributes={"occluded": False}),
     "coco rotated": coco(bbox=[7.5, 22.5, 30, 5], attributes={"rotation": 90}),
     "bdd polygon": bdd(poly2d=[{"vertices": TRIANGLE, "types": "LLL", "closed": True}]),
     "bdd curve": bdd(
@@ -181,17 +182,3 @@ def test_tasks_that_nobody_finished_are_counted_and_are_not_empty_frames(warning
 def test_bdd100ks_distractors_are_ignore_regions(name):
     files = bdd(category=name, box2d={"x1": 1, "y1": 2, "x2": 3, "y2": 4})
     assert rows_of(read_labels(write_files(files)).named["a"]) == [("ignore", 1, 2, 3, 4)]
-
-
-def test_cvats_tracks_are_a_sequence():
-    box = '<box frame="{}" outside="{}" xtl="1" ytl="2" xbr="3" ybr="4"/>'
-    track = f'<track id="7" label="car">{box.format(1, 0)}{box.format(2, 1)}</track>'
-
-    def export(**task):
-        return write_files({"a.xml": tags(annotations=tags(meta=tags(task=tags(**task))) + track)})
-
-    frames = read_labels(export(size=4, start_frame=0)).numbered
-    assert {n: rows_of(f) for n, f in frames.items()} == {1: [("car", 1, 2, 3, 4)], 3: []}
-    assert frames[1].ids == ["7"]
-    with pytest.raises(CpodError, match="CVAT for images"):
-        read_labels(export(size=4, frame_filter="step=5"))

@@ -92,5 +92,7 @@ def test_mots_class_numbers_are_named_counted_or_refused(warnings):
     assert rows_of(labels(rows).numbered[0]) == [("ignore", *BOX)]
     assert "classes that no labels.txt names are ignore regions: 1 " in warnings()[0]
     assert rows_of(labels(rows, labels="person\nbus").numbered[0]) == [("bus", *BOX)]
+    with pytest.raises(CpodError, match=r"line 1: has class 2, but labels\.txt names 1"):
+        labels(rows, labels="person")
     with pytest.raises(CpodError, match=r"labels\.txt: the line '# ours'"):
         labels(rows, labels="# ours\nperson\nbus")

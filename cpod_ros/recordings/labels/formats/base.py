@@ -1,9 +1,13 @@
-"""The three kinds of label format. With `per_image`, a folder of such files is one data set."""
+"""The three kinds of label format. With `per_image`, a folder of such files is one data set.
+
+A `census` counts a file without parsing it, so that a folder past the limit is refused at once.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cpod_ros.recordings.labels.census import Census
 from cpod_ros.recordings.labels.parsing.table import Table
 from cpod_ros.recordings.labels.reading import Reading
 
@@ -13,6 +17,7 @@ class JsonFormat(NamedTuple):
     fits: Callable[[str, Any], bool]  # given a top-level key and its first entry, in lower case
     read: Callable[[Path, Reading], None]
     per_image: bool = False
+    census: Callable[[Path], Census] | None = None
 
 
 class TableFormat(NamedTuple):
@@ -26,6 +31,7 @@ class FileFormat(NamedTuple):
     suffix: str
     read: Callable[[Path, Reading], bool]  # False if the file is of another format
     per_image: bool = False
+    census: Callable[[Path], Census] | None = None
 
 
 Format = JsonFormat | TableFormat | FileFormat

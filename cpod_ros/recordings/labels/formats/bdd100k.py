@@ -9,21 +9,26 @@ from pydantic import AliasChoices, Field
 from cpod_ros.classes import IGNORE, canonical
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.cdr import MAX_BOXES
+from cpod_ros.recordings.labels.census import Census, census_of_frames
 from cpod_ros.recordings.labels.formats.base import JsonFormat
 from cpod_ros.recordings.labels.formats.coco import Mask
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.json_file import (
     TOP,
     Entry,
+    Id,
     Many,
     folded,
     read_sections,
     validated,
 )
+from cpod_ros.recordings.labels.parsing.values import is_set, track_of
 from cpod_ros.recordings.labels.reading import ENTRY_TOO_LARGE, MAX_ENTRY, ImageInfo, Reading
 
 # BDD100K's own evaluation neither demands nor faults a detection on these.
 IGNORED = ("other person", "other vehicle", "trailer")
+FLAGS = ("crowd", "ignored")
 ROAD = re.compile(
     r"(lane|area)(/.*)?|drivable area|direct|alternative|background|crosswalk|road curb"
     r"|(single|double) (white|yellow|other)"
@@ -45,7 +50,7 @@ class Outline(Entry):
 
 class Object(Entry):
     category: str
-    id: str | None = None
+    id: Id = ""
     box2d: Box | None = None
     poly2d: Any = None  # checked only for objects without a box
     rle: Mask | None = None
@@ -66,7 +71,16 @@ class ImageEntry(Entry):
     size: ImageSize | None = None
 
 
+def census(path: Path) -> Census:
+    """Lanes are objects too, but no boxes."""
+    objects = census_of_frames(path, b'"name"', [b'"category"'])
+    if objects.in_one_frame <= MAX_BOXES:
+        return objects
+    return objects._replace(in_one_frame=census_of_frames(path, b'"name"', [b'"x1"']).in_one_frame)
+
+
 def read(path: Path, reading: Reading) -> None:
+    census(path).check(path)
     image: dict[str, Any] = {}  # of a file that describes just one
     for section, entries in read_sections(path):
         if section in ("name", "attributes", "size"):
@@ -90,13 +104,15 @@ def read(path: Path, reading: Reading) -> None:
 
 def _add(entry: Any, problem: str, reading: Reading) -> None:
     frame, labels = validated(entry, ImageEntry, problem), []
+    place = f"{reading.path}, {frame.name}"
     for found in frame.labels or []:
-        name, flags = canonical(found.category), found.attributes or {}
+        name, own = canonical(found.category), folded(found.attributes or {})
         if not found.box2d and ROAD.fullmatch(name):
             reading.ledger.leave_out("lanes and drivable areas", frame.name)
-        elif box := _box(found, f"{reading.path}, {frame.name}"):
-            is_ignored = flags.get("crowd") or flags.get("ignored") or name in IGNORED
-            labels.append(Label(IGNORE if is_ignored else name, box, found.id or ""))
+        elif box := _box(found, place):
+            is_flagged = any(is_set(own[key], f"{place}: {key}") for key in FLAGS if key in own)
+            kind = IGNORE if is_flagged or name in IGNORED else name
+            labels.append(Label(kind, box, track_of({}, own) or found.id))
         else:
             reading.ledger.leave_out("objects with no box, polygon or mask", frame.name)
     attributes = {key: str(value) for key, value in (frame.attributes or {}).items()}
@@ -137,4 +153,4 @@ def fits(key: str, first: Any) -> bool:
     return key in ("labels", "objects") and (first is None or "category" in keys)
 
 
-FORMAT = JsonFormat("BDD100K", fits, read, per_image=True)
+FORMAT = JsonFormat("BDD100K", fits, read, per_image=True, census=census)

@@ -1,5 +1,6 @@
 """COCO's JSON. A crowd is an ignore region."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -7,31 +8,37 @@ from typing import Any
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.census import Census, count_values, count_words
 from cpod_ros.recordings.labels.formats.base import JsonFormat
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.json_file import (
     Entry,
+    Flag,
+    Id,
     Many,
+    OrBlank,
     folded,
     read_sections,
     validated,
 )
 from cpod_ros.recordings.labels.parsing.masks import around_coco_mask
+from cpod_ros.recordings.labels.parsing.values import is_set, track_of
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 from cpod_ros.recordings.ledger import Ledger
 
 SECTIONS = ("images", "categories", "annotations")
+IMAGE_OF_OBJECT = re.compile(rb'"image_id"\s*:\s*("[^"]*"|[^\s,}]+)')
 
 
 class Image(Entry):
-    id: str
+    id: Id
     file_name: str
-    width: int | None = None
-    height: int | None = None
+    width: OrBlank[int] = None
+    height: OrBlank[int] = None
 
 
 class Category(Entry):
-    id: str
+    id: Id
     name: str
 
 
@@ -51,22 +58,31 @@ class Polygons(Entry):
 
 
 class Object(Entry):
-    image_id: str
-    category_id: str
-    bbox: Many[float] | None = None
+    image_id: Id
+    category_id: Id
+    bbox: OrBlank[Many[float]] = None
     segmentation: Any = None  # checked only where there is no box
-    iscrowd: bool | None = False
-    ignore: bool | None = False
+    iscrowd: Flag = False
+    ignore: Flag = False
     attributes: Any = None  # CVAT's
-    rotation: float | None = None
-    angle: float | None = None
+    rotation: OrBlank[float] = None
+    angle: OrBlank[float] = None
+
+
+class Turn(Entry):
+    rotation: OrBlank[float] = None
+    angle: OrBlank[float] = None
+
+
+UNTURNED = Turn()
 
 
 def read(path: Path, reading: Reading) -> None:
+    _census(path).check(path)
     images: dict[str, tuple[str, int | None, int | None]] = {}
     names: dict[str, str] = {}
-    # Categories may come last, so a label's id stands in for its class until the end.
-    labels: dict[str, list[Label]] = defaultdict(list)
+    # Each with the id of its category, as the categories may come last.
+    labels: dict[str, list[tuple[str, Label]]] = defaultdict(list)
     missing = set(SECTIONS)
     for section, entries in read_sections(path):
         missing.discard(section)
@@ -85,47 +101,56 @@ def read(path: Path, reading: Reading) -> None:
                 reading.hold(category.id, category.name)
             else:
                 found = validated(entry, Object, problem)
-                if label := _label(found, f"{path}, annotation {number}", reading.ledger):
+                if label := _label(found, entry, f"{path}, annotation {number}", reading.ledger):
                     if found.image_id not in labels:
                         reading.hold(found.image_id)
-                    labels[found.image_id].append(label)
-                    reading.hold(label.id)
+                    labels[found.image_id].append((found.category_id, label))
+                    reading.hold(found.category_id, label.id)
     if missing:
         raise RecordingError(f"{path}: not COCO labels: it has no '{min(missing)}'")
     if unlisted := labels.keys() - images.keys():
         raise RecordingError(f"{path}: an annotation has the unlisted image {min(unlisted)}")
     for image_id, (name, width, height) in images.items():
-        own = [_named(label, names, path) for label in labels.pop(image_id, ())]
+        own = [_named(*each, names, path) for each in labels.pop(image_id, ())]
         reading.add(name, own, ImageInfo((width, height) if width and height else None))
 
 
-def _named(label: Label, names: dict[str, str], path: Path) -> Label:
-    if label.id not in names:
-        raise RecordingError(f"{path}: an annotation has the unlisted category {label.id}")
-    return Label(label.name or names[label.id], label.xyxy)
+def _census(path: Path) -> Census:
+    by_image = count_values(path, IMAGE_OF_OBJECT)
+    objects = count_words(path, [b'"category_id"'])
+    return Census(count_words(path, [b'"file_name"']), objects, max(by_image.values(), default=0))
 
 
-def _label(entry: Object, place: str, ledger: Ledger) -> Label | None:
-    box = _stated_box(entry, place) or _around_segmentation(entry.segmentation, place)
+def _named(category: str, label: Label, names: dict[str, str], path: Path) -> Label:
+    if category not in names:
+        raise RecordingError(f"{path}: an annotation has the unlisted category {category}")
+    return Label(label.name or names[category], label.xyxy, label.id)
+
+
+def _label(entry: Object, fields: dict[str, Any], place: str, ledger: Ledger) -> Label | None:
+    attributes = folded(entry.attributes) if isinstance(entry.attributes, dict) else {}
+    box = _stated_box(entry, attributes, place) or _around_segmentation(entry.segmentation, place)
     if box is None:
         ledger.leave_out("objects with no box, polygon or mask", place)
         return None
-    if entry.iscrowd and entry.attributes is not None and isinstance(entry.segmentation, dict):
-        ledger.note("CVAT's COCO export calls masks crowds, so they are ignore regions", place)
-    return Label(IGNORE if entry.iscrowd or entry.ignore else "", box, entry.category_id)
+    is_crowd = entry.iscrowd
+    if "occluded" in attributes and isinstance(entry.segmentation, dict):
+        # CVAT's export calls every mask a crowd, so only its user's own attribute counts.
+        is_crowd = is_set(attributes.get("iscrowd"), f"{place}: iscrowd")
+    return Label(IGNORE if is_crowd or entry.ignore else "", box, track_of(fields, attributes))
 
 
-def _stated_box(entry: Object, place: str) -> shapes.Box | None:
+def _stated_box(entry: Object, attributes: dict[str, Any], place: str) -> shapes.Box | None:
     if not entry.bbox or not any(entry.bbox):
         return None
     if len(entry.bbox) not in (4, 5):
         raise RecordingError(f"{place}: its bbox has {len(entry.bbox)} numbers, not 4")
-    attributes = folded(entry.attributes) if isinstance(entry.attributes, dict) else {}
-    degrees = validated(attributes.get("rotation") or 0, float, f"{place}: rotation")
+    turn = validated(attributes, Turn, f"{place}: attributes") if attributes else UNTURNED
+    degrees = turn.rotation or 0
     # Only CVAT's angle has a known unit and pivot, and CVAT gives such a box no outline.
     if (
         len(entry.bbox) == 5
-        or any((entry.rotation, entry.angle, attributes.get("angle")))
+        or any((entry.rotation, entry.angle, turn.angle))
         or (degrees and entry.segmentation)
         or not abs(degrees) <= 360
     ):

@@ -10,6 +10,7 @@ from cpod_ros.recordings.labels.parsing import columns
 from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, read_numbered
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.values import as_id
 from cpod_ros.recordings.labels.reading import Reading
 from cpod_ros.recordings.ledger import Ledger
 
@@ -21,9 +22,7 @@ MOT16_CLASSES = {1: "person", 3: "car", 4: "bicycle", 5: "motorcycle"}
 def header_for(table: Table) -> Header | None:
     """MOT's names for the columns that the table does not name. None if it starts otherwise."""
     given, width = table.header, len(table.first.cells) if table.first else 0
-    lacks_visibility = width == len(MOT16) - 1 and all(
-        row.optional(width - 1).isdecimal() for row in table.rows()
-    )
+    lacks_visibility = width == len(MOT16) - 1 and all(map(str.isdecimal, table.tally(width - 1)))
     usual = MOT16 if width == len(MOT16) or lacks_visibility else MOT15
     if given is None:
         return Header.of(usual + [""] * (width - len(usual)))
@@ -58,6 +57,8 @@ class ClassNumbers:
             return str(number)
         name = (self._names or MOT16_CLASSES).get(number)
         if name is None and not is_flagged:
+            if self._is_listed:
+                raise row.error(f"has class {number}, but labels.txt names {len(self._names)}")
             self._ledger.note("classes that no labels.txt names are ignore regions", row.place)
         return name or IGNORE
 
@@ -82,11 +83,11 @@ def read(table: Table, reading: Reading) -> bool:
 
 def first_number(table: Table, column: int) -> int:
     """As in MOT, unless a table with a header shows that it counts from 0."""
-    return 0 if table.header and any(row.number(column) == 0 for row in table.rows()) else 1
+    return 0 if table.header and "0" in map(as_id, table.tally(column)) else 1
 
 
 def sequence_label(row: Row, layout: BoxColumns, classes: ClassNumbers) -> Label:
-    box, score, track = layout.box(row), layout.score, layout.track
+    box, score = layout.box(row), layout.score
     is_flagged = layout.is_ignored(row) or bool(
         score is not None and row.optional(score) and row.number(score) == 0
     )
@@ -94,10 +95,7 @@ def sequence_label(row: Row, layout: BoxColumns, classes: ClassNumbers) -> Label
         name = classes.name(row, layout.kind, is_flagged)
     else:
         name = layout.class_of(row)
-    track_id = row.optional(track)
-    if track is not None and row.is_number(track):
-        track_id = str(row.integer(track))
-    return Label(IGNORE if is_flagged else name, box, track_id)
+    return Label(IGNORE if is_flagged else name, box, layout.track_of(row))
 
 
 FORMAT = TableFormat("MOT", read)

@@ -7,7 +7,7 @@ from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
 from cpod_ros.recordings.labels.formats.mot import ClassNumbers, first_number, sequence_label
 from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, read_named, read_numbered
-from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.table import Row, Table, is_number
 from cpod_ros.recordings.labels.reading import MAX_FRAME, Reading
 
 
@@ -16,7 +16,7 @@ def read(table: Table, reading: Reading) -> bool:
         return False
     layout = BoxColumns(table.header, table)
     image, frame = layout.image, layout.frame
-    if image is None and not all(row.is_number(frame) for row in table.rows()):
+    if image is None and frame is not None and not all(map(is_number, table.tally(frame))):
         image, frame = frame, None  # a column "frame" of file names
     if image is not None and layout.kind is not None:
         read_named(table, image, partial(_image_label, layout), reading)
@@ -48,7 +48,7 @@ def _image_label(layout: BoxColumns, row: Row) -> Label | None:
     if layout.is_blank(row):
         return None
     box, name = layout.box(row), layout.class_of(row)
-    return Label(IGNORE if layout.is_ignored(row) else name, box, row.optional(layout.track))
+    return Label(IGNORE if layout.is_ignored(row) else name, box, layout.track_of(row))
 
 
 FORMAT = TableFormat("CSV", read)

@@ -7,26 +7,34 @@ from xml.etree.ElementTree import Element
 from cpod_ros.classes import IGNORE
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label
+from cpod_ros.recordings.labels.census import Census, count_words
 from cpod_ros.recordings.labels.formats.base import FileFormat
 from cpod_ros.recordings.labels.parsing import shapes
+from cpod_ros.recordings.labels.parsing.values import is_set, track_of
 from cpod_ros.recordings.labels.parsing.xml_file import image_size, number, read_elements
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
+
+
+def census(path: Path) -> Census:
+    objects = count_words(path, [b"<object>"])
+    return Census(0, objects, objects)
 
 
 def read(path: Path, reading: Reading) -> bool:
     entries = read_elements(path)
     if next(entries).tag != "annotation":
         return False
+    census(path).check(path)
     labels, size = [], None
     for entry in entries:
         if entry.tag == "size":
             size = image_size(entry.findtext("width"), entry.findtext("height"), path)
         for found in entry.iter("object"):
             reading.ledger.leave_out("parts of objects", path.name, len(found.findall("part")))
-            if _is_set(found, "deleted"):
+            if _is_set(found, "deleted", path):
                 reading.ledger.leave_out("objects marked as deleted", path.name)
             elif box := _box(found, path):
-                labels.append(Label(_class_of(found, path), box))
+                labels.append(Label(_class_of(found, path), box, _track(found)))
                 reading.hold(labels[-1].name)
             else:
                 reading.ledger.leave_out("objects with no box or polygon", path.name)
@@ -35,14 +43,26 @@ def read(path: Path, reading: Reading) -> bool:
     return True
 
 
-def _is_set(entry: Element, flag: str) -> bool:
-    return (entry.findtext(flag) or "").strip().lower() in ("1", "true")
+def _is_set(entry: Element, flag: str, path: Path) -> bool:
+    return is_set(entry.findtext(flag), f"{path}: {flag}")
+
+
+def _attributes(entry: Element) -> dict[str, str | None]:
+    """CVAT's."""
+    return {
+        each.findtext("name", "").strip().lower(): each.findtext("value")
+        for each in entry.iterfind("attributes/attribute")
+    }
+
+
+def _track(entry: Element) -> str:
+    return track_of({child.tag: child.text for child in entry}, _attributes(entry))
 
 
 def _class_of(entry: Element, path: Path) -> str:
     if not (name := (entry.findtext("name") or "").strip()):
         raise RecordingError(f"{path}: an object has no name")
-    return IGNORE if _is_set(entry, "difficult") else name
+    return IGNORE if _is_set(entry, "difficult", path) else name
 
 
 def _box(entry: Element, path: Path) -> shapes.Box | None:
@@ -69,10 +89,7 @@ def _degrees(entry: Element, path: Path) -> float:
     for tag in ("angle", "rotation", "bndbox/angle", "bndbox/rotation"):
         if number(entry.findtext(tag) or "0", path):
             raise RecordingError(f"{path}: a box is rotated in an unknown way; export it upright")
-    for attribute in entry.iterfind("attributes/attribute"):
-        if (attribute.findtext("name") or "").strip().lower() == "rotation":
-            return number(attribute.findtext("value"), path)
-    return 0.0
+    return number(_attributes(entry).get("rotation") or "0", path)
 
 
-FORMAT = FileFormat("Pascal VOC", ".xml", read, per_image=True)
+FORMAT = FileFormat("Pascal VOC", ".xml", read, per_image=True, census=census)

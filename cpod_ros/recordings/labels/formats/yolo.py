@@ -1,15 +1,19 @@
 """YOLO's rows: a class number, then a box, a box with keypoints, or a polygon."""
 
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from cpod_ros.class_lists import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
-from cpod_ros.errors import RecordingError
+from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.columns import Form
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.values import as_id
 from cpod_ros.recordings.labels.reading import ImageInfo, Reading
 from cpod_ros.recordings.ledger import Ledger
 
@@ -24,12 +28,16 @@ NAME_FILES = (
 )
 BOX_COLUMNS = 5
 MAX_SHARE = 1.5
+TRACK = re.compile(r"\d+|-1")
 
 
 @dataclass(frozen=True)
 class Description:
+    """What is known of one folder of label files."""
+
+    folder: Path
     names: dict[int, str] | None
-    has_keypoints: bool
+    keypoint_columns: int
 
     @classmethod
     def find(cls, folders: list[Path]) -> "Description":
@@ -37,7 +45,26 @@ class Description:
         files = [file for f in folders for name in NAME_FILES if (file := f / name).is_file()]
         yaml = next((file for file in files if file.suffix in YAML_SUFFIXES), None)
         names = read_names_by_number(files[0]) if files else None
-        return cls(names, bool(yaml and read_yaml_entry(yaml, "kpt_shape")))
+        return cls(folders[0], names, _keypoint_columns(yaml) if yaml else 0)
+
+    @cached_property
+    def has_polygons(self) -> bool:
+        """A triangle that ends on the image's edge looks like a box with a score and track 1."""
+        for file in self.folder.glob("*.[tT][xX][tT]"):
+            with suppress(CpodError):  # its own turn will name the cause
+                for row in Table(file, Ledger(file)).rows():
+                    rest = row.cells[BOX_COLUMNS:]
+                    if len(rest) > 2 or (len(rest) == 2 and not TRACK.fullmatch(rest[1])):
+                        return True
+        return False
+
+
+def _keypoint_columns(yaml: Path) -> int:
+    shape = read_yaml_entry(yaml, "kpt_shape") or ""
+    sides = re.findall(r"\b\d{1,4}\b", str(shape))
+    if len(sides) != 2 and str(shape).lower() not in ("", "null", "none", "~", "false"):
+        raise RecordingError(f"{yaml}: kpt_shape must be two numbers, such as [17, 3]")
+    return int(sides[0]) * int(sides[1]) if sides else 0
 
 
 def read(table: Table, reading: Reading) -> bool:
@@ -57,7 +84,8 @@ def _label(row: Row, description: Description, ledger: Ledger) -> Label:
     if len(row.cells) < BOX_COLUMNS:
         raise row.error(f"has {len(row.cells)} columns; a YOLO box has 5 and a KITTI label 15")
     index, names = row.integer(0), description.names
-    if len(row.cells) <= BOX_COLUMNS + 1 or description.has_keypoints or _has_keypoints(row):
+    row, track = _without_track(row, description)
+    if len(row.cells) <= BOX_COLUMNS + 1 or description.keypoint_columns or _has_keypoints(row):
         _account_for_rest(row, ledger)
         box = shapes.centred(*_shares(row, 4))
     else:
@@ -67,7 +95,21 @@ def _label(row: Row, description: Description, ledger: Ledger) -> Label:
         raise row.error(f"the classes have no names: put one of {listed} beside it")
     if index not in names:
         raise row.error(f"class {index} is not among the {len(names)} names")
-    return Label(names[index], box)
+    return Label(names[index], box, track)
+
+
+def _without_track(row: Row, description: Description) -> tuple[Row, str]:
+    """CVAT and Ultralytics put a track's number last, Ultralytics after any score."""
+    extra, last = len(row.cells) - BOX_COLUMNS, row.cells[-1]
+    if not TRACK.fullmatch(last):
+        return row, ""
+    if description.keypoint_columns:
+        is_track = extra == 1 or extra - description.keypoint_columns in (1, 2)
+    elif extra == 2:
+        is_track = float(last) > 1 or (last == "1" and not description.has_polygons)
+    else:
+        is_track = extra == 1 or (extra % 2 == 1 and not _has_keypoints(row))
+    return (replace(row, cells=row.cells[:-1]), as_id(last)) if is_track else (row, "")
 
 
 def _shares(row: Row, count: int) -> list[float]:
@@ -81,11 +123,9 @@ def _account_for_rest(row: Row, ledger: Ledger) -> None:
     if len(row.cells) > BOX_COLUMNS + 1:
         ledger.leave_out("the keypoints of boxes", row.place)
     elif len(row.cells) > BOX_COLUMNS:
-        last = row.cells[-1]
-        is_track = last.isdecimal() or last == "-1"
-        if row.is_number(BOX_COLUMNS) and not is_track and not 0 <= row.number(BOX_COLUMNS) <= 1:
+        if row.is_number(BOX_COLUMNS) and not 0 <= row.number(BOX_COLUMNS) <= 1:
             raise row.error("its sixth column looks like a rotation; give the four corners")
-        ledger.leave_out("sixth columns, taken as a score or a track and not a rotation", row.place)
+        ledger.leave_out("sixth columns, taken as a score and not a rotation", row.place)
 
 
 def _has_keypoints(row: Row) -> bool:
@@ -104,9 +144,9 @@ def _has_keypoints(row: Row) -> bool:
 
 
 def _around_polygon(row: Row) -> shapes.Box:
-    """An oriented box is a polygon of four corners. CVAT may add a track's number."""
+    """An oriented box is a polygon of four corners."""
     corners, extra = divmod(len(row.cells) - 1, 2)
-    if extra and not row.cells[-1].isdecimal():
+    if extra:
         raise row.error(f"has {len(row.cells)} columns; a polygon has an x and a y for each corner")
     values = _shares(row, 2 * corners)
     return shapes.around(values[::2], values[1::2])

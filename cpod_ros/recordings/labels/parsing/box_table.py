@@ -6,13 +6,14 @@ from typing import TypeVar
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label, check_box
+from cpod_ros.recordings.labels.census import Census
 from cpod_ros.recordings.labels.parsing import columns, shapes
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.values import as_id, is_set
 from cpod_ros.recordings.labels.reading import MAX_FRAME, Reading
 
 Key = TypeVar("Key", str, int)
-TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class BoxColumns:
@@ -59,6 +60,9 @@ class BoxColumns:
             raise row.error("names no class")
         return row.optional(self.kind)
 
+    def track_of(self, row: Row) -> str:
+        return as_id(row.optional(self.track))
+
     def is_ignored(self, row: Row) -> bool:
         return _flag(row, self.ignore) is True or _flag(row, self.keep) is False
 
@@ -66,7 +70,7 @@ class BoxColumns:
 def _flag(row: Row, column: int | None) -> bool | None:
     if column is not None and row.is_number(column):
         return row.number(column) != 0
-    return TRUTH.get(row.optional(column).lower())
+    return is_set(row.optional(column), row.place) if row.optional(column) else None
 
 
 def naming_error(table: Table, form: Form | None = None) -> RecordingError:
@@ -75,6 +79,11 @@ def naming_error(table: Table, form: Form | None = None) -> RecordingError:
         f"{table.path}: {cause}name the columns image (or frame), class, x1, y1, x2, y2 "
         "(or left, top, width, height)"
     )
+
+
+def _check_size(table: Table, column: int) -> None:
+    rows = table.tally(column)
+    Census(len(rows), rows.total(), max(rows.values(), default=0)).check(table.path)
 
 
 def group_rows(
@@ -105,6 +114,7 @@ def read_named(
             raise row.error("names no image")
         return row.text(column)
 
+    _check_size(table, column)
     groups = group_rows(table, image_of, label_of, reading)
     for name in list(groups):
         reading.add(name, groups.pop(name))
@@ -118,6 +128,11 @@ def read_numbered(
             raise row.error(f"frame {frame} is outside {reading.first_number} to {MAX_FRAME:,}")
         return frame
 
+    _check_size(table, column)
+    for cell in table.tally(column):
+        if cell.isdecimal() and float(cell) > MAX_FRAME:
+            limits = f"{reading.first_number} to {MAX_FRAME:,}"
+            raise RecordingError(f"{table.path}: frame {cell[:40]} is outside {limits}")
     groups = group_rows(table, frame_of, label_of, reading)
     for frame in list(groups):
         reading.add_numbered(frame, groups.pop(frame))

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from cpod_ros.recordings.labels.parsing.values import TRACK_NAMES
+
 IMAGE = ("image", "filename", "file", "imagename", "imagepath", "path")
 FRAME = ("frame", "frameid", "frameno", "framenumber", "framenum", "frameindex", "frameidx")
 _CLASS_NUMBER = ("classid", "cls", "categoryid", "labelid")
 CLASS = ("class", "label", "category", "classname", "labelname", "type", *_CLASS_NUMBER)
-TRACK = ("id", "trackid", "track", "trackerid", "objectid", "targetid", "identity")
+TRACK = (*TRACK_NAMES, "id")  # beside a better name, "id" counts the rows
 SCORE = ("score", "conf", "confidence", "probability", "prob")
 KEEP_FLAG = ("flag", "consider", "considered", "notignored", "active", "valid", "mark")
 IGNORE_FLAG = ("ignore", "ignored", "iscrowd", "difficult")

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TextIO, TypeVar
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     TypeAdapter,
@@ -20,14 +21,25 @@ from pydantic import (
 from cpod_ros.errors import RecordingError
 from cpod_ros.files import MEGABYTE
 from cpod_ros.files.guard import protect_read
+from cpod_ros.recordings.labels.parsing.values import as_flag, as_id
 from cpod_ros.recordings.labels.reading import ENTRY_TOO_LARGE, MAX_ENTRY
 
 MAX_JSON_BYTES = 1536 * MEGABYTE  # BDD100K's training labels are just over 1 GB
 CHUNK = 2 * MEGABYTE
 SPACE = re.compile(r"\s*")
 TOP = ""  # the key of a file that is one list
+BLANK = ("", "none", "null")
 T = TypeVar("T")
 Many = Annotated[list[T], Field(fail_fast=True)]  # an error for each item could outgrow the file
+Flag = Annotated[bool, BeforeValidator(as_flag)]
+Id = Annotated[str, BeforeValidator(as_id)]
+
+
+def _none_if_blank(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip().lower() in BLANK else value
+
+
+OrBlank = Annotated[T | None, BeforeValidator(_none_if_blank)]
 
 
 class Entry(BaseModel):

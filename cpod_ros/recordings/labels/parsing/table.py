@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +19,11 @@ MAX_LINE = MEGABYTE
 MAX_TITLE_ROWS = 20
 MIN_NUMBERS = 4  # every row of boxes has as many; no title does
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
+LINE = re.compile(r"(.*)(?:\n|$)")
+DECIMAL_COMMA = re.compile(r",[\d.eE]")
+QUOTED_DECIMAL_COMMA = re.compile(r'"(?<![^,\s]")\s*[-+]?[\d.]*,[\d.eE]')
+FILLER = ' \t,;|"\x1a\f'  # all that an empty row holds
+MARKS = ("# ", "```")  # of a comment
 COMMENT = re.compile(r"(# |```)(\w+: )?")
 COMMENTED_ROW = re.compile(r"^# .{0,200}?([ \t,;|]{1,9}-?[\d.]{1,30}){4}", re.MULTILINE)
 DELIMITERS = (";", "\t", "|", " ", ",")  # the comma last: it may be a decimal mark
@@ -38,7 +43,7 @@ class Row:
         return RecordingError(f"{self.place}: {cause}")
 
     def is_number(self, column: int | None) -> bool:
-        return _is_number(self.optional(column))
+        return is_number(self.optional(column))
 
     def number(self, column: int) -> float:
         cell = self.text(column)
@@ -75,7 +80,9 @@ class Table:
 
     def __init__(self, path: Path, ledger: Ledger) -> None:
         self.path = path
-        self._text = read_text(path, MAX_TABLE_BYTES).replace("\u2212", "-").replace("\xa0", " ")
+        text = read_text(path, MAX_TABLE_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+        self._text = text.replace("\u2212", "-").replace("\xa0", " ")
+        self._tallies: dict[int, Counter[str]] = {}
         if self._text.count("\n") > MAX_LINES:
             raise RecordingError(f"{path}: longer than the limit of {MAX_LINES:,} lines; split it")
         start = dict(islice(self._lines(), MAX_TITLE_ROWS + 10))
@@ -108,6 +115,22 @@ class Table:
                     raise RecordingError(f"{place}: starts in a column that other rows leave empty")
                 yield Row(place, cells[self._margin :], self._decimal_comma)
 
+    def tally(self, column: int) -> Counter[str]:
+        """How often a column has each value, at a fraction of the cost of `rows`."""
+        if column not in self._tallies:
+            at, starts = self._margin + column, {title[0] for title in self._titles if title}
+            # The header or a title may come again, as in files that were joined.
+            rows = (
+                row
+                for row in self._quick_rows()
+                if row[0].strip() not in starts or _trimmed(row) not in self._titles
+            )
+            try:
+                self._tallies[column] = Counter(r[at].strip() if at < len(r) else "" for r in rows)
+            except csv.Error as error:
+                raise RecordingError(f"{self.path}: not a table: {error}") from error
+        return self._tallies[column]
+
     def check_width(self, row: Row) -> None:
         """Where no header names the columns, a missing cell would shift the others."""
         if self.first and len(row.cells) != (width := len(self.first.cells)):
@@ -117,22 +140,27 @@ class Table:
         for number, found in enumerate(LINE.finditer(self._text), 1):
             if found.end() - found.start() > MAX_LINE:
                 raise RecordingError(f"{self.path}, line {number}: longer than the limit of 1 MB")
-            if found[1].strip(' \t,;|"\x1a\f'):
+            if found[1].strip(FILLER):
                 yield number, found[1].strip(" ")
+
+    def _quick_rows(self) -> Iterator[list[str]]:
+        """One parser for all lines, and cells as they stand."""
+        lines = islice(self._text.split("\n"), max(self._first_line - 1, 0), None)
+        stripped = (line.strip(" ") for line in lines if line.strip(FILLER))
+        # A quote that stays open must end with its line.
+        closed = (s + '"' if s.count('"') % 2 else s for s in stripped if not s.startswith(MARKS))
+        return csv.reader(closed, delimiter=self._delimiter, skipinitialspace=True)
 
     def _split(self, line: str, delimiter: str = "") -> list[str]:
         try:
             reader = csv.reader(
                 [line], delimiter=delimiter or self._delimiter, skipinitialspace=True
             )
-            cells = [cell.strip() for cell in next(reader)]
+            return _trimmed(next(reader))
         except csv.Error as error:
             if delimiter:  # on trial: a wrong one leaves a long polygon in one cell
                 return []
             raise RecordingError(f"{self.path}: not a table: {error}") from error
-        while cells and not cells[-1]:
-            cells.pop()
-        return cells
 
     def _fit(self, lines: list[str], delimiter: str) -> tuple[int, ...]:
         """Cells that are numbers or names show the delimiter; a wrong one leaves them glued."""
@@ -140,7 +168,7 @@ class Table:
         if count := sum(map(_is_data, rows)):
             return (count,)
         has_header = any(Header.of(cells).box for cells in rows)
-        return 0, has_header, sum(_is_number(cell) for cells in rows for cell in cells)
+        return 0, has_header, sum(is_number(cell) for cells in rows for cell in cells)
 
     def _find_header(self, titles: dict[int, str], width: int) -> tuple[int, list[str]]:
         """Its line and cells. It may be a comment, and have a delimiter of its own."""
@@ -159,7 +187,7 @@ class Table:
 
     def _check_titles(self, start: dict[int, list[str]]) -> None:
         for number, cells in islice(start.items(), len(self._titles)):
-            count = sum(map(_is_number, cells))
+            count = sum(map(is_number, cells))
             if count > 1 and (self._first_line or count == len(cells)):
                 raise RecordingError(f"{self.path}, line {number}: has too few numbers for a box")
         if start and (not self._first_line or len(self._titles) > MAX_TITLE_ROWS + 1):
@@ -169,27 +197,35 @@ class Table:
             )
 
     def _has_decimal_comma(self) -> bool:
-        if "," not in self._text or (self._delimiter == "," and '"' not in self._text):
+        sign = QUOTED_DECIMAL_COMMA if self._delimiter == "," else DECIMAL_COMMA
+        if not sign.search(self._text):
             return False
         lines = (line for number, line in self._lines() if number >= self._first_line)
         rows = (self._split(line) for line in lines if "," in line and not COMMENT.match(line))
-        return any("," in cell and _is_number(cell) for cells in rows for cell in cells)
+        return any("," in cell and is_number(cell) for cells in rows for cell in cells)
 
 
 def _below_units(header_line: int, box: tuple[int, ...], rows: dict[int, list[str]]) -> int:
     """The line after the header, and after a row of units such as "px"."""
     number, cells = next(((n, cells) for n, cells in rows.items() if n > header_line), (0, []))
     has_box = any(cells[column] for column in box if column < len(cells))
-    return 1 + (number if has_box and not any(map(_is_number, cells)) else header_line)
+    return 1 + (number if has_box and not any(map(is_number, cells)) else header_line)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _indent(cells: list[str]) -> int:
     return next(column for column, cell in enumerate(cells) if cell)
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell)) and cell[-1] != ","
 
 
 def _is_data(cells: list[str]) -> bool:
-    return sum(map(_is_number, cells)) >= MIN_NUMBERS
+    return sum(map(is_number, cells)) >= MIN_NUMBERS
