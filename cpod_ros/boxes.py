@@ -19,7 +19,10 @@ OUTWARD = np.array([-1.0, -1.0, 1.0, 1.0])
 TO_LENGTHS = np.array([[-1.0, 0, -1, 0], [0, -1, 0, -1], [1, 0, 1, 0], [0, 1, 0, 1]])
 SIDES = ("left", "top", "right", "bottom")
 PAIRS_PER_CHUNK = 500_000
+PAIRS_PER_BOX = 32  # up to here, trying all pairs is quicker than a grid
 MAX_COORDINATE = 1e6
+SMALLEST_CELL = 8
+CELLS_A_SIDE = int(2 * MAX_COORDINATE / SMALLEST_CELL) + 1
 # A row of context: the candidates' vote, then a profile across each of the four sides.
 VOTE_WIDTH, PROFILE_WIDTH = 9, 18
 CONTEXT_WIDTH = VOTE_WIDTH + 4 * PROFILE_WIDTH
@@ -177,15 +180,77 @@ def union_contains(boxes: Floats, targets: Floats) -> Bools:
     return np.asarray(~(holes & relevant[0][:, :, None] & relevant[1][:, None, :]).any(axis=(1, 2)))
 
 
-def same_key_pairs(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Every pair of rows with equal keys, in chunks of bounded size, ordered by the left row."""
+def same_key_pairs(
+    left: Ints, right: Ints, owner: Ints | None = None
+) -> Iterator[tuple[Ints, Ints]]:
+    """Every pair of rows with equal keys, in chunks of bounded size, ordered by the left row.
+
+    No chunk ends amid the left rows of one `owner`, which must not fall.
+    """
     order = np.argsort(right, kind="stable")
     first = np.searchsorted(right[order], left, "left")
     count = np.searchsorted(right[order], left, "right") - first
     cuts = np.flatnonzero(np.diff(np.cumsum(count) // PAIRS_PER_CHUNK)) + 1
+    if owner is not None:
+        cuts = np.searchsorted(owner, owner[cuts])
     for rows in np.split(np.arange(len(left)), cuts):
-        offsets = np.repeat(first[rows] - (np.cumsum(count[rows]) - count[rows]), count[rows])
-        yield np.repeat(rows, count[rows]), order[offsets + np.arange(len(offsets))]
+        yield np.repeat(rows, count[rows]), order[_runs(first[rows], count[rows])]
+
+
+def is_crowded(left: Ints, right: Ints) -> bool:
+    """Whether the pairs of equal keys are too many to try them all."""
+    allowed = PAIRS_PER_BOX * (len(left) + len(right))
+    if len(left) * len(right) <= allowed:
+        return False
+    ordered = np.sort(right)
+    count = np.searchsorted(ordered, left, "right") - np.searchsorted(ordered, left, "left")
+    return bool(count.sum() > allowed)
+
+
+def near_pairs(
+    left: Floats, left_key: Ints, right: Floats, right_key: Ints
+) -> Iterator[tuple[Ints, Ints]]:
+    """As `same_key_pairs`, but in a crowd without most pairs whose boxes do not touch.
+
+    Only boxes that share a cell of a grid are paired. Cells are about as large as the boxes.
+    """
+    if not is_crowded(left_key, right_key):
+        yield from same_key_pairs(left_key, right_key)
+        return
+    key = np.unique(np.concatenate([left_key, right_key]), return_inverse=True)[1]
+    first, last = _cell_ranges(np.concatenate([left, right]), key)
+    owner, cell = _cells_of(first, last)
+    cell_key = (key[owner] * CELLS_A_SIDE + cell[:, 0]) * CELLS_A_SIDE + cell[:, 1]
+    split = np.searchsorted(owner, len(left))
+    for ours, theirs in same_key_pairs(cell_key[:split], cell_key[split:], owner[:split]):
+        rows, columns = owner[ours], owner[split + theirs]
+        # Two boxes may share several cells; the pair counts in the first.
+        once = np.flatnonzero((cell[ours] == np.maximum(first[rows], first[columns])).all(axis=1))
+        once = once[np.lexsort((columns[once], rows[once]))]
+        yield rows[once], columns[once] - len(left)
+
+
+def _cell_ranges(xyxy: Floats, key: Ints) -> tuple[Ints, Ints]:
+    """Each box's first and last cell. With sides of the root mean square, a box has few cells."""
+    xyxy = np.nan_to_num(xyxy).clip(-MAX_COORDINATE, MAX_COORDINATE) + MAX_COORDINATE
+    low, high = xyxy[:, :2], np.maximum(xyxy[:, 2:], xyxy[:, :2])
+    squares = np.column_stack([np.bincount(key, side**2) for side in (high - low).T])
+    size = np.sqrt(squares / np.bincount(key)[:, None]).clip(min=SMALLEST_CELL)[key]
+    return (low // size).astype(np.int64), (high // size).astype(np.int64)
+
+
+def _cells_of(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """A row for each cell of each box: the box, and the cell."""
+    across, down = (last - first + 1).T
+    owner = np.repeat(np.arange(len(first)), across * down)
+    place = _runs(np.zeros(len(first), np.int64), across * down)
+    return owner, first[owner] + np.column_stack(np.divmod(place, down[owner]))
+
+
+def _runs(start: Ints, length: Ints) -> Ints:
+    """The ranges with these starts and lengths, one after the other."""
+    offsets = np.repeat(start - (np.cumsum(length) - length), length)
+    return np.asarray(offsets + np.arange(len(offsets)))
 
 
 def match(
@@ -193,7 +258,7 @@ def match(
 ) -> Ints:
     """The truth of each detection, or -1: greedy by falling score, one to one, within a key."""
     found = []
-    for rows, columns in same_key_pairs(key, truth_key):
+    for rows, columns in near_pairs(detected, key, truth, truth_key):
         fit = iou(detected[rows], truth[columns])
         close = fit >= min_iou
         found.append((rows[close], columns[close], fit[close]))

@@ -1,5 +1,6 @@
 """When, along a path of growing margins and falling thresholds, the safety boxes cover things."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,16 @@ from cpod_ros.boxes import (
     Ints,
     areas,
     contains,
+    is_crowded,
+    near_pairs,
     residuals,
     same_key_pairs,
     union_contains,
 )
 
 CELLS_PER_BATCH = 4_000_000
+STAGES = 16
+ROUNDING_PX = 1e-6
 PIXELS_PER_FRAME = 256
 RASTER = (128, 72)
 
@@ -47,9 +52,32 @@ class GrowingBoxes:
 
 def first_cover(targets: Floats, frame: Ints, boxes: GrowingBoxes, path: GrowthPath) -> Floats:
     """The first step at which each target lies inside the union of its frame's boxes, or inf."""
+    if not is_crowded(frame, boxes.frame):
+        return _first_cover_by(same_key_pairs(frame, boxes.frame), targets, boxes, path)
+    steps = np.full(len(targets), np.inf)
+    for end in np.unique(np.ceil(np.linspace(0, len(path), STAGES + 1)[1:])).astype(int):
+        start, rows = GrowthPath(path.q[:end], path.threshold[:end]), np.isinf(steps)
+        pairs = _pairs_at_end(start, targets[rows], frame[rows], boxes)
+        steps[rows] = _first_cover_by(pairs, targets[rows], boxes, start)
+    return steps
+
+
+def _pairs_at_end(
+    path: GrowthPath, targets: Floats, frame: Ints, boxes: GrowingBoxes
+) -> Iterator[tuple[Ints, Ints]]:
+    """A box that does not touch a target at the path's end has not helped to cover it."""
+    rows = np.flatnonzero((boxes.score > path.threshold[-1]) & np.isin(boxes.frame, frame))
+    grown = boxes.at(rows, path.q[-1:], path.threshold[-1:]) + ROUNDING_PX * OUTWARD
+    for target, box in near_pairs(targets, frame, grown, boxes.frame[rows]):
+        yield target, rows[box]
+
+
+def _first_cover_by(
+    pairs: Iterable[tuple[Ints, Ints]], targets: Floats, boxes: GrowingBoxes, path: GrowthPath
+) -> Floats:
     steps = np.full(len(targets), len(path))
     appears = np.searchsorted(-path.threshold, -boxes.score, "right")
-    for target, box in same_key_pairs(frame, boxes.frame):
+    for target, box in pairs:
         reach = (residuals(boxes.xyxy[box], targets[target]) - boxes.shift[box]) / boxes.scale[box]
         alone = np.maximum(np.searchsorted(path.q, reach.max(axis=1)), appears[box])
         np.minimum.at(steps, target, alone)
@@ -98,9 +126,10 @@ def sample_pixels(truths: Floats, frame: Ints, seed: int) -> tuple[Floats, Ints]
     is all that a bound on the mean needs.
     """
     rng = np.random.default_rng(seed)
-    points, frames = [np.empty((0, 2))], np.unique(frame)
-    for index in frames:
-        objects, found = truths[frame == index], np.empty((0, 2))
+    points, order = [np.empty((0, 2))], np.argsort(frame, kind="stable")
+    frames, starts = np.unique(frame[order], return_index=True)
+    for objects in np.split(truths[order], starts)[1:]:
+        found = np.empty((0, 2))
         chance = areas(objects) / areas(objects).sum()
         while len(found) < PIXELS_PER_FRAME:
             owner = rng.choice(len(objects), 2 * PIXELS_PER_FRAME, p=chance)
