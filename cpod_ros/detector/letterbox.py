@@ -12,7 +12,7 @@ from cpod_ros.errors import ModelError
 from cpod_ros.picture import Picture, reduction_for
 
 MAX_INPUT_SIDE = 4096
-Fit = Literal["centre", "corner", "stretch"]
+Fit = Literal["centre", "corner", "stretch", "crop"]  # "crop": only of another detector
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,9 @@ class Placement:
     @classmethod
     def of(cls, frame: Size, spec: InputSpec) -> "Placement":
         room = fitted = np.array(spec.size)
+        if spec.fit == "crop":  # the frame's middle fills the input
+            scale = (room / frame).max()
+            return cls(np.full(4, scale), np.tile((room - scale * np.array(frame)) / 2, 2))
         if spec.fit != "stretch":
             fitted = np.maximum(np.round(np.array(frame) * (room / frame).min()), 1).astype(int)
         left, top = (room - fitted) // 2 if spec.fit == "centre" else (0, 0)

@@ -9,7 +9,7 @@ from cpod_ros.boxes import Detections, Size
 from cpod_ros.detector.letterbox import Fit, InputSpec, Placement
 from cpod_ros.errors import BadArgument, FrameError
 
-WRITTEN = re.compile(r"([1-9]\d{0,4})[x×]([1-9]\d{0,4})(?:,(centre|center|corner|stretch))?")
+WRITTEN = re.compile(r"([1-9]\d{0,4})[x×]([1-9]\d{0,4})(?:,(centre|center|corner|stretch|crop))?")
 
 
 @lru_cache
@@ -18,8 +18,8 @@ def network_input(text: str) -> InputSpec:
     if not (found := WRITTEN.fullmatch("".join(text.lower().split()))):
         raise BadArgument(
             f"--boxes-in '{text}'",
-            "write the network's size, such as 640x640, then ',corner' or ',stretch' "
-            "unless the image lies in its centre",
+            "write the network's size, such as 640x640, then ',corner', ',stretch' or ',crop' "
+            "unless the whole image lies in its centre",
         )
     fit = (found[3] or "centre").replace("center", "centre")
     return InputSpec((int(found[1]), int(found[2])), cast(Fit, fit))

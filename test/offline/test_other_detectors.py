@@ -20,6 +20,8 @@ IN_NETWORK = {  # scale, and offset
     "640x640": ([0.25] * 4, [0, 140] * 2),
     "640 X 640, corner": ([0.25] * 4, [0] * 4),
     "640x180,stretch": ([0.25, 0.125] * 2, [0] * 4),
+    "360x360,crop": ([0.25] * 4, [-140, 0] * 2),
+    "640x200,crop": ([0.25] * 4, [0, -80] * 2),
 }
 
 
@@ -89,6 +91,12 @@ def test_boxes_in_the_networks_pixels_are_taken_back_into_the_image(cpod, tmp_pa
         for bag in (plain, moved)
     ]
     assert said[0] == said[1]
+
+
+def test_boxes_from_a_crop_name_the_flag_that_takes_them_back(cpod, tmp_path):
+    scale = 416 / 1440
+    bag = in_network(simulated_bag("source"), tmp_path / "b", scale, [208 - 1280 * scale, 0] * 2)
+    assert "give --boxes-in 416x416,crop" in cpod("calibrate", bag, *RECORDED, expect=2).err
 
 
 def test_they_need_the_cameras_size_and_a_size_that_can_be_read(cpod, tmp_path):

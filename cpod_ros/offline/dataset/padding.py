@@ -1,4 +1,4 @@
-"""Notice recorded boxes that are still in their network's padded input, not in the image."""
+"""Notice recorded boxes that are still in their network's input, not in the image."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,42 +7,65 @@ import numpy as np
 
 from cpod_ros.boxes import Floats, iou, same_key_pairs, side_lengths
 from cpod_ros.conformal.evidence import Evidence, pairs_of
+from cpod_ros.detector.letterbox import Placement
+from cpod_ros.step.network_pixels import network_input
 
-SIDES = (320, 416, 512, 608, 640, 960, 1024, 1280)
-INPUTS = [*((side, side) for side in SIDES), (640, 352), (640, 384), (640, 480), (960, 544)]
-MIN_BOXES, MIN_OFFSET_PX, MIN_GAIN = 20, 4.0, 1.15
+SIDES = (300, 320, 416, 512, 608, 640, 960, 1024, 1280)
+INPUTS = [*(f"{side}x{side}" for side in SIDES), "640x352", "640x384", "640x480", "960x544"]
+MIN_BOXES, MIN_OFFSET_PX, MIN_GAIN, TRIAL_BOXES_A_FRAME = 20, 4.0, 1.15, 64
+AS_THEY_ARE = Placement(np.ones(4), np.zeros(4))
 
 
 def padding_suspicion(evidence: Evidence) -> str:
     """What would make the detections fit the labels much better, or nothing."""
-    best, suspicion = MIN_GAIN * _fit(evidence, 1, np.zeros(2)) + MIN_BOXES / 4, ""
-    for scale, offset, what in _guesses(evidence):
-        if (fit := _fit(evidence, scale, offset)) > best * (1.02 if suspicion else 1):
-            best, suspicion = fit, what
-    return suspicion and (
-        f"the detections fit the labels best {suspicion}; the detector may report boxes in its "
-        "padded (letterboxed) input and not in the image (see --boxes-in)"
-    )
+    boxes_in, offset = _best_guess(evidence)
+    if boxes_in:
+        return (
+            f"the detections fit the labels best when taken as pixels of a {boxes_in} input; the "
+            "detector may report boxes in its padded (letterboxed) or cropped input and not in "
+            f"the image (give --boxes-in {boxes_in})"
+        )
+    if offset.any():
+        return (
+            f"the detections fit the labels best when moved by {-offset[0]:+.0f} px in x and "
+            f"{-offset[1]:+.0f} px in y; the detector may report boxes in its padded "
+            "(letterboxed) input and not in the image (see --boxes-in)"
+        )
+    return ""
 
 
-def _guesses(evidence: Evidence) -> Iterator[tuple[float, Floats, str]]:
-    """Each a scale and an offset, from the image to the detections."""
+def is_in_network_pixels(evidence: Evidence) -> bool:
+    """A mere offset could be the detector's own bias, which margins allow for; this cannot."""
+    return bool(_best_guess(evidence)[0])
+
+
+def _best_guess(evidence: Evidence) -> tuple[str, Floats]:
+    """The value of --boxes-in, if it is one, and the offset."""
+    best, guess = MIN_GAIN * _fit(evidence, AS_THEY_ARE) + MIN_BOXES / 4, ("", AS_THEY_ARE.offset)
+    for boxes_in, placement in _guesses(evidence):
+        if (fit := _fit(evidence, placement)) > best:
+            best, guess = 1.02 * fit, (boxes_in, placement.offset)
+    return guess
+
+
+def _guesses(evidence: Evidence) -> Iterator[tuple[str, Placement]]:
+    for size in evidence.frames.resolutions[:1]:
+        for boxes_in in (room + fit for fit in ("", ",crop") for room in INPUTS):
+            placement = Placement.of(size, network_input(boxes_in))
+            if np.abs(placement.offset).max() >= MIN_OFFSET_PX:
+                yield boxes_in, placement
     offset = _usual_offset(evidence)
     if np.abs(offset).max() >= MIN_OFFSET_PX:
-        yield 1.0, offset, f"when moved by {-offset[0]:+.0f} px in x and {-offset[1]:+.0f} px in y"
-    for size in evidence.frames.resolutions[:1]:
-        for room in INPUTS:
-            scale = float(np.min(np.divide(room, size)))
-            offset = (room - np.multiply(size, scale)) / 2
-            if offset.max() >= MIN_OFFSET_PX:
-                yield scale, offset, f"when taken as pixels of a {room[0]}x{room[1]} input"
+        yield "", Placement(np.ones(4), np.tile(offset, 2))
 
 
 def _usual_offset(evidence: Evidence) -> Floats:
-    """From each detection to the label of its frame that is most like it in size."""
-    found, truths = evidence.detections.xyxy, evidence.truths.xyxy
-    offsets = [np.empty((0, 2))]
-    for rows, columns in same_key_pairs(evidence.detection_frame, evidence.truth_frame):
+    """From detections to the label of their frame that is most like them in size."""
+    frame, truths = evidence.detection_frame, evidence.truths.xyxy
+    stride = np.bincount(frame)[frame] // TRIAL_BOXES_A_FRAME + 1
+    tried = np.arange(len(frame)) % stride == 0
+    found, offsets = evidence.detections.xyxy[tried], [np.empty((0, 2))]
+    for rows, columns in same_key_pairs(frame[tried], evidence.truth_frame):
         unlike = np.abs(side_lengths(found[rows]) - side_lengths(truths[columns])).sum(axis=1)
         order = np.lexsort((unlike, rows))
         best = order[np.unique(rows[order], return_index=True)[1]]
@@ -51,9 +74,9 @@ def _usual_offset(evidence: Evidence) -> Floats:
     return np.asarray(np.median(every, axis=0)) if len(every) >= MIN_BOXES else np.zeros(2)
 
 
-def _fit(evidence: Evidence, scale: float, offset: Floats) -> float:
+def _fit(evidence: Evidence, placement: Placement) -> float:
     """The matches' summed overlap, once the detections are taken back into the image."""
-    xyxy = (evidence.detections.xyxy - np.tile(offset, 2)) / scale
+    xyxy = placement.to_original(evidence.detections.xyxy)
     moved = replace(evidence, detections=replace(evidence.detections, xyxy=xyxy))
     pairs = pairs_of(moved, np.flatnonzero(moved.truth_of >= 0))
     return float(iou(pairs.detections.xyxy, pairs.truth).sum())
