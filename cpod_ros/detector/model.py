@@ -18,6 +18,7 @@ from cpod_ros.detector.families.contract import Contract
 from cpod_ros.detector.graph import GraphBuilder, float_tensor, inputs_of, metadata, opset_of, prune
 from cpod_ros.detector.letterbox import check_input_size
 from cpod_ros.detector.other_files import UNKNOWN, what_it_is
+from cpod_ros.detector.quantized_scores import why_scores_are_lost
 from cpod_ros.errors import ModelError, OtherModel, one_line
 from cpod_ros.files import MEGABYTE, read_bytes
 
@@ -48,9 +49,12 @@ def open_model(
         contract = FAMILIES[format].contract(proto, size)
         if unfed := inputs_of(proto).keys() - {contract.input_name, *contract.constants}:
             raise ValueError(f"it also needs the input {', '.join(sorted(unfed))}")
+        lost_scores = why_scores_are_lost(proto, contract.score_output)
     except (ValueError, LookupError, TypeError, SyntaxError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else one_line(error)
         raise OtherModel(f"{path}: cannot be used as a {format} model: {cause}") from error
+    if lost_scores:
+        raise ModelError(f"{path}: {lost_scores}")
     check_input_size(contract.input.size, path)
     count, known = contract.class_count, tuple(names) or contract.names
     if not known and count in (0, len(COCO)):

@@ -35,6 +35,7 @@ class Contract:
     needs_nms: bool = True
     constants: dict[str, Any] = field(default_factory=dict)  # for the other inputs
     names_advice: str = ""  # ends the error about a wrong number of names
+    score_output: str = ""  # the output that holds the scores, unless they are logits there
 
 
 class Family(Protocol):

@@ -36,4 +36,12 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
     # Told that the image is as large as the input, it leaves boxes in input pixels.
     constants = {"image_shape": [[height, width]]}
     names = COCO if classes == len(COCO) else ()
-    return Contract(image.name, InputSpec(size), decode, classes, names, constants=constants)
+    return Contract(
+        image.name,
+        InputSpec(size),
+        decode,
+        classes,
+        names,
+        constants=constants,
+        score_output=scores,
+    )

@@ -27,4 +27,6 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
         return by_score(graph, table_of(graph, "boxes"), score, class_id, score)
 
     spec, constants = InputSpec(size, fit="stretch"), {"orig_target_sizes": [size]}
-    return Contract("images", spec, decode, 0, needs_nms=False, constants=constants)
+    return Contract(
+        "images", spec, decode, 0, needs_nms=False, constants=constants, score_output="scores"
+    )

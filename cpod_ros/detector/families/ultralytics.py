@@ -75,7 +75,15 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
         return by_score(graph, xyxy, *best_class(graph, scores), table)
 
     spec = InputSpec(input_size(image, size), grey=114)
-    return Contract(image.name, spec, decode, classes, names, needs_nms=not is_selected)
+    return Contract(
+        image.name,
+        spec,
+        decode,
+        classes,
+        names,
+        needs_nms=not is_selected,
+        score_output=output.name,
+    )
 
 
 def _extra_count(model: onnx.ModelProto, task: str) -> int:

@@ -65,7 +65,8 @@ def with_objectness(model: onnx.ModelProto, size: Size | None, scores_classes: b
         score = graph.op("Mul", objectness, best) if scores_classes else objectness
         return by_score(graph, xyxy, score, class_id, table)
 
-    return Contract(image.name, InputSpec(size, grey=114), decode, classes, names)
+    spec = InputSpec(size, grey=114)
+    return Contract(image.name, spec, decode, classes, names, score_output=output.name)
 
 
 def _check_layout(model: onnx.ModelProto, output: onnx.ValueInfoProto, size: Size) -> None:

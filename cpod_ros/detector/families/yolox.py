@@ -52,4 +52,4 @@ def contract(model: onnx.ModelProto, size: Size | None) -> Contract:
         return by_score(graph, corners(graph, centre, extent), score, class_id, table)
 
     spec = InputSpec(size, fit="corner", grey=114, rgb=False, divisor=1)
-    return Contract(image.name, spec, decode, columns - 5)
+    return Contract(image.name, spec, decode, columns - 5, score_output=output.name)
