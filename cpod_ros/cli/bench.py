@@ -29,14 +29,12 @@ def command(
     from cpod_ros.demo.street import drive
     from cpod_ros.detector.detector import Detector
     from cpod_ros.offline import timing
-    from cpod_ros.step.from_images import ImagePipeline, detector_for
+    from cpod_ros.step.from_images import detector_for
 
     loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:
         resolution = next(iter(loaded.contents.resolutions), resolution)
-        detector = ImagePipeline(
-            detector_for(model, loaded, provider, device_id, threads), loaded
-        ).detector
+        detector = detector_for(model, loaded, provider, device_id, threads)
     else:
         detector = Detector(
             model,
@@ -48,9 +46,7 @@ def command(
     if bag:
         messages = timing.bag_messages(bag, image_topic)
     else:
-        messages = timing.raw_messages(
-            (next(drive(seed, 1)).image for seed in range(8)), resolution
-        )
+        messages = timing.raw_messages((frame.image for frame in drive(0, 8)), resolution)
     figures = timing.time_stages(flags.announced(detector), loaded, messages, frames)
     rows = [[name, *own.values()] for name, own in figures["stages"].items()]
     print_table(["stage", "p50 ms", "p99 ms", "allocated MB"], rows)

@@ -7,6 +7,7 @@ import onnx
 import pytest
 
 from cpod_ros.boxes import iou
+from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
 from cpod_ros.detector import optimize
 from cpod_ros.detector.detector import Detector
@@ -17,6 +18,7 @@ from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
 from cpod_ros.offline import int8_advice
 from cpod_ros.picture import Picture
+from cpod_ros.step import Step
 
 
 @pytest.mark.slow
@@ -132,3 +134,18 @@ def test_bench_reports_every_stage(street, cpod, tmp_path):
         list(stage) == ["p50_ms", "p99_ms", "allocated_mb"] for stage in figures["stages"].values()
     )
     assert "provider" in cpod("bench", "--model", street.model, "--frames", 2).err
+
+
+def test_bench_times_the_step_with_its_tracker(street, cpod, monkeypatch):
+    drive = record_drive(Path("drive"), 0, 40)
+    flags = "--model", street.model, "--score", "multiplicative", "--score-threshold", 0.25
+    cpod("calibrate", drive, *flags, "--horizon-ms", 200, "--rate-hz", 10, "--alpha", 0.4)
+    answers, step = [], Step.__call__
+
+    def watched(*arguments):
+        answers.append(step(*arguments))
+        return answers[-1]
+
+    monkeypatch.setattr(Step, "__call__", watched)
+    cpod("bench", drive, *flags[:2], "--margins", "margins.yaml", "--frames", 6)
+    assert len(answers) >= 6 and answers[5].boxes.detections.motion.sightings.max() > 1
