@@ -6,6 +6,7 @@ from typer import Argument, Context, Exit, Option
 from cpod_ros.cli import flags
 from cpod_ros.cli.evidence import typed_command
 from cpod_ros.cli.printing import print_table
+from cpod_ros.text import printable
 
 
 def command(
@@ -30,9 +31,9 @@ def command(
     if junit:
         comparison.write_junit(junit)
     for written in filter(None, (report, junit)):
-        print(f"Wrote {written}")
+        print(f"Wrote {printable(written)}")
     for row in comparison.worse:
-        print(f"FAILED: {row}")
+        print(f"FAILED: {printable(row)}")
     if comparison.worse:
         raise Exit(1)
     print("The new one is not worse beyond chance.")

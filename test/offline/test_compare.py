@@ -9,6 +9,7 @@ from simulated_bags import RECORDED
 from simulation import LENS, stills, write_evidence
 
 from cpod_ros import compare
+from cpod_ros.errors import CpodError
 from cpod_ros.offline.evaluation import metrics
 
 
@@ -88,6 +89,42 @@ def test_a_file_that_is_no_evaluation_is_named(results, cpod):
         Path("bad.json").write_text(text)
         said = cpod("compare", results["old"], "bad.json", expect=2).err
         assert "bad.json" in said and cause in said
+
+
+def with_one_key_changed(value, path=()):
+    """Each copy that has one key more or less at any depth, with that key's path."""
+    if isinstance(value, dict) and path[-1:] not in (("tallies",), ("luck",)):
+        if path != ("classes",):
+            yield (*path, "new"), value | {"new": [1]}
+        for key, inner in value.items():
+            if path != ("classes",):
+                yield (*path, key), {other: own for other, own in value.items() if other != key}
+            for place, changed in with_one_key_changed(inner, (*path, key)):
+                yield place, value | {key: changed}
+
+
+def test_a_key_more_or_less_changes_nothing_unless_it_is_needed(results):
+    def verdicts(path):
+        return [row.verdict for row in compare(results["old"], path).rows]
+
+    expected, needed = verdicts(results["blind"]), set()
+    for place, changed in with_one_key_changed(json.loads(results["blind"].read_text())):
+        Path("new.json").write_text(json.dumps(changed))
+        try:
+            assert verdicts("new.json") == expected or place[-1] == "distance", place
+        except CpodError as error:
+            assert place == ("classes",) or f"lacks '{'.'.join(place)}'" in str(error)
+            needed.add(place[-1])
+    assert needed == {
+        *("classes", "checksums", "frames_shared_with_calibration", "recordings", "is_video"),
+        *("for_compare", "tallies", "luck", "promised", "target", "value", "p_value"),
+        "held_by_unit",
+    }
+
+
+def test_the_last_releases_evaluation_opens(cpod, root):
+    released = root / "test" / "release" / "749d344" / "evaluation.json"
+    assert "within chance" in cpod("compare", released, released, "--report", "c.html").out
 
 
 @pytest.mark.slow

@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cpod_ros.arguments import checked
 from cpod_ros.errors import CpodError
-from cpod_ros.files import MEGABYTE, read_text
+from cpod_ros.offline.comparing.evaluations import Evaluated, read_evaluation
 from cpod_ros.offline.comparing.rows import Row, has_few_recordings, rows_of
 from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 from cpod_ros.offline.junit import Check, write_junit
+from cpod_ros.text import printable
 
-MAX_BYTES = 100 * MEGABYTE
 LUCK = (
     "A change's interval allows for the luck of each calibration and for the number of figures, "
     "so that two equally good models fail at most 5% of the time in all."
@@ -24,8 +22,8 @@ SAME_PROMISE = ("level", "horizon_ms", "memory_ms", "min_height", "match_classes
 @dataclass(frozen=True)
 class Comparison:
     names: tuple[str, str]  # old, new
-    old: Summary
-    new: Summary
+    old: Evaluated
+    new: Evaluated
     rows: list[Row]
     notes: list[str]
 
@@ -49,12 +47,10 @@ class Comparison:
 @checked
 def compare(old: Path | str | Summary, new: Path | str | Summary) -> Comparison:
     """Each is a file from `--json`, or an evaluation's `figures`."""
-    before, after = (
-        each if isinstance(each, Summary) else _read(Path(each)) for each in (old, new)
-    )
+    before, after = _evaluated(old), _evaluated(new)
     names = (
-        "old" if isinstance(old, Summary) else str(old),
-        "new" if isinstance(new, Summary) else str(new),
+        "old" if isinstance(old, Summary) else printable(old),
+        "new" if isinstance(new, Summary) else printable(new),
     )
     if before.classes.keys().isdisjoint(after.classes):
         raise CpodError(
@@ -64,27 +60,21 @@ def compare(old: Path | str | Summary, new: Path | str | Summary) -> Comparison:
     return Comparison(names, before, after, rows_of(before, after), _notes(before, after, names))
 
 
-def _read(path: Path) -> Summary:
-    try:
-        return Summary.model_validate_json(read_text(path, MAX_BYTES))
-    except ValidationError as error:
-        problems = error.errors()
-        lacking = {each["loc"] for each in problems if each["type"] == "missing"}
-        if ("checksums",) in lacking and ("classes",) not in lacking:
-            raise CpodError(
-                f"{path}: is from a release that kept too little to compare; run `cpod evaluate "
-                "--json` again, with the same margins"
-            ) from error
-        if any(len(place) == 1 for place in lacking):
-            raise CpodError(f"{path}: not a file from `cpod evaluate --json`") from error
-        place = ".".join(map(str, problems[0]["loc"]))
-        raise CpodError(
-            f"{path}: not a file from `cpod evaluate --json`, or damaged: {problems[0]['msg']}"
-            + f" at '{place}'" * bool(place)
-        ) from error
+def _evaluated(given: Path | str | Summary) -> Evaluated:
+    if isinstance(given, Summary):
+        return Evaluated.model_validate(given.model_dump(mode="json"))
+    return read_evaluation(Path(given))
 
 
-def _notes(old: Summary, new: Summary, names: tuple[str, str]) -> list[str]:
+def _other_settings(old: Evaluated, new: Evaluated) -> list[str]:
+    """Of those that both state."""
+    settings = [(key, getattr(old, key), getattr(new, key)) for key in SAME_PROMISE]
+    shared = old.classes.keys() & new.classes.keys()
+    settings += [("alpha", old.classes[name].alpha, new.classes[name].alpha) for name in shared]
+    return list({key: None for key, a, b in settings if a != b and None not in (a, b)})
+
+
+def _notes(old: Evaluated, new: Evaluated, names: tuple[str, str]) -> list[str]:
     before, after = (
         {part for own in each.classes.values() for part in own.for_compare.tallies}
         for each in (old, new)
@@ -99,11 +89,7 @@ def _notes(old: Summary, new: Summary, names: tuple[str, str]) -> list[str]:
             "result is approximate, and about these recordings only. A report's intervals are "
             "about new recordings, and so much wider."
         )
-    alphas = [
-        {n: each.classes[n].alpha for n in old.classes if n in new.classes} for each in (old, new)
-    ]
-    differing = [key for key in SAME_PROMISE if getattr(old, key) != getattr(new, key)]
-    if differing := differing + ["alpha"] * (alphas[0] != alphas[1]):
+    if differing := _other_settings(old, new):
         notes.append(f"The two differ in {', '.join(differing)}, which changes figures by itself.")
     if old.frames_shared_with_calibration:
         notes.append(f"{names[0]} is flattered: calibration used some of its frames.")

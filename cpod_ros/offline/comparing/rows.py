@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpod_ros.boxes import Floats
-from cpod_ros.offline.evaluation.figures import ClassFigures, Interval, Summary, Tally
+from cpod_ros.offline.comparing.evaluations import ClassFigures, Evaluated, Interval, Tally
 from cpod_ros.offline.evaluation.tallies import MIN_RECORDINGS
 
 FALSE_ALARMS = 0.03  # 5% is promised; the rest is room for the tests being approximate
@@ -66,11 +66,11 @@ class _Rule(NamedTuple):
     is_few: bool  # then every interval is about these recordings alone
 
 
-def has_few_recordings(summary: Summary) -> bool:
+def has_few_recordings(summary: Evaluated) -> bool:
     return summary.is_video and summary.recordings < MIN_RECORDINGS
 
 
-def rows_of(old: Summary, new: Summary) -> list[Row]:
+def rows_of(old: Evaluated, new: Evaluated) -> list[Row]:
     tests = sum(len(FIGURES) + (2 if own.distance else 0) for own in new.classes.values())
     tail, rows = FALSE_ALARMS / tests, []
     # One margins file has the same luck in both evaluations.
@@ -101,7 +101,7 @@ def _change(
     shown = [_shown(old, before, key, rule), _shown(new, after, key, rule)]
     if not (old and new and before and after):
         # Labels that lack a class say nothing of it; margins that lack it have lost something.
-        is_lost = bool(old) and not (after and not after.truths)
+        is_lost = bool(old) and (not after or after.has_labels)
         verdict = "WORSE: it is gone" if is_lost else "cannot tell"
         return Row(name, figure.title, shown[0], shown[1], verdict, is_lost)
     luck = (
@@ -131,11 +131,13 @@ def _shown(
         spread = None
     if spread and FIGURES[key].per == "truths":
         spread = max(spread[0], 0.0), min(spread[1], 1.0)
-    return Measured(ratio.value, spread if rule.is_few else getattr(own, f"{key}_interval", spread))
+    if own and not rule.is_few and f"{key}_interval" in own.model_fields_set:
+        spread = getattr(own, f"{key}_interval")
+    return Measured(ratio.value, spread)
 
 
 def _promises(
-    name: str, before: ClassFigures | None, after: ClassFigures, new: Summary, tail: float
+    name: str, before: ClassFigures | None, after: ClassFigures, new: Evaluated, tail: float
 ) -> list[Row]:
     def row(
         title: str, old: Measured | None, now: Measured | None, target: float, p_value: float
@@ -178,7 +180,7 @@ class _Ratio:
 
     @classmethod
     def of(cls, own: ClassFigures | None, figure: Figure, parts: list[str]) -> "_Ratio | None":
-        tallies, nothing = own.for_compare.tallies if own else {}, Tally(0, 0, 0, 0, 0, 0)
+        tallies, nothing = own.for_compare.tallies if own else {}, Tally()
         amount, per = (
             np.array([getattr(tallies.get(part, nothing), field) for part in parts], float)
             for field in (figure.amount, figure.per)
