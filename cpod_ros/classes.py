@@ -1,5 +1,6 @@
 """One spelling for each class, whichever data set or model it comes from."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -7,6 +8,8 @@ from functools import lru_cache
 from cpod_ros.errors import CpodError
 
 IGNORE = "ignore"  # a labelled region that is neither an object nor background
+
+ONE_SIDED = re.compile(r"(label|detection)s? ?: ?(.*)")
 
 SYNONYMS = {
     "pedestrian": "person",
@@ -43,15 +46,29 @@ def canonical(name: str) -> str:
 
 
 def parse_class_map(entries: Iterable[str]) -> dict[str, str]:
-    """From the likes of `van=car,truck=car`."""
+    """From the likes of `van=car,truck=car` or `labels:1=car`."""
     renamed: dict[str, str] = {}
     for entry in filter(str.strip, ",".join(entries).replace(";", ",").split(",")):
         old, _, new = map(canonical, entry.partition("="))
         if not old or not new:
             raise CpodError(f"--class-map '{entry}': write it as OLD=NEW, such as van=car")
+        split_side(old)
         if renamed.setdefault(old, new) != new:
             raise CpodError(f"--class-map: '{old}' is mapped to both {renamed[old]} and {new}")
     return renamed
+
+
+def split_side(old: str) -> tuple[str, str]:
+    """Whose class a map's entry is about, if it says so, and the class: `labels:1`, or `van`."""
+    found = ONE_SIDED.fullmatch(old)
+    if not found:
+        return "", old
+    if not is_number(found[2]):
+        raise CpodError(
+            f"--class-map '{old}': only a number can be mapped for one side, as a name means the "
+            "same in labels and detections"
+        )
+    return f"{found[1]}s", found[2]
 
 
 def is_number(name: str) -> bool:
