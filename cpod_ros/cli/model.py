@@ -94,7 +94,7 @@ def info(
     opened = open_model(model, **flags.model_hints(format, size, names))
     contract = opened.contract
     print(f"format: {opened.format}\nsha256: {opened.sha256}\ninput: {contract.input}")
-    print(f"weights: {metadata(opened.proto).get('precision', 'as exported')}")
+    print(f"weights: {printable(metadata(opened.proto).get('precision', 'as exported'))}")
     print(f"NMS: {'class-wise, after the network' if contract.needs_nms else 'none needed'}")
     print(f"classes ({len(contract.names)}): {printable(', '.join(contract.names))}")
 
@@ -160,4 +160,4 @@ def optimize(
                 ["class", "", "recall", "precision", "added area (multiplicative, α 0.1)"], rows
             )
         except RecordingError as error:
-            print(f"The cost in recall and area is not known: {error}")
+            print(f"The cost in recall and area is not known: {printable(error)}")

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from cpod_ros.files import write_atomically
@@ -30,7 +31,10 @@ STYLE: Any = {
 
 def write_page(template: str, path: Path, **values: Any) -> None:
     environment = Environment(
-        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
     )
     environment.filters |= {"percent": _percent, "number": _number, "embedded": _embedded}
     about = {"today": date.today(), "version": _version()}
@@ -78,6 +82,13 @@ def rendered(figure: Figure, kind: str = "png") -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=140)
     return buffer.getvalue()
+
+
+def _as_text(value: object) -> str:
+    """Escaping leaves control characters, so every value of every page passes through here."""
+    if isinstance(value, Markup):  # a macro's lines, or text that was joined to a tag
+        return Markup("\n".join(map(printable, value.split("\n"))))
+    return printable(value)
 
 
 def _version() -> str:
