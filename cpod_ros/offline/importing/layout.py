@@ -10,6 +10,7 @@ from cpod_ros.files import MEGABYTE, read_text
 from cpod_ros.recordings.labels import VIDEO_SUFFIXES
 from cpod_ros.recordings.labels.files import formats
 from cpod_ros.recordings.labels.formats.base import FileFormat
+from cpod_ros.recordings.labels.names import side_file
 from cpod_ros.recordings.labels.parsing.values import as_id
 from cpod_ros.recordings.labels.reading import MAX_FRAME
 
@@ -33,9 +34,9 @@ def layout_of(source: Path) -> Layout:
     if source.is_file():
         kitti = source.resolve().parent.parent / "image_02" / source.stem
         return Layout(source, _first(kitti, source.with_name("images")))
-    info = source / "seqinfo.ini"
-    if info.is_file() or (source / "gt" / "gt.txt").is_file():
-        layout = _read_seqinfo(info) if info.is_file() else Layout()
+    info = side_file(source, "seqinfo.ini")
+    if info or (source / "gt" / "gt.txt").is_file():
+        layout = _read_seqinfo(info) if info else Layout()
         videos = (p for p in sorted(source.iterdir()) if p.suffix.lower() in VIDEO_SUFFIXES)
         layout.labels = _first(source / "gt" / "gt.txt")
         layout.pictures = _first(layout.pictures or source / "img1", *videos)

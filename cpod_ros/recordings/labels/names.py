@@ -35,6 +35,13 @@ def without_upload_prefixes(key: str) -> list[str]:
     return names
 
 
+def side_file(folder: Path, name: str) -> Path | None:
+    """Such as classes.txt, which Windows also finds as Classes.txt or classes.TXT."""
+    stem, dot, suffix = name.rpartition(".")
+    spellings = (name, name.capitalize(), stem + dot + suffix.upper(), name.upper())
+    return next((folder / each for each in spellings if (folder / each).is_file()), None)
+
+
 def copies_error(path: Path, first: str, second: str) -> RecordingError:
     return RecordingError(
         f"{path}: {first} and {second} look like copies of one frame, and only the original "

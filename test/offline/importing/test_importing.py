@@ -176,12 +176,17 @@ def test_a_name_that_two_bags_have_is_refused(cpod):
 
 
 @pytest.mark.parametrize("end", ["\n", "\r", "\r\n", "\r\r\n", "\n  "])
-@pytest.mark.parametrize("length", ["5", "5.0", '"5"'])
-def test_a_sequences_side_files_may_have_any_line_end(cpod, end, length):
+@pytest.mark.parametrize(("length", "case"), [("5", str), ("5.0", str.upper), ('"5"', str)])
+def test_a_sequences_side_files_may_have_any_line_end_and_case(cpod, end, length, case):
     files = {
-        "seq/seqinfo.ini": ["[Sequence]", "frameRate=25", f"seqLength={length}", "imWidth=640"],
+        f"seq/seqinfo.{case('ini')}": [
+            "[Sequence]",
+            "frameRate=25",
+            f"seqLength={length}",
+            "imWidth=640",
+        ],
         "seq/gt/gt.txt": ["1,1,10,20,30,40,1,1,1", "# 2,1,10,20,30,40", "2,1,10,20,30,40,1,2,1"],
-        "seq/gt/labels.txt": ["bus", "tram"],
+        f"seq/gt/labels.{case('txt')}": ["bus", "tram"],
     }
     write_files({name: end.join([*lines, ""]) for name, lines in files.items()})
     done = cpod("import", "seq", "-o", "bag")

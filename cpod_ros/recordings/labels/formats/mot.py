@@ -6,6 +6,7 @@ from cpod_ros.class_lists import read_class_names
 from cpod_ros.classes import IGNORE
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
+from cpod_ros.recordings.labels.names import side_file
 from cpod_ros.recordings.labels.parsing import columns
 from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, read_numbered
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
@@ -40,9 +41,9 @@ class ClassNumbers:
     """Named by a labels.txt beside the table, which counts from 1."""
 
     def __init__(self, table: Path, is_mot: bool, ledger: Ledger) -> None:
-        listed = table.with_name("labels.txt")
-        self._is_listed = listed != table and listed.is_file()
-        self._names = dict(enumerate(read_class_names(listed), 1)) if self._is_listed else {}
+        listed = side_file(table.parent, "labels.txt")
+        names = read_class_names(listed) if listed and listed != table else []
+        self._is_listed, self._names = bool(names), dict(enumerate(names, 1))
         self._is_mot, self._ledger = is_mot, ledger
 
     def name(self, row: Row, column: int | None, is_flagged: bool) -> str:

@@ -10,6 +10,7 @@ from cpod_ros.class_lists import YAML_SUFFIXES, read_names_by_number, read_yaml_
 from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
+from cpod_ros.recordings.labels.names import side_file
 from cpod_ros.recordings.labels.parsing import shapes
 from cpod_ros.recordings.labels.parsing.columns import Form
 from cpod_ros.recordings.labels.parsing.table import Row, Table
@@ -28,7 +29,7 @@ NAME_FILES = (
 )
 BOX_COLUMNS = 5
 MAX_SHARE = 1.5
-TRACK = re.compile(r"\d+|-1")
+TRACK = re.compile(r"\d+|-1|([2-9]|[1-9]\d+)\.0+")  # 1.0 is a score
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Description:
     @classmethod
     def find(cls, folders: list[Path]) -> "Description":
         """The first of these folders that names the classes decides."""
-        files = [file for f in folders for name in NAME_FILES if (file := f / name).is_file()]
-        yaml = next((file for file in files if file.suffix in YAML_SUFFIXES), None)
+        files = [file for f in folders for name in NAME_FILES if (file := side_file(f, name))]
+        yaml = next((file for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
         names = read_names_by_number(files[0]) if files else None
         return cls(folders[0], names, _keypoint_columns(yaml) if yaml else 0)
 

@@ -1,5 +1,6 @@
 """A table with a box in each row, read by the names of its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
@@ -58,13 +59,18 @@ class BoxColumns:
     def class_of(self, row: Row) -> str:
         if not row.optional(self.kind):
             raise row.error("names no class")
-        return row.optional(self.kind)
+        return _without_point(row.optional(self.kind))
 
     def track_of(self, row: Row) -> str:
         return as_id(row.optional(self.track))
 
     def is_ignored(self, row: Row) -> bool:
         return _flag(row, self.ignore) is True or _flag(row, self.keep) is False
+
+
+def _without_point(cell: str) -> str:
+    """A spreadsheet writes 7 as 7.0. Leading zeros stay, as they may be part of a name."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell.endswith("0") else cell
 
 
 def _flag(row: Row, column: int | None) -> bool | None:
@@ -112,7 +118,7 @@ def read_named(
     def image_of(row: Row) -> str:
         if not row.optional(column):
             raise row.error("names no image")
-        return row.text(column)
+        return _without_point(row.text(column))
 
     _check_size(table, column)
     groups = group_rows(table, image_of, label_of, reading)

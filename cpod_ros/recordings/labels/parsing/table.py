@@ -20,6 +20,7 @@ MAX_TITLE_ROWS = 20
 MIN_NUMBERS = 4  # every row of boxes has as many; no title does
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 LINE = re.compile(r"(.*)(?:\n|$)")
+OPEN_QUOTE = re.compile(r'(^|[,;|\s])"[^"]*$')
 DECIMAL_COMMA = re.compile(r",[\d.eE]")
 QUOTED_DECIMAL_COMMA = re.compile(r'"(?<![^,\s]")\s*[-+]?[\d.]*,[\d.eE]')
 FILLER = ' \t,;|"\x1a\f'  # all that an empty row holds
@@ -111,6 +112,8 @@ class Table:
                 continue
             if (cells := self._split(line)) and cells not in self._titles:
                 place = f"{self.path}, line {number}"
+                if line.count('"') % 2 and OPEN_QUOTE.search(line):
+                    raise RecordingError(f"{place}: a quoted cell does not end on its line")
                 if _indent(cells) < self._margin:
                     raise RecordingError(f"{place}: starts in a column that other rows leave empty")
                 yield Row(place, cells[self._margin :], self._decimal_comma)
