@@ -31,6 +31,7 @@ def detections(text):
         ("frame,id,left,top,width,height,class,flag\n2,7,10,20,30,40,3,0", "ignore"),
         ("frame,id,left,top,width,height,ignore\n2,7,10,20,30,40,0", "person"),
         ("frame,id,x1,y1,x2,y2\n-,-,px,px,px,px\n2,7,10,20,40,60", "person"),
+        ("frame,id,x1,y1,x2,y2,class\n2.0,7.0,10,20,40,60,car", "car"),
         ("2,7,10,20,30,40,1,3,", "car"),
         ("Boxes are left top width height in pixels\n2,7,10,20,30,40", "person"),
     ],
@@ -71,6 +72,7 @@ def test_detections_are_read_by_their_header(text, name):
         (labels, "frame,id,ulx,uly,lrx,lry\n2,7,10,20,40,60", "name the columns"),
         (labels, "frame,x,y,w,h,id\n2,10,20,30,40,7", "a corner or the centre"),
         (labels, "frame,id,x1,y1,x2,y2\n2,7,10,5,20,40,60", "line 2: has 7 columns"),
+        (labels, 'frame,x1,y1,x2,y2,class\n2,10,20,40,60,"car\nred"', "line 2: a quoted cell"),
         (detections, "frame,x,y,w,h,score\n2,10,20,30,40,1", "a corner or the centre"),
         (detections, "frame,id,x1,y1,x2,y2\n2,7,10,20,40,60", "frame and score"),
     ],
@@ -92,5 +94,7 @@ def test_mots_class_numbers_are_named_counted_or_refused(warnings):
     assert rows_of(labels(rows).numbered[0]) == [("ignore", *BOX)]
     assert "classes that no labels.txt names are ignore regions: 1 " in warnings()[0]
     assert rows_of(labels(rows, labels="person\nbus").numbered[0]) == [("bus", *BOX)]
+    with pytest.raises(CpodError, match=r"line 1: has class 2, but labels\.txt names 1"):
+        labels(rows, labels="person")
     with pytest.raises(CpodError, match=r"labels\.txt: the line '# ours'"):
         labels(rows, labels="# ours\nperson\nbus")

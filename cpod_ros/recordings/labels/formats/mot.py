@@ -6,10 +6,12 @@ from cpod_ros.class_lists import read_class_names
 from cpod_ros.classes import IGNORE
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
+from cpod_ros.recordings.labels.names import side_file
 from cpod_ros.recordings.labels.parsing import columns
 from cpod_ros.recordings.labels.parsing.box_table import BoxColumns, read_numbered
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.values import as_id
 from cpod_ros.recordings.labels.reading import Reading
 from cpod_ros.recordings.ledger import Ledger
 
@@ -21,9 +23,7 @@ MOT16_CLASSES = {1: "person", 3: "car", 4: "bicycle", 5: "motorcycle"}
 def header_for(table: Table) -> Header | None:
     """MOT's names for the columns that the table does not name. None if it starts otherwise."""
     given, width = table.header, len(table.first.cells) if table.first else 0
-    lacks_visibility = width == len(MOT16) - 1 and all(
-        row.optional(width - 1).isdecimal() for row in table.rows()
-    )
+    lacks_visibility = width == len(MOT16) - 1 and all(map(str.isdecimal, table.tally(width - 1)))
     usual = MOT16 if width == len(MOT16) or lacks_visibility else MOT15
     if given is None:
         return Header.of(usual + [""] * (width - len(usual)))
@@ -41,9 +41,9 @@ class ClassNumbers:
     """Named by a labels.txt beside the table, which counts from 1."""
 
     def __init__(self, table: Path, is_mot: bool, ledger: Ledger) -> None:
-        listed = table.with_name("labels.txt")
-        self._is_listed = listed != table and listed.is_file()
-        self._names = dict(enumerate(read_class_names(listed), 1)) if self._is_listed else {}
+        listed = side_file(table.parent, "labels.txt")
+        names = read_class_names(listed) if listed and listed != table else []
+        self._is_listed, self._names = bool(names), dict(enumerate(names, 1))
         self._is_mot, self._ledger = is_mot, ledger
 
     def name(self, row: Row, column: int | None, is_flagged: bool) -> str:
@@ -58,6 +58,8 @@ class ClassNumbers:
             return str(number)
         name = (self._names or MOT16_CLASSES).get(number)
         if name is None and not is_flagged:
+            if self._is_listed:
+                raise row.error(f"has class {number}, but labels.txt names {len(self._names)}")
             self._ledger.note("classes that no labels.txt names are ignore regions", row.place)
         return name or IGNORE
 
@@ -82,11 +84,11 @@ def read(table: Table, reading: Reading) -> bool:
 
 def first_number(table: Table, column: int) -> int:
     """As in MOT, unless a table with a header shows that it counts from 0."""
-    return 0 if table.header and any(row.number(column) == 0 for row in table.rows()) else 1
+    return 0 if table.header and "0" in map(as_id, table.tally(column)) else 1
 
 
 def sequence_label(row: Row, layout: BoxColumns, classes: ClassNumbers) -> Label:
-    box, score, track = layout.box(row), layout.score, layout.track
+    box, score = layout.box(row), layout.score
     is_flagged = layout.is_ignored(row) or bool(
         score is not None and row.optional(score) and row.number(score) == 0
     )
@@ -94,10 +96,7 @@ def sequence_label(row: Row, layout: BoxColumns, classes: ClassNumbers) -> Label
         name = classes.name(row, layout.kind, is_flagged)
     else:
         name = layout.class_of(row)
-    track_id = row.optional(track)
-    if track is not None and row.is_number(track):
-        track_id = str(row.integer(track))
-    return Label(IGNORE if is_flagged else name, box, track_id)
+    return Label(IGNORE if is_flagged else name, box, layout.track_of(row))
 
 
 FORMAT = TableFormat("MOT", read)

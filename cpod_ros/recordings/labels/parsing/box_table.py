@@ -1,18 +1,20 @@
 """A table with a box in each row, read by the names of its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.annotation import Label, check_box
+from cpod_ros.recordings.labels.census import Census
 from cpod_ros.recordings.labels.parsing import columns, shapes
 from cpod_ros.recordings.labels.parsing.columns import Form, Header
 from cpod_ros.recordings.labels.parsing.table import Row, Table
+from cpod_ros.recordings.labels.parsing.values import as_id, is_set
 from cpod_ros.recordings.labels.reading import MAX_FRAME, Reading
 
 Key = TypeVar("Key", str, int)
-TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class BoxColumns:
@@ -57,16 +59,24 @@ class BoxColumns:
     def class_of(self, row: Row) -> str:
         if not row.optional(self.kind):
             raise row.error("names no class")
-        return row.optional(self.kind)
+        return _without_point(row.optional(self.kind))
+
+    def track_of(self, row: Row) -> str:
+        return as_id(row.optional(self.track))
 
     def is_ignored(self, row: Row) -> bool:
         return _flag(row, self.ignore) is True or _flag(row, self.keep) is False
 
 
+def _without_point(cell: str) -> str:
+    """A spreadsheet writes 7 as 7.0. Leading zeros stay, as they may be part of a name."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell.endswith("0") else cell
+
+
 def _flag(row: Row, column: int | None) -> bool | None:
     if column is not None and row.is_number(column):
         return row.number(column) != 0
-    return TRUTH.get(row.optional(column).lower())
+    return is_set(row.optional(column), row.place) if row.optional(column) else None
 
 
 def naming_error(table: Table, form: Form | None = None) -> RecordingError:
@@ -75,6 +85,11 @@ def naming_error(table: Table, form: Form | None = None) -> RecordingError:
         f"{table.path}: {cause}name the columns image (or frame), class, x1, y1, x2, y2 "
         "(or left, top, width, height)"
     )
+
+
+def _check_size(table: Table, column: int) -> None:
+    rows = table.tally(column)
+    Census(len(rows), rows.total(), max(rows.values(), default=0)).check(table.path)
 
 
 def group_rows(
@@ -103,8 +118,9 @@ def read_named(
     def image_of(row: Row) -> str:
         if not row.optional(column):
             raise row.error("names no image")
-        return row.text(column)
+        return _without_point(row.text(column))
 
+    _check_size(table, column)
     groups = group_rows(table, image_of, label_of, reading)
     for name in list(groups):
         reading.add(name, groups.pop(name))
@@ -118,6 +134,11 @@ def read_numbered(
             raise row.error(f"frame {frame} is outside {reading.first_number} to {MAX_FRAME:,}")
         return frame
 
+    _check_size(table, column)
+    for cell in table.tally(column):
+        if cell.isdecimal() and float(cell) > MAX_FRAME:
+            limits = f"{reading.first_number} to {MAX_FRAME:,}"
+            raise RecordingError(f"{table.path}: frame {cell[:40]} is outside {limits}")
     groups = group_rows(table, frame_of, label_of, reading)
     for frame in list(groups):
         reading.add_numbered(frame, groups.pop(frame))
