@@ -3,9 +3,10 @@
 import hashlib
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from cpod_ros.arguments import checked
+from cpod_ros.text import encodable
 
 Precision = Literal["fp32", "tf32", "fp16"]
 
@@ -45,7 +46,7 @@ class RecordedFingerprint(BaseFingerprint):
     """Another node's boxes. Its name is the user's word: a message does not say who made it."""
 
     kind: Literal["recorded"] = "recorded"
-    name: str
+    name: Annotated[str, BeforeValidator(lambda name: encodable(str(name)))]
 
 
 Fingerprint = Annotated[ModelFingerprint | RecordedFingerprint, Field(discriminator="kind")]

@@ -124,7 +124,8 @@ def command(
     detections_topic: flags.DetectionsTopic = None,
     detector_name: Annotated[str | None, _detector("Who made the recorded boxes.")] = None,
     boxes_in: Annotated[
-        str, _detector("If they are in a network's pixels: 640x640, then ,corner or ,stretch.")
+        str,
+        _detector("If they are in a network's pixels: 640x640, then ,corner ,stretch or ,crop."),
     ] = "",
     score_threshold: Annotated[float, _detector("Keep boxes above it.", min=0, max=0.999)] = 0.5,
     nms_iou: Annotated[float, _detector("The overlap at which a box suppresses another.")] = 0.45,

@@ -43,7 +43,7 @@ Threads = Annotated[int, _detector("CPU threads; 0 is one a core.", min=0, max=1
 ImageTopic = Annotated[str | None, _bags("Needed if a bag has several cameras.")]
 TruthTopic = Annotated[str | None, _bags("The labels' topic, if not /ground_truth.")]
 Labels = Annotated[Path | None, _bags("Labels from a file or folder, not from the bags.")]
-ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,truck=car.")]
+ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,labels:1=car.")]
 StampTolerance = Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)]
 FrameKind = Annotated[
     Literal["auto", "stills", "video", "drives"],

@@ -10,7 +10,7 @@ from pydantic import Field
 from cpod_ros.arguments import Paths, checked
 from cpod_ros.boxes import side_lengths
 from cpod_ros.camera import Lens, Mount
-from cpod_ros.classes import canonical
+from cpod_ros.classes import canonical, split_side
 from cpod_ros.conformal.calibration import calibrate_evidence
 from cpod_ros.conformal.calibration.rare_classes import RareClasses
 from cpod_ros.conformal.evidence import Evidence
@@ -214,7 +214,8 @@ def _usual_growth(evidence: Evidence, margins: Margins, name: str) -> tuple[floa
 
 
 def _check_offers(model: Detector, names: list[str], inputs: Inputs, cure: str) -> None:
-    offered = [inputs.class_map.get(name, name) for name in model.kept_classes]
+    renamed = {split_side(old)[1]: new for old, new in inputs.class_map.items()}
+    offered = [renamed.get(name, name) for name in model.kept_classes]
     if unknown := [name for name in names if name not in offered]:
         raise ModelError(
             f"{model.path}: has no class {', '.join(unknown)}; it has {', '.join(offered)}{cure}"

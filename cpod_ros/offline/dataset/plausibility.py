@@ -8,7 +8,7 @@ import numpy as np
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.errors import CalibrationError
 from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.dataset.padding import padding_suspicion
+from cpod_ros.offline.dataset.padding import is_in_network_pixels, padding_suspicion
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,8 @@ def check_labels(data: Dataset, threshold: float) -> None:
     padding = padding_suspicion(_trial_of(evidence, confident)) if is_recorded else ""
     if cause := _wrong_units(evidence, confident):
         raise CalibrationError(f"{data.description}: {cause}{padding and f'. Or: {padding}'}")
+    if padding and is_in_network_pixels(_trial_of(evidence, confident)):
+        raise CalibrationError(f"{data.description}: {padding}")
     if padding:
         log.warning("%s: %s", data.description, padding)
 

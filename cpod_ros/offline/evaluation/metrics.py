@@ -16,9 +16,9 @@ from cpod_ros.boxes import (
     contains,
     grow,
     heights,
+    near_pairs,
     overlap,
     residuals,
-    same_key_pairs,
 )
 from cpod_ros.conformal.cover import image_share, is_covered
 from cpod_ros.conformal.estimates import Outcomes, estimate
@@ -226,7 +226,8 @@ class ClassMetrics:
         data, rows = self._data, self.published.detection_rows
         matched = data.evidence.truth_of[rows] >= 0
         xyxy, excused = data.evidence.detections.xyxy[rows], np.zeros(len(rows), bool)
-        for box, region in same_key_pairs(self.published.detection_frame, data.ignored_frame):
+        frame = self.published.detection_frame
+        for box, region in near_pairs(xyxy, frame, data.ignored, data.ignored_frame):
             excused[box[overlap(xyxy[box], data.ignored[region]) > areas(xyxy[box]) / 2]] = True
         return mean(matched[(matched | ~excused) & data.evidence.is_detected[rows]])
 

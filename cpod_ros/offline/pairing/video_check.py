@@ -18,6 +18,7 @@ from cpod_ros.recordings.images import Image, decode
 
 THUMBNAIL = (32, 18)
 PROBES, PHOTO_PROBES, MIN_PHOTO_PROBES, MAX_LABEL_PAIRS = 9, 48, 8, 500
+MAX_TRIAL_BOXES = 100  # of a frame
 VIDEO_PERSISTENCE, VIDEO_CORRELATION = 0.25, 0.9
 MAX_NEIGHBOUR_EXCESS = 3.0  # standard errors
 
@@ -71,7 +72,7 @@ class VideoCheck:
 def _labels_stay(labels: list[Detections]) -> bool:
     pairs = [(a.xyxy, b.xyxy) for a, b in pairwise(labels) if len(a) and len(b)]
     stays = [
-        (iou(after[:, None], before).max(axis=1) > 0.5).mean()
+        (iou(after[:: len(after) // MAX_TRIAL_BOXES + 1, None], before).max(axis=1) > 0.5).mean()
         for before, after in pairs[:: len(pairs) // MAX_LABEL_PAIRS + 1]
     ]
     return bool(stays and np.mean(stays) > VIDEO_PERSISTENCE)

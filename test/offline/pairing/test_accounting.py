@@ -290,3 +290,8 @@ def test_an_output_never_replaces_a_recording_even_if_it_is_no_input(cpod, name)
         "is a recording" in cpod("calibrate", boxes_bag("a"), *RECORDED, "-o", name, expect=2).err
     )
     assert Path(name).read_bytes() == before
+
+
+def test_boxes_that_nearly_fit_but_are_in_a_networks_pixels_are_refused(cpod):
+    bag = boxes_bag("a", change=lambda xyxy: xyxy + np.tile([0, 24], 2), size=(1280, 1232))
+    assert "give --boxes-in 1280x1280" in cpod("calibrate", bag, *RECORDED, expect=2).err
