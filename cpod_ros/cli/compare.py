@@ -6,6 +6,7 @@ from typer import Argument, Context, Exit, Option
 from cpod_ros.cli import flags
 from cpod_ros.cli.evidence import typed_command
 from cpod_ros.cli.printing import print_table
+from cpod_ros.files import together
 from cpod_ros.text import printable
 
 
@@ -26,10 +27,11 @@ def command(
     ]
     print_table(["class", "figure", "old (95%)", "new (95%)", "change", "verdict"], rows)
     print(*comparison.notes, sep="\n")
-    if report:
-        comparison.write_report(report, typed_command(context))
-    if junit:
-        comparison.write_junit(junit)
+    with together():
+        if report:
+            comparison.write_report(report, typed_command(context))
+        if junit:
+            comparison.write_junit(junit)
     for written in filter(None, (report, junit)):
         print(f"Wrote {printable(written)}")
     for row in comparison.worse:

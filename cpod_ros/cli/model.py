@@ -8,7 +8,7 @@ from cpod_ros.class_lists import read_class_names
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.errors import CpodError, ModelError, RecordingError
-from cpod_ros.files import refuse_overwrite, staged, write_atomically
+from cpod_ros.files import keep_foreign, refuse_overwrite, staged, write_atomically
 from cpod_ros.text import printable
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
@@ -56,10 +56,13 @@ def get(
     from cpod_ros.detector.other_files import what_it_is
 
     is_published, source = name.lower() in download.PUBLISHED, Path(name.replace(":", "/"))
+    by_default = Path(f"{source.stem}.onnx" if cfg else source.name)
     if is_published:
-        output = output or Path(f"{name.lower()}.onnx")
-    output = output or Path(f"{source.stem}.onnx" if cfg else source.name)
+        by_default = Path(f"{name.lower()}.onnx")
+    output = output or by_default
     refuse_overwrite(output)
+    if output is by_default:
+        keep_foreign(output, "-o")
     if is_published:
         data = download.get_published(
             name.lower(), flags.parse_size(size), mirror
