@@ -32,8 +32,6 @@ class Promised(Figures):
     measure: str
     target: float
     evidence: Verdict
-    least_to_support: float
-    units_to_support: int
     value: Share
     interval: Interval | None = None
     worst_part: str = ""
@@ -41,7 +39,6 @@ class Promised(Figures):
     independent_units: int = 0
     p_value: float = 1.0  # the chance of so low a value if the promise is kept
     verdict: str  # `evidence`, in the words that older programs read
-    calibration_luck: tuple[float, float] | None = None  # a Beta law's parameters
     these_recordings: TheseRecordings | None = None
 
 

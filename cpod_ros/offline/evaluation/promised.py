@@ -43,8 +43,6 @@ def promised_figures(
         "measure": level_of(method).measure,
         "target": 1 - alpha,
         "evidence": "too little evidence" if is_flattered else judged.verdict,
-        "least_to_support": least_if_consistent(alpha),
-        "units_to_support": units_to_judge(alpha, frames.is_video),
     }
     if judged.found is None:
         return Promised(**figures, value=None, verdict="no samples")
@@ -68,7 +66,7 @@ def promised_figures(
 
 def in_words(name: str, summary: Summary) -> str:
     """A class's verdict, the figures behind it and, if they are too few, what would help."""
-    promised = summary.classes[name].promised
+    promised, alpha = summary.classes[name].promised, summary.classes[name].alpha
     verdict = f"{name}: {promised.evidence.upper()}."
     if promised.value is None or promised.interval is None:
         return f"{verdict} These data hold nothing that the promise is about."
@@ -87,10 +85,10 @@ def in_words(name: str, summary: Summary) -> str:
     if promised.evidence != "too little evidence":
         return text
     have, kind = promised.independent_units, "recording" if summary.is_video else "still"
-    wanted = max(promised.units_to_support, math.ceil(1.5 * have))
+    wanted = max(units_to_judge(alpha, summary.is_video), math.ceil(1.5 * have))
     text += (
         f" {have} {kind}{'s' * (have != 1)} cannot rule out that it is under "
-        f"{percent(promised.least_to_support)}. Label about {wanted} {kind}s."
+        f"{percent(least_if_consistent(alpha))}. Label about {wanted} {kind}s."
     )
     if summary.frames_may_be_stills:
         text += " If each frame is from another ride or place, give --frames stills."
