@@ -1,5 +1,7 @@
 """Calibrate the distance bound on labels that have 3D positions."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from cpod_ros.boxes import Floats
@@ -76,10 +78,12 @@ def fit_ground(
         text = f"with {percent(confidence)} confidence in this calibration, {text}"
     if not is_exact:
         text = f"approximately, {text}"
+    if aside := [name for name, each in ranges.items() if _bounds_the_side(each)]:
+        text += f" The same is promised of how far to the side a {' or '.join(aside)} is."
     for name, own_ranges in fitted.items():
-        text += _in_detail(name, own_ranges)
-        if confidence:
-            text += _where_on_average(name, own_ranges, bool(confidences[name]))
+        if confidence and not confidences[name]:
+            text += f" {without_confidence(name)}"
+        text += _exceptions(name, own_ranges, bool(confidences[name]))
     return GroundModel(
         promise=text[0].upper() + text[1:],
         alpha=alpha,
@@ -93,31 +97,23 @@ def fit_ground(
     )
 
 
-def _in_detail(name: str, ranges: Ranges | None) -> str:
+def _bounds_the_side(ranges: Ranges) -> bool:
+    return all(own.inward_m is not None for own in allowances_of(ranges) if own)
+
+
+def _exceptions(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
     if not ranges:
         return f" For a {name} it holds only in full view, and for all ranges together."
-    groups = dict(zip(group_names(ranges.edges), allowances_of(ranges), strict=True))
-    text = ""
-    if all(own.inward_m is not None for own in groups.values() if own):
-        text += f" The same is promised of how far to the side a {name} is."
-    if weaker := [title for title, own in groups.items() if own and own.by_a_weaker_unit]:
-        text += f" For a {name} it is approximate if it is: {'; '.join(weaker)}."
-    if lacking := [title for title, own in groups.items() if not own]:
-        text += (
-            f" With too few labels, a {name} gets a cruder bound and no promise if it is: "
-            f"{'; '.join(lacking)}."
-        )
-    return text
-
-
-def _where_on_average(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
-    if not has_confidence:
-        return f" {without_confidence(name)}"
-    groups = zip(group_names(ranges.edges), allowances_of(ranges), strict=True) if ranges else ()
-    lacking = [
-        title for title, own in groups if own and own.lacks_confidence and not own.by_a_weaker_unit
-    ]
-    return " " + without_confidence(f"{name} that is: {'; '.join(lacking)}") if lacking else ""
+    titles = defaultdict(list)
+    for title, own in zip(group_names(ranges.edges), allowances_of(ranges), strict=True):
+        if not own:
+            titles["lapses, leaving a cruder bound"].append(title)
+        elif own.by_a_weaker_unit:
+            titles["is approximate"].append(title)
+        elif own.lacks_confidence and has_confidence:
+            titles["holds only on average"].append(title)
+    clauses = [f"{how} ({', '.join(where)})" for how, where in titles.items()]
+    return f" Where {name} labels are few, the promise {', or '.join(clauses)}." if titles else ""
 
 
 def _angles_lacking(pairs: Pairs, positions: Floats, lens: Lens, mount: Mount) -> Samples:

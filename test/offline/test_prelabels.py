@@ -17,7 +17,7 @@ def test_they_are_left_out(cpod, copies):
     xyxy = np.where(is_copy[:, None], evidence.detections.xyxy, evidence.truths.xyxy)
     mixed = replace(evidence, truths=replace(evidence.truths, xyxy=xyxy))
     said = cpod("calibrate", write_evidence(Path("mixed"), mixed), *RECORDED).out
-    assert f"Left out: {copies} labels that are a model's own boxes" in said
+    assert f"Left out: {copies} labels that equal a model's boxes" in said
     drawn = write_evidence(Path("drawn"), evidence.subset(~is_copy))
     cpod("calibrate", drawn, *RECORDED, "-o", "drawn.yaml")
     assert quantiles() == quantiles("drawn.yaml")

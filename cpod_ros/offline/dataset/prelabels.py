@@ -46,7 +46,7 @@ def without_prelabels(data: Dataset, threshold: float) -> Dataset:
         is_prelabel[rows[is_copy]] = True
     if not is_prelabel.any():
         return data
-    left_out = data.left_out | {"labels that are a model's own boxes": int(is_prelabel.sum())}
+    left_out = data.left_out | {"labels that equal a model's boxes": int(is_prelabel.sum())}
     return replace(
         data, evidence=replace(data.evidence, is_prelabel=is_prelabel), left_out=left_out
     )
