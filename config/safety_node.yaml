@@ -29,7 +29,7 @@
     # Seconds of age that a result may have; 0: any. 0 to 3600.
     deadline: 0.5
     # Equal frames that make it frozen; 0: never. 0 to 10000.
-    frozen_frames: 10
+    frozen_frames: 4
 
     # Give each object a stable id. Boxes stay as they are.
     track: false

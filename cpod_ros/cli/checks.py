@@ -158,7 +158,7 @@ def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Fin
     if margins and (cause := why_too_coarse(coarseness, margins.contents.source.coarseness)):
         yield Finding("FAIL", f"{cause}: raise the quality, or calibrate on such frames")
     if len(set(heard.stamps)) < len(heard.stamps):
-        yield Finding("warn", "header stamps are zero or repeated, so results cannot be told apart")
+        yield Finding("FAIL", "header stamps are zero or repeated, so results cannot be told apart")
     if margins and margins.contents.tracking and heard.stamps[1:]:
         yield from _timing(median(b - a for a, b in pairwise(heard.stamps)) / 1e6, margins)
     text = f"{len(heard.stamps) / seconds:.1f} frames a second, {heard.lost} lost"
@@ -179,4 +179,4 @@ def _timing(period_ms: float, margins: Margins) -> Iterator[Finding]:
     if horizon:
         left = horizon - period_ms
         text = f"the horizon of {horizon:g} ms, less a frame, leaves {left:.0f} ms for latency"
-        yield Finding("ok", text) if left >= 1 else Finding("warn", f"{text}: raise --horizon-ms")
+        yield Finding("ok", text) if left >= 1 else Finding("FAIL", f"{text}: raise --horizon-ms")

@@ -1,6 +1,6 @@
 """What the class names of incoming boxes mean to a margins file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Meanings:
 
     groups: Ints  # its place among the calibrated classes, or -1
     published: tuple[str, ...]
+    is_other: Bools  # an object of a class without margins, and not one that the user ignores
     is_unreadable: Bools  # it could be any class: no name, or a number without a meaning
     is_strange: Bools  # a name that neither the calibration's detector nor COCO has
     needs_check: bool
@@ -55,6 +56,23 @@ class ClassMeanings:
             meanings = self._remembered[names] = self._read(names)
         return meanings
 
+    def stranger_in(self, detections: Detections) -> str:
+        """The class of a box that may be a new one, or a calibrated one under another name."""
+        meanings, class_id = self.read(detections.names), detections.class_id
+        if not meanings.needs_check:
+            return ""
+        strange = class_id[meanings.is_strange[class_id] & (areas(detections.xyxy) > 0)]
+        return detections.names[strange[0]] if len(strange) else ""
+
+    def without_strangers(self, detections: Detections) -> Detections:
+        """The same rows, with those classes ignored."""
+        strange = self.read(detections.names).is_strange
+        names = (
+            IGNORE if is_strange else name
+            for name, is_strange in zip(detections.names, strange, strict=True)
+        )
+        return replace(detections, names=tuple(names))
+
     def check(self, detections: Detections) -> None:
         """Leaving out a box that was not understood would make it look like a clear road."""
         meanings = self.read(detections.names)
@@ -70,15 +88,17 @@ class ClassMeanings:
             raise FrameError(f"a box has {what}; the margins are for {', '.join(self._classes)}")
 
     def _read(self, names: tuple[str, ...]) -> Meanings:
-        groups, plain = [self.group_of(name) for name in names], list(map(canonical, names))
+        groups = np.array([self.group_of(name) for name in names], np.int64)
+        plain = list(map(canonical, names))
         published = tuple(
-            self._meaning(own) if group >= 0 and is_number(own) else name
-            for name, own, group in zip(names, plain, groups, strict=True)
+            self._meaning(own) if is_number(own) else name
+            for name, own in zip(names, plain, strict=True)
         )
         unreadable = np.array([self._is_unreadable(name) for name in plain], bool)
         strange = np.array([self._is_strange(name) for name in plain], bool)
         needs_check = self._checks and bool(unreadable.any() or strange.any())
-        return Meanings(np.array(groups, np.int64), published, unreadable, strange, needs_check)
+        other = np.array([self._meaning(name) != IGNORE for name in names], bool) & (groups < 0)
+        return Meanings(groups, published, other, unreadable, strange, needs_check)
 
     def _is_unreadable(self, name: str) -> bool:
         if name in self._known:
@@ -87,5 +107,5 @@ class ClassMeanings:
         return name in ("", "0") or (is_number(name) and not self._has_numbers)
 
     def _is_strange(self, name: str) -> bool:
-        is_known = name in self._known or name in COCO or is_number(name)
+        is_known = name in self._known or name in COCO or is_number(name) or name in ("", IGNORE)
         return self._knows_the_detector and not is_known

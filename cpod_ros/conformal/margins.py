@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints, Size, grow, heights
+from cpod_ros.boxes import Detections, Floats, Ints, Size, areas, grow, heights
 from cpod_ros.conformal.class_meanings import ClassMeanings
 from cpod_ros.conformal.file.schema import DRIVES_TO_PROVE, FirstSightings, MarginsFile, Rule
 from cpod_ros.conformal.file.storage import as_text, read_margins, write_margins
@@ -78,7 +78,7 @@ class Margins:
             self._q[group :: len(entries)][: len(rule.quantiles)] = rule.quantiles
             if rule.first_sightings:
                 self._first_q[group] = rule.first_sightings.q
-        self._names = ClassMeanings(contents)
+        self.meanings = ClassMeanings(contents)
 
     @classmethod
     def load(cls, path: Path | str, alpha: float | str | None = None) -> "Margins":
@@ -151,7 +151,7 @@ class Margins:
             )
 
     def check_classes(self, detections: Detections) -> None:
-        self._names.check(detections)
+        self.meanings.check(detections)
 
     def apply(self, detections: Detections) -> SafetyBoxes:
         """Safety boxes for the calibrated classes and scores. Other boxes are left out.
@@ -164,7 +164,7 @@ class Margins:
                 "through a `tracker()` of these margins"
             )
         self.check_classes(detections)
-        group, names = self.groups_of(detections), self._names.read(detections.names).published
+        group, names = self.groups_of(detections), self.meanings.read(detections.names).published
         if names != detections.names:
             detections = replace(detections, names=names)
         (rows,) = (detections.score > self._threshold.take(group)).nonzero()
@@ -179,6 +179,13 @@ class Margins:
         return SafetyBoxes(
             detections, rows, grow(detections.xyxy, shift + reach), inner, remembered
         )
+
+    def others(self, detections: Detections) -> Detections:
+        """The confident boxes of classes without margins. They are obstacles all the same."""
+        meanings = self.meanings.read(detections.names)
+        is_sure = detections.score > max(rule.score_threshold for rule in self.rules.values())
+        rows = meanings.is_other[detections.class_id] & is_sure & (areas(detections.xyxy) > 0)
+        return replace(detections, names=meanings.published)[rows]
 
     def factors(self, detections: Detections) -> Floats:
         """The q of each side, for boxes of the calibrated classes."""
@@ -208,15 +215,15 @@ class Margins:
 
     def group_of(self, name: str) -> int:
         """Where a detector's class is in `classes`, or -1."""
-        return self._names.group_of(name)
+        return self.meanings.group_of(name)
 
     def groups_of(self, detections: Detections) -> Ints:
         """The same for each box."""
-        return self._names.read(detections.names).groups.take(detections.class_id)
+        return self.meanings.read(detections.names).groups.take(detections.class_id)
 
     def groups_of_labels(self, labels: Detections) -> Ints:
         """The group of the detections that may match each label; -1 if no promise is about it."""
-        is_promised = np.array([self._names.class_of(name) >= 0 for name in labels.names], bool)
+        is_promised = np.array([self.meanings.class_of(name) >= 0 for name in labels.names], bool)
         return np.where(is_promised[labels.class_id], self.groups_of(labels), -1)
 
     def _choose(self, alpha: float | str | None) -> dict[str, Rule]:

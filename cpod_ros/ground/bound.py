@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cpod_ros.boxes import Bools, Floats
-from cpod_ros.camera import Lens, Mount, outline_angles
+from cpod_ros.camera import Lens, Mount, outline_angles, reaches_lower_edge
 from cpod_ros.conformal.file.ground_model import Ranges
 from cpod_ros.ground.cues import Cues, allowances_of, ends_below_view
 
@@ -30,6 +30,10 @@ class GroundBounds:
             self.distance[rows], self.bearings[rows], self.ends[rows], self.is_open[rows]
         )
 
+    def followed_by(self, more: "GroundBounds") -> "GroundBounds":
+        columns = zip(vars(self).values(), vars(more).values(), strict=True)
+        return GroundBounds(*(np.concatenate(pair) for pair in columns))
+
 
 def bound(
     detected: Floats,
@@ -52,9 +56,9 @@ def bound(
     # At or above the horizon the ray never meets the ground.
     farthest = math.atan2(mount.height, max_range)
     distance = np.maximum(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), NEAREST_M)
-    return GroundBounds(
-        distance, bearings, _ends(distance, bearings), ends_below_view(detected, lens)
-    )
+    # The detector often ends a near object's box short of the edge. Its safety box does not.
+    is_open = ends_below_view(detected, lens, mount) | reaches_lower_edge(safety, lens, mount, 1)
+    return GroundBounds(distance, bearings, _ends(distance, bearings), is_open)
 
 
 def by_ranges(cues: Cues, ranges: Ranges, plain: GroundBounds, max_range: float) -> GroundBounds:

@@ -12,7 +12,7 @@ from typing import get_args
 import numpy as np
 
 from cpod_ros.boxes import Bools, Detections, Floats, Ints, grow
-from cpod_ros.camera import Lens, Mount, outline_rays
+from cpod_ros.camera import Lens, Mount, outline_rays, reaches_lower_edge
 from cpod_ros.conformal.file.ground_model import Allowance, CutOff, Ranges
 
 TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
@@ -52,9 +52,9 @@ def allowances_of(ranges: Ranges) -> list[Allowance | None]:
     return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
 
 
-def ends_below_view(xyxy: Floats, lens: Lens) -> Bools:
+def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:
     """Such a box stops growing as its object comes nearer."""
-    return np.asarray(xyxy[:, 3] >= (1 - BORDER) * lens.size[1])
+    return reaches_lower_edge(xyxy, lens, mount, BORDER * np.tile(lens.size, 2))
 
 
 def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) -> Cues:
@@ -76,6 +76,8 @@ def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) 
 
     size = np.array(lens.size)
     is_cut = (xyxy[:, :2] <= BORDER * size) | (xyxy[:, 2:] >= (1 - BORDER) * size)
+    if mount.lies_on_its_side:
+        is_cut = is_cut[:, ::-1]
     # A box that has lost some of its height looks further away than it is.
     nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
     depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness

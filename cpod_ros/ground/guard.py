@@ -14,6 +14,7 @@ from cpod_ros.ground.walls import Walls
 OTHER_CLOCK_S = 3600.0
 AHEAD_S = 0.05  # by which two clocks may differ
 TOO_NEAR = "too little free road"
+UNSEEN = "no camera looks ahead and sees the ground within trusted_range"
 NO_WALLS = "no obstacles arrive (that node needs the parameter ground:=true)"
 MAX_YAW_DEG = 30.0  # of a camera that watches the corridor
 
@@ -53,8 +54,13 @@ class Watch:
         self._walls = Vouching()
 
     @property
-    def looks_ahead(self) -> bool:
-        return self._status is not None and abs(self._status.camera_yaw) <= MAX_YAW_DEG
+    def sight(self) -> float:
+        """How far beyond the bumper its image shows the corridor's ground."""
+        status, corridor = self._status, self._rule.corridor
+        if not status or not abs(status.camera_yaw) <= MAX_YAW_DEG:
+            return 0.0
+        start, end = (x - corridor.bumper_x for x in status.path)
+        return end if start < corridor.length and end > 0 else 0.0
 
     def on_status(self, now: float, status: SourceStatus) -> None:
         if not status.fault and not abs(status.camera_y) <= self._rule.corridor.width / 2:
@@ -73,7 +79,8 @@ class Watch:
         self._why_no_walls = cause
         self._walls.forget()
 
-    def decision(self, now: float, stamp_now: int) -> Decision:
+    def decision(self, now: float, stamp_now: int, sight: float = math.inf) -> Decision:
+        """Beyond `sight` no camera sees the road, so it is not free."""
         rule, status, seen = self._rule, self._status, self._walls.sighting
         if not status or now - self._status_at > rule.timeout:
             return self._stop("its promise is silent")
@@ -86,12 +93,13 @@ class Watch:
         age = (stamp_now - seen.stamp) / 1e9
         if cause := self._why_outdated(age, status.horizon):
             return self._stop(cause)
-        speed = rule.speed(seen.clearance, max(age, 0))
+        clearance = min(seen.clearance, sight)
+        speed = rule.speed(clearance, max(age, 0))
         if not speed:
-            return Decision(0.0, seen.clearance, f"{self._name}: {TOO_NEAR}")
+            return Decision(0.0, clearance, f"{self._name}: {TOO_NEAR}" if sight else UNSEEN)
         if doubts := ", ".join(dict.fromkeys(status.doubts + seen.doubts)):
-            return Decision(min(speed, rule.crawl_speed), seen.clearance, f"{self._name}: {doubts}")
-        return Decision(speed, seen.clearance)
+            return Decision(min(speed, rule.crawl_speed), clearance, f"{self._name}: {doubts}")
+        return Decision(speed, clearance)
 
     def _stop(self, cause: str) -> Decision:
         return Decision(0.0, 0.0, f"{self._name}: {cause}")
@@ -112,9 +120,8 @@ class Watch:
 
 
 def decide(watches: Sequence[Watch], now: float, stamp_now: int) -> Decision:
-    decisions = [watch.decision(now, stamp_now) for watch in watches]
-    if not any(watch.looks_ahead for watch in watches):
-        decisions.append(Decision(0.0, 0.0, "no camera looks ahead"))
+    sight = max(watch.sight for watch in watches)
+    decisions = [watch.decision(now, stamp_now, sight) for watch in watches]
     decisions.sort(key=lambda each: each.speed)
     # A crawl is reported even where another camera's wall allows still less.
     cause = next((each.cause for each in decisions if each.cause), "")

@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from cpod_ros.boxes import Size
-from cpod_ros.camera import Lens, Mount
+from cpod_ros.boxes import Detections, Size, grow, side_lengths
+from cpod_ros.camera import Lens, Mount, why_not_its_lens
 from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.conformal.margins import Margins, SafetyBoxes
 from cpod_ros.errors import BadArgument, FrameError
 from cpod_ros.ground.bound import GroundBounds, bound, by_ranges
 from cpod_ros.ground.cues import cues_of
+from cpod_ros.ground.sight import sees_ground, visible_path
+from cpod_ros.ground.source_status import PATH_KEY
 
 ASSUMED_DEG, MAX_RANGE_M = 2.0, 100.0  # the nodes' defaults
+UNCALIBRATED_MARGIN = 0.2  # of a box's width and height; about what a weak detector's cars need
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class View:
     lens: Lens
     mount: Mount
     margins: Margins
-    model: GroundModel | None  # the margins' own, if it is for this camera
+    model: GroundModel | None  # the margins' own
     assumed_deg: float = 0.0  # for a class that the model lacks
     max_range: float = math.inf
 
@@ -44,6 +47,12 @@ class View:
                 bounds.distance[rows], bounds.ends[rows] = better.distance, better.ends
         return bounds
 
+    def bounds_without_margins(self, found: Detections) -> GroundBounds:
+        """From the ground alone, and with no promise."""
+        grown = grow(found.xyxy, UNCALIBRATED_MARGIN * side_lengths(found.xyxy))
+        camera, no_tolerance = (self.lens, self.mount), np.full(len(found), math.nan)
+        return bound(found.xyxy, grown, *camera, no_tolerance, self.assumed_deg, self.max_range)
+
 
 @dataclass
 class Rangefinder:
@@ -53,23 +62,22 @@ class Rangefinder:
     max_range: float = MAX_RANGE_M
     promise: str = "none: no frame yet"  # for the latest frame
     mount: Mount | None = None  # likewise
+    path: tuple[float, float] | None = None  # and the ground ahead that it shows
 
     def view(self, frame_id: str, size: Size | None, info: Any, margins: Margins) -> View:
         """Raises without the camera's geometry. Publish nothing then: no points mean no danger."""
         try:
             lens, mount = self._lens(info, margins, size), self.mount_of(frame_id)
+            if (model := margins.contents.ground) and (differs := model.difference(lens, mount)):
+                raise FrameError(differs)
+            if not sees_ground(lens, mount, self.max_range):
+                raise FrameError("the image shows no ground; check the camera's pitch")
         except FrameError as error:
             self.promise = f"none: {error}"
             raise
-        self.mount = mount
-        return View(
-            lens,
-            mount,
-            margins,
-            self._model(margins, lens, mount),
-            self.assumed_deg,
-            self.max_range,
-        )
+        self.mount, self.path = mount, visible_path(lens, mount, self.max_range)
+        self.promise = self._promise_of(margins)
+        return View(lens, mount, margins, model, self.assumed_deg, self.max_range)
 
     @property
     def values(self) -> dict[str, str]:
@@ -77,22 +85,18 @@ class Rangefinder:
         values = {"distance_promise": self.promise}
         if mount := self.mount:
             values |= {"camera_y": f"{mount.y:.3f}", "camera_yaw": f"{mount.yaw:.1f}"}
+            values[PATH_KEY] = "{:.2f},{:.2f}".format(*self.path) if self.path else "none"
         return values
 
-    def _model(self, margins: Margins, lens: Lens, mount: Mount) -> GroundModel | None:
-        """Also words the promise that follows."""
+    def _promise_of(self, margins: Margins) -> str:
         model = margins.contents.ground
-        calibrated = model.tolerance_deg if model and model.fits(lens, mount) else {}
-        parts = [model.promise] if model and calibrated else []
-        if model and not calibrated:
-            parts.append("The calibrated tolerance is for another lens or pose.")
+        calibrated, parts = (model.tolerance_deg, [model.promise]) if model else ({}, [])
         if assumed := [name for name in margins.classes if name not in calibrated]:
             parts.append(
                 f"For {', '.join(assumed)} the distance rests on your assumption that slope and "
                 f"pitch stay within {self.assumed_deg:g} degrees."
             )
-        self.promise = " ".join(parts)
-        return model if calibrated else None
+        return " ".join(parts)
 
     def _lens(self, info: Any, margins: Margins, size: Size | None) -> Lens:
         """From camera_info; where there is none or it is not calibrated, from the margins file."""
@@ -102,6 +106,9 @@ class Rangefinder:
                 lens, source = Lens.from_camera_info(info, self.rectified), "camera_info"
             except BadArgument as error:
                 raise FrameError(f"camera_info: {error.cause}") from error
+            # A lens that calibration was given is the user's word, as for a cropped image.
+            if not model and (cause := why_not_its_lens(info)):
+                raise FrameError(f"camera_info: {cause}")
         elif model:
             lens, source = model.lens, "the margins' lens"
         else:

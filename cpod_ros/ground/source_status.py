@@ -7,6 +7,7 @@ from typing import Any
 
 FRAME_KEY = "frame_stamp"  # in nanoseconds, of the latest frame that was answered
 SENDER_KEY = "publisher_id"
+PATH_KEY = "visible_path"  # from which x to which the camera sees the ground ahead, or "none"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class SourceStatus:
     horizon: float  # seconds
     camera_y: float
     camera_yaw: float
+    path: tuple[float, float]  # NaN if the camera sees none of it
 
     @classmethod
     def read(
@@ -38,7 +40,16 @@ class SourceStatus:
             _number(values, "horizon_ms") / 1e3,
             _number(values, "camera_y"),
             _number(values, "camera_yaw"),
+            _path(values.get(PATH_KEY, "0,inf")),
         )
+
+
+def _path(text: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, text.split(","))
+    except ValueError:
+        return math.nan, math.nan
+    return start, end
 
 
 def _number(values: Mapping[str, str], key: str) -> float:

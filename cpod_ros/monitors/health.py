@@ -76,15 +76,16 @@ class Health:
         appearance: Sequence[float] = (),
         faults: Sequence[Reason] = (),
         advice: Sequence[str] = (),
+        horizon: float = 0.0,
     ) -> None:
         """`latency` counts from the frame's arrival, and `age` from its stamp.
 
-        `faults` and `advice` are what the caller has found.
+        `faults` and `advice` are what the caller has found. `horizon` is the margins', in seconds.
         """
         with self._lock:
             self.knows_the_age |= abs(age) < OTHER_CLOCK_S
             age = age if self.knows_the_age else math.nan
-            self._faults = [*self._lateness(latency, age), *faults]
+            self._faults = [*self._lateness(latency, age, horizon), *faults]
             self._advice = advice
             # A blinded frame is no sign of what the scene is like once the lens is free again.
             if self._drift and not any(reason.cause == "blinded" for reason in faults):
@@ -138,9 +139,14 @@ class Health:
     def _missed_deadline(self) -> Reason:
         return Reason("late", f"missed the deadline of {self._deadline:g} s")
 
-    def _lateness(self, latency: float, age: float) -> list[Reason]:
-        if not self._deadline or not (latency > self._deadline or abs(age) > self._deadline):
+    def _lateness(self, latency: float, age: float, horizon: float) -> list[Reason]:
+        if not self._deadline:
             return []
+        if not (latency > self._deadline or abs(age) > self._deadline):
+            if not horizon or not (latency > horizon or age > horizon):
+                return []
+            self.late += 1
+            return [Reason("late", f"the frame is older than the horizon of {horizon * 1e3:g} ms")]
         self.late += 1
         if age < -self._deadline:
             return [

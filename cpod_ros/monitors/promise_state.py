@@ -15,10 +15,12 @@ Cause = Literal[
     "frozen",
     "no_distance",
     "frame_gap",
+    "unsafe_fusion",
     "drift",
     "compression",
     "unproven",
     "long_encounter",
+    "unknown_class",
 ]
 LEVELS: dict[Cause, int] = {
     "inactive": STALE,
@@ -30,10 +32,12 @@ LEVELS: dict[Cause, int] = {
     "frozen": ERROR,
     "no_distance": ERROR,
     "frame_gap": ERROR,
+    "unsafe_fusion": ERROR,
     "drift": WARN,
     "compression": WARN,
     "unproven": WARN,
     "long_encounter": WARN,
+    "unknown_class": WARN,
 }
 
 

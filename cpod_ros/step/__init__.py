@@ -71,6 +71,7 @@ class Answer:
     state: PromiseState
     arrival: float  # of the frame, on the steady clock
     view: View | None  # None where distances are not wanted, or `state` says why there are none
+    others: Detections | None = None  # with a view: the boxes of classes without margins
 
     @cached_property
     def distances(self) -> GroundBounds | None:
@@ -78,8 +79,21 @@ class Answer:
         return self.view.bounds(self.boxes) if self.view else None
 
     @cached_property
+    def obstacles(self) -> tuple[Detections, Walls] | None:
+        """The published boxes, then any other that stands on the ground; and their walls."""
+        if not self.view or not self.distances:
+            return None
+        found, bounds = self.boxes.detections, self.distances
+        if self.others:
+            more = self.view.bounds_without_margins(self.others)
+            is_grounded = more.distance < 0.99 * self.view.max_range
+            found = found.followed_by(self.others[is_grounded])
+            bounds = bounds.followed_by(more[is_grounded])
+        return found, Walls.of(bounds, self.view.mount)
+
+    @property
     def walls(self) -> Walls | None:
-        return Walls.of(self.distances, self.view.mount) if self.distances and self.view else None
+        return self.obstacles[1] if self.obstacles else None
 
 
 class Step(Generic[F]):
@@ -148,7 +162,14 @@ class Step(Generic[F]):
 
     def _answer(self, frame: F, found: Detections, arrival: float) -> Answer:
         header, margins, view, faults = frame.header, self.pipeline.margins, None, []
-        tracking = margins.contents.tracking
+        tracking, others = margins.contents.tracking, None
+        if self.rangefinder:
+            others = margins.others(found)
+            # Without walls, such a frame is refused once nothing in it is understood.
+            if name := margins.meanings.stranger_in(found):
+                text = f"a box has the class '{printable(name[:40])}', which calibration never saw"
+                faults.append(Reason("unknown_class", text))
+                found = margins.meanings.without_strangers(found)
         if tracking or self._track or self._encounters.longest_ms:
             found = self._tracker(header.stamp, found)
         boxes = margins.apply(found)
@@ -169,9 +190,13 @@ class Step(Generic[F]):
         now = self._clock()
         latency, age = now.steady - arrival, (now.stamp - header.stamp) / 1e9
         advice = self._advice(age if self.health.knows_the_age else latency)
+        horizon = margins.contents.method.horizon_ms / 1e3
         whole = frame.appearance.whole if frame.appearance else ()
-        self.health.on_answer(now.steady, latency, age, boxes.detected, whole, faults, advice)
-        return Answer(header, frame.size, boxes, ids, self.health.state(now.steady), arrival, view)
+        self.health.on_answer(
+            now.steady, latency, age, boxes.detected, whole, faults, advice, horizon
+        )
+        state = self.health.state(now.steady)
+        return Answer(header, frame.size, boxes, ids, state, arrival, view, others)
 
     def _advice(self, age: float) -> list[str]:
         """A box is in use until the next one comes."""

@@ -90,7 +90,6 @@ class ImagePipeline:
         self.margins = margins
         self.detector = detector.variant(
             score_threshold=margins.detector_threshold,
-            classes=[name for name in detector.names if margins.group_of(name) >= 0],
             with_context=margins.needs_context,
         )
         self._letterbox = Letterbox(detector.input)

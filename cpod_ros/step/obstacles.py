@@ -9,8 +9,9 @@ from cpod_ros.step import Answer
 
 def obstacles_message(header: Header, answer: Answer) -> bytes:
     """A hypothesis's position is its wall's nearest point to the camera."""
-    walls, view, found = answer.walls, answer.view, answer.boxes.detections
-    assert walls and view
+    assert answer.obstacles and answer.view
+    (found, walls), view = answer.obstacles, answer.view
+    ids = [*answer.ids, *[""] * (len(found) - len(answer.ids))]
     table = np.zeros((len(found), 54))  # a hypothesis's numbers, then the box's pose and size
     table[:, 0], table[:, 1:3], table[:, 7] = (
         found.score,
@@ -21,4 +22,4 @@ def obstacles_message(header: Header, answer: Answer) -> bytes:
     table[:, 44:46], table[:, 46] = walls.centres, HEIGHT_M / 2
     table[:, 49], table[:, 50] = np.sin(walls.yaw / 2), np.cos(walls.yaw / 2)
     table[:, 51], table[:, 52], table[:, 53] = THICKNESS_M, walls.widths, HEIGHT_M
-    return write_detections(header, found.classes, table, answer.ids)
+    return write_detections(header, found.classes, table, ids)

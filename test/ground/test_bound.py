@@ -6,6 +6,7 @@ import pytest
 
 from cpod_ros.camera import Lens, Mount
 from cpod_ros.ground.bound import bound
+from cpod_ros.ground.sight import visible_path
 
 PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
 
@@ -45,3 +46,37 @@ def test_horizon_border_and_tolerances():
     nearer = 1.4 / math.tan(math.atan(0.1) + math.radians(1))
     assert bounds(box, lens, mount, assumed=1).distance[0] == pytest.approx(nearer)
     assert bounds(box, lens, mount, calibrated=1, assumed=5).distance[0] == pytest.approx(nearer)
+
+
+@pytest.mark.parametrize("roll", [0, 90, 180, -90])
+def test_a_box_that_reaches_the_edge_where_the_ground_is_may_hide_anything(roll):
+    lens, mount = Lens(**PINHOLE), Mount(1.0, roll=roll)
+
+    def box_of_a_person(ahead):
+        corners = [[ahead, side, up] for side in (-0.25, 0.25) for up in (-1.0, 0.2)]
+        optical = np.linalg.solve(mount.levelled(np.eye(3)).T, np.transpose(corners)).T
+        pixels = (optical[:, :2] / optical[:, 2:] * 700 + (640, 360)).clip(0, (1280, 720))
+        return [*pixels.min(axis=0), *pixels.max(axis=0)]
+
+    near, far = (bounds(box_of_a_person(ahead), lens, mount) for ahead in (0.8, 4))
+    assert near.is_open[0] and near.distance[0] == pytest.approx(0.1)
+    assert not far.is_open[0] and far.distance[0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    ("mount", "path"),
+    [
+        (Mount(1.0), (1.94, 100)),
+        (Mount(1.0, roll=180, x=2), (3.94, 102)),
+        (Mount(1.0, pitch=45), (0.32, 3.12)),
+        (
+            Mount(1.0, yaw=45, y=-0.5),
+            (2.25, 11.2),
+        ),  # from the right, it sees the path cross its image
+        (Mount(1.0, yaw=45, y=0.5), None),
+        (Mount(1.0, pitch=-60), None),
+    ],
+)
+def test_which_ground_ahead_a_camera_sees(mount, path):
+    found = visible_path(Lens(**PINHOLE), mount, 100)
+    assert found == (path and pytest.approx(path, rel=0.05))

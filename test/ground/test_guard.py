@@ -102,6 +102,22 @@ def test_any_doubt_means_stop_even_if_another_camera_is_well(values, now, age, c
     assert (decision.speed, decision.clearance) == (0, 0) and cause in decision.cause
 
 
+@pytest.mark.parametrize(
+    ("paths", "clearance"),
+    [
+        (["2,100"], 10),
+        (["1.5,4"], 3),  # it looks steeply down
+        (["1.5,4", "5,100"], 10),
+        (["12,100"], 0),  # it looks up, and sees no ground within the trusted range
+        (["none"], 0),
+    ],
+)
+def test_only_road_that_a_camera_sees_is_free(paths, clearance):
+    watches = [watching(walls(), APPLIES | {"visible_path": path}) for path in paths]
+    decision = decide(watches, 0, 0)
+    assert (decision.clearance, bool(decision.speed)) == (clearance, bool(clearance))
+
+
 def test_the_limit_never_exceeds_the_top_speed():
     slow = replace(RULE, top_speed=0.2)
     assert watching(walls(), rule=slow).decision(0, 0).speed == 0.2
@@ -208,5 +224,5 @@ def test_of_two_listed_publishers_only_live_ones_count(heard, several):
 
 def test_a_camera_that_looks_back_does_not_release_the_vehicle_by_itself():
     rear = watching(walls(), APPLIES | {"camera_yaw": "180.0"})
-    assert decide([rear], 0, 0).cause == "no camera looks ahead"
+    assert decide([rear], 0, 0).cause.startswith("no camera looks ahead")
     assert decide([rear, watching()], 0, 0).speed > 0

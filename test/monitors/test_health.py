@@ -62,3 +62,11 @@ def test_drift_withdraws_the_promise():
     health.watch_drift(model)
     assert [answered(health) for _ in range(4)] == [[], [], [], ["drift"]]
     assert health.state(0).level == 1 and "count is lower" in str(health.state(0))
+
+
+@pytest.mark.parametrize(("age", "reasons"), [(0.19, []), (0.21, ["late"])])
+def test_a_box_whose_horizon_has_run_out_is_late(age, reasons):
+    health = Health(timeout=1, deadline=0.5)
+    health.on_input(0)
+    health.on_answer(0, 0.01, age, NOTHING, horizon=0.2)
+    assert causes(health, 0) == reasons

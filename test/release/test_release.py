@@ -17,8 +17,12 @@ from cpod_ros.demo.street import drive
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))
-CHANGED_DEFAULTS = {"--confidence": "auto"}  # CHANGELOG.md says why
-DROPPED_KEYS = {"calibration_luck"}  # the manual never showed them
+CHANGED_DEFAULTS = {"--confidence": "auto", "--frozen-frames": "4"}  # CHANGELOG.md says why
+DROPPED_KEYS = {
+    "calibration_luck",
+    "least_to_support",
+    "units_to_support",
+}  # the manual never showed them
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 

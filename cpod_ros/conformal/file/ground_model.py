@@ -1,15 +1,17 @@
 """What a margins file holds for the distance bound."""
 
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from cpod_ros.camera import Lens, Mount
+from cpod_ros.camera import OUTLINE, Lens, Mount
 from cpod_ros.record import Record
 
 CutOff = Literal["side", "top or bottom", "corner"]  # where the image cuts a box off
-SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_PIXELS = 0.02, 0.1, 1.0
+# Within these a camera counts as the calibration's. Each frame's own geometry is used either way.
+SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_RAY_DEG = 0.02, 0.5, 0.5
 
 
 class Allowance(Record):
@@ -51,14 +53,25 @@ class GroundModel(Record):
     def mount(self) -> Mount:
         return Mount(self.height, self.pitch, self.roll)
 
-    def fits(self, lens: Lens, mount: Mount) -> bool:
-        """Whether this is the camera that the tolerance was calibrated for."""
-        ours, theirs = (
-            np.array([*each.size, *each.focal, *each.centre]) for each in (self.lens, lens)
-        )
-        return (
-            bool(np.abs(ours - theirs).max() <= SAME_PIXELS)
-            and np.round(self.lens.distortion, 3).tolist() == np.round(lens.distortion, 3).tolist()
-            and abs(mount.height - self.height) <= SAME_HEIGHT_M
-            and max(abs(mount.pitch - self.pitch), abs(mount.roll - self.roll)) <= SAME_ANGLE_DEG
-        )
+    def difference(self, lens: Lens, mount: Mount) -> str:
+        """How this camera differs from the one that the bound was calibrated for, or nothing."""
+        if lens.size != self.lens.size or _widest_angle_between(lens, self.lens) > SAME_RAY_DEG:
+            return "the lens is not the calibration's (compare camera_info, and `rectified`)"
+        if abs(mount.height - self.height) > SAME_HEIGHT_M:
+            now, then = mount.height, self.height
+            return f"the camera's height is {now:.2f} m, not the calibration's {then:g}"
+        for name, now, then in (
+            ("pitch", mount.pitch, self.pitch),
+            ("roll", mount.roll, self.roll),
+        ):
+            if abs((now - then + 180) % 360 - 180) > SAME_ANGLE_DEG:
+                return f"the camera's {name} is {now:.1f}°, not the calibration's {then:g}"
+        return ""
+
+
+@lru_cache(maxsize=64)
+def _widest_angle_between(lens: Lens, other: Lens) -> float:
+    """In degrees, of the rays that the two give one pixel. The corners are poorly calibrated."""
+    rays = [each.rays((0.1 + 0.8 * OUTLINE) * each.size) for each in (lens, other)]
+    first, second = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in rays)
+    return float(np.degrees(np.linalg.norm(first - second, axis=1).max()))

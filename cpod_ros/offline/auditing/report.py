@@ -25,7 +25,7 @@ COLOURS = {
     "silent": "#555555", "no_result": "#999999", "refused": "#b3261e", "late": "#d55e00",
     "blinded": "#000000", "frozen": "#0072b2", "no_distance": "#8c510a", "frame_gap": "#cc79a7",
     "drift": "#7b3294", "compression": "#56b4e9", "long_encounter": "#009e73",
-    "advice": "#e6c200",
+    "unknown_class": "#e69f00", "advice": "#e6c200",
 }  # fmt: skip
 MOST_PERIODS = 500
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.boxes import Size
-from cpod_ros.camera import Lens, image_size_of
+from cpod_ros.camera import Lens, image_size_of, why_not_its_lens
 from cpod_ros.errors import BadArgument, FrameError, RecordingError
 from cpod_ros.offline.pairing.video_check import VideoCheck
 from cpod_ros.recordings.bags import types
@@ -64,6 +64,8 @@ def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:
             try:
                 info = bag.deserialize(topics[0], next(bag.messages(topics))[2])
                 lenses.add(Lens.from_camera_info(info, rectified))
+                if cause := why_not_its_lens(info):
+                    raise RecordingError(f"{path}: in its CameraInfo {cause}; give --camera")
             except BadArgument as error:
                 raise RecordingError(f"{path}: {error.cause}; give --camera") from error
             except FrameError as error:

@@ -50,5 +50,5 @@ class FusionCheck:
                 f"{printable(name)} deletes each lidar cluster that gets no region; "
                 "restart it with remove_unknown: false"
             )
-            self._deleting[subscription] = Reason("refused", text)
+            self._deleting[subscription] = Reason("unsafe_fusion", text)
             self.objections = [*self.objections, self._deleting[subscription]]
