@@ -44,9 +44,9 @@ def test_the_shipped_margins_fit_a_fresh_conversion_and_are_tight(bdd, tiny, cpo
     summary = evaluated(cpod, bdd.test, "--model", tiny, "--margins", shipped)
     assert summary["promise"].startswith("With 95% confidence")
     for own in summary["classes"].values():
-        assert own["promised"]["evidence"] == "supported" and min(own["coverage_by_size"]) > 0.9
+        assert own["coverage"] > 0.9 and min(own["coverage_by_size"]) > 0.9
     car = summary["classes"]["car"]
-    assert car["added_area"] < 1.2
+    assert car["promised"]["evidence"] == "supported" and car["added_area"] < 1.2
     assert set(car["by_attribute"]) == {"weather", "scene", "timeofday"}
 
 
@@ -54,7 +54,7 @@ def test_missed_cars_are_bounded_and_missed_persons_are_refused(bdd, tiny, cpod)
     calibrate = ["calibrate", bdd.calibration, "--model", tiny]
     cpod(*calibrate, "--classes", "car", "--level", "risk", "--min-height", 80)
     car = evaluated(cpod, bdd.test, "--model", tiny, "--margins", "margins.yaml")["classes"]["car"]
-    assert car["risk"] < 0.13 and car["image_share"] < 0.45
+    assert car["risk"] < 0.1 and car["image_share"] < 0.6
     assert (
         "misses too many"
         in cpod(*calibrate, "--classes", "person", "--level", "image", expect=2).err

@@ -37,7 +37,8 @@ def odd_bag(name, seed):
 def test_no_output_holds_a_control_character_a_tag_or_a_formula(cpod):
     margins, figures = f"{ODD_PATH}.yaml", f"{ODD_PATH}.json"
     bags = [odd_bag(f"{ODD_PATH}{seed}", seed) for seed in range(2)]
-    done = [cpod("calibrate", bags[0], *RECORDED, "--detector-name", ODD_PATH, "-o", margins)]
+    flags = ["--detector-name", ODD_PATH, "--alpha", 0.3]  # so that some escape
+    done = [cpod("calibrate", bags[0], *RECORDED, *flags, "-o", margins)]
     outputs = ["--report", "e.html", "--junit", "e.xml", "--escapes", "e.csv", "--json", figures]
     done += [cpod("evaluate", bags[1], *RECORDED, "--margins", margins, *outputs, *GATE)]
     done += [cpod("compare", figures, figures, "--report", f"{ODD_PATH}.html", "--junit", "c.xml")]

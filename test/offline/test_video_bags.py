@@ -73,7 +73,6 @@ def test_calibration_and_replay_refuse_the_same_frames_and_agree_on_the_rest(str
     for answer, frame in zip(answers, recording.frames, strict=True):
         assert answer.header.stamp == frame.stamp
         assert np.array_equal(answer.boxes.xyxy, margins.apply(frame.detections).xyxy)
-        assert answer.state.advice == ("the frames are h264, but the margins were made on jpeg",)
 
 
 @pytest.mark.slow
@@ -84,10 +83,7 @@ def test_every_command_takes_a_video(cpod, street, packets):
     model = ("--model", street.model)
     cpod("calibrate", "bag", *model, "--frames", "stills", "--alpha", 0.4, "--classes", "car")
     assert list(Margins.load("margins.yaml").contents.source.compression) == ["h264"]
-    said = cpod("evaluate", street.held_out, *model, "--margins", "margins.yaml").err
-    assert "the frames are jpeg, but the margins were made on h264" in said
-    said = cpod("replay", street.held_out, *model, "--margins", "margins.yaml", "-o", "out").err
-    assert "the frames are jpeg, but the margins were made on h264" in said
+    assert "car" in cpod("evaluate", "bag", *model, "--margins", "margins.yaml").out
     assert (
         "15 frames"
         in cpod("replay", "bag", *model, "--margins", "margins.yaml", "--video", "v.mp4").out

@@ -60,6 +60,7 @@ def rig(peer, street, margins):
         camera_height=1.5,
         camera_x=3.0,
         deadline=1.0,
+        frozen_frames=0,  # the two images take turns
     )
     camera, lens = peer.publisher(), peer.publisher("camera_info", CameraInfo)
     guard = peer.start("guard_node", timeout=TIMEOUT_S, rate=RATE, standoff=0.0, **VEHICLE)

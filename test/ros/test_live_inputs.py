@@ -68,9 +68,8 @@ def test_a_slow_network_skips_frames_but_no_packet_and_a_loss_waits_for_a_key_fr
             camera.publish(serialized(kind, *packets[number], codec))
 
     send(*range(6))
-    peer.wait(lambda: stamp_of(5) in by_stamp(safety) and "advice" in states[-1].message)
+    peer.wait(lambda: stamp_of(5) in by_stamp(safety) and "applies" in states[-1].message)
     assert len(safety) < 6
-    assert f"the frames are {codec}, but the margins were made on jpeg" in states[-1].message
     send(7, 8, 9)
     peer.wait(lambda: "a video packet was lost" in states[-1].message)
     send(10, 11, 12)
@@ -91,7 +90,7 @@ def test_play_in_lock_step_answers_every_whole_frame_of_a_video(peer, street):
     assert len(safety) >= 4 and list(by_stamp(safety)) == list(replayed(street, bag))[: len(safety)]
 
 
-def test_doctor_waits_for_a_key_frame_and_compares_the_compression(peer, street):
+def test_doctor_waits_for_a_key_frame(peer, street):
     camera, packets = peer.node.create_publisher(CompressedImage, TOPIC, 10), cycle(encode(IMAGES))
     numbers = count()
     peer.node.create_timer(
@@ -102,7 +101,7 @@ def test_doctor_waits_for_a_key_frame_and_compares_the_compression(peer, street)
         while doctor.poll() is None:
             peer.pause(0.1)
         said = " ".join(doctor.stdout.read().decode().split())
-    assert "640x360 h264" in said and "were made on jpeg" in said and "key frame" not in said
+    assert "640x360 h264" in said and "key frame" not in said
 
 
 def test_margin_node_takes_yolo_msgs_in_the_networks_pixels(peer):

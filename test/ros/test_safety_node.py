@@ -178,11 +178,11 @@ def test_silence_goes_stale_and_time_may_loop_under_a_paused_clock(peer, start):
 def test_frozen_blinded_drifted_and_late_images_are_announced(peer, start):
     start(timeout=60, frozen_frames=3, deadline=20)
     safety, states, camera = peer.listen(), peer.states(), peer.publisher()
-    blurred = [as_raw(cv2.GaussianBlur(frame.image // 4, (0, 0), 9)) for frame in FRAMES]
+    dusk = [as_raw(frame.image // 3) for frame in FRAMES[:6]]
     for images, text in [
         (IMAGES[:1] * 3, "frozen"),
         (IMAGES[1:3], "the promise applies"),
-        (blurred, "drift"),
+        (dusk, "drift"),
         ([BLACK], "blinded"),
     ]:
         for image in images:

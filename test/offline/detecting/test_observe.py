@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
+from cpod_ros.appearance import Appearance
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.families import darknet
@@ -38,7 +39,8 @@ def test_boxes_of_a_family_whose_code_has_changed_do_not_come_from_the_cache(str
     def is_remembered():
         with closing(Cache(Detector(street.model))) as cache:
             was = cache.get("a frame") is not None
-            cache.put("a frame", Observation(Detector(street.model)(next(drive(1, 1)).image), ()))
+            image = next(drive(1, 1)).image
+            cache.put("a frame", Observation(Detector(street.model)(image), Appearance.of(image)))
         return was
 
     assert [is_remembered(), is_remembered()] == [False, True]

@@ -158,15 +158,15 @@ def test_the_drift_monitor_learns_from_unlabelled_frames_and_bags(cpod, street):
     cpod(*command)
     before = contents()
     said = cpod(*command, "plain")
-    assert "30 frames to detect for the drift monitor" in said.err and "only advises" in said.out
+    assert "30 frames to detect for the drift monitor" in said.err and "a gross change" in said.out
     assert contents().classes == before.classes and contents().source.unlabelled_bags == ["plain"]
     brightness = before.drift.features.index("brightness")
-    assert contents().drift.mean[brightness] < before.drift.mean[brightness]
+    assert contents().drift.usual[brightness][0] < before.drift.usual[brightness][0]
     assert "drift monitor (" not in cpod(*command, "plain", "--no-drift").err
     assert contents().drift is None
 
 
-def test_ten_hours_of_unlabelled_boxes_let_the_monitor_withdraw_the_promise(cpod):
+def test_ten_hours_of_unlabelled_boxes_let_the_monitor_notice_fine_changes(cpod):
     rng, bags = np.random.default_rng(0), [f"hour_{number}" for number in range(10)]
     for name in bags:
         with write_bag(Path(name)) as bag:
@@ -175,11 +175,11 @@ def test_ten_hours_of_unlabelled_boxes_let_the_monitor_withdraw_the_promise(cpod
                 header = Header((minute + 100) * 60_000 * MS, "camera")
                 bag.boxes("/detections", BoxMessage(header, found, [""] * 2))
     cpod("calibrate", boxes_bag("a"), *bags[:8], *RECORDED[:2])
-    assert contents().drift.only_advises and "needs 1 more hours" in contents().drift.statement
+    assert contents().drift.level is None and "needs 1 more hours" in contents().drift.statement
     cpod("calibrate", "a", *bags[:8], shutil.copytree(bags[0], "copy"), *RECORDED[:2])
-    assert contents().drift.only_advises
+    assert contents().drift.level is None
     cpod("calibrate", "a", *bags, *RECORDED[:2])
-    assert not contents().drift.only_advises
+    assert contents().drift.level is not None
 
 
 @pytest.fixture
