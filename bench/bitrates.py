@@ -33,7 +33,7 @@ def main() -> None:
         Detector(common.int8_model()),
         Inputs(labels=LABELS, frames="stills", drift=False),
     )
-    options = Options(score="multiplicative")
+    options = Options(score="multiplicative", confidence=None)
     margins = calibrate(recorded_at(KILOBITS[0]), detector, "person", options, inputs)
     for kilobits in KILOBITS:
         person = evaluate(recorded_at(kilobits), detector, margins, inputs).figures.classes[

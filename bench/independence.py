@@ -61,7 +61,9 @@ def run(bags: Bags, trials: int) -> Findings:
     rng, findings, is_silent = np.random.default_rng(0), Findings(trials), bags is silent_detector
     spread = 0.02 if is_silent else spread_of_drives(rng, TEST_FRAMES)
     test = stills(rng, TEST_FRAMES, spread=spread, missed=MISSED * is_silent)
-    options = Options(level="image" if is_silent else "box", score="multiplicative")
+    options = Options(
+        level="image" if is_silent else "box", score="multiplicative", confidence=None
+    )
     inputs = Inputs(Topics(detections="/detections"), frames="stills" if is_silent else "auto")
     detector = RecordedFingerprint(name="simulated", score_threshold=0.5)
     for _ in range(trials):

@@ -1,4 +1,4 @@
-"""Is the persons' low coverage on BDD100K's test set luck, or do its images differ?
+"""Without confidence, persons are covered too seldom on BDD100K's test set. Is that luck?
 
 It calibrates on 1,000 images and measures on the other 423: as the data set divides them, with
 several seeds, and as chance divides them. Were there another cause, the first would stand out.
@@ -13,7 +13,7 @@ from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.levels import level_of
 
 SEEDS, SPLITS = 8, 40
-METHODS = {"default": {}, "the paper": {"score": "additive", "combine": "bonferroni"}}
+METHODS = {"default": {}, "average": {"confidence": None}}
 
 
 def measure(evidence: Evidence, is_test: np.ndarray, detector: Detector, **options) -> list[float]:

@@ -16,8 +16,10 @@ from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.offline.evaluation.metrics import tightness
 
 METHODS = {
-    "paper": Options(score="additive", combine="bonferroni"),
+    "paper": Options(score="additive", combine="bonferroni", confidence=None),
+    "paper with confidence": Options(score="additive", combine="bonferroni", confidence=0.95),
     "multiplicative": Options(score="multiplicative"),
+    "average": Options(confidence=None),
     "default": Options(),
     "risk": Options(level="risk", min_height=80),
 }
@@ -31,8 +33,10 @@ def measure(held_out: Evidence, margins: Margins, name: str) -> dict[str, float]
     if method.level != "risk":
         thirds = dict(zip(("small", "middle", "large"), found.coverage_by_size, strict=True))
         recall = len(pairs) / len(data.truth_rows)
+        promised = level_of(method).outcomes(data, margins)[""].by_frame().held.mean()
         return {
             "coverage": found.coverage,
+            "splits below 0.90": promised < 0.9,
             "added area": found.added_area,
             "recall": recall,
         } | thirds
