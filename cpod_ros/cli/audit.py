@@ -90,7 +90,10 @@ def _print(found: "Audit") -> None:
     whole = f"{seconds:.1f} s ({frames} frames)"
     if any(each.withdrawals for each in timelines):
         lapsed = sum(each.withdrawn_seconds for each in timelines)
-        print(f"FAILED: the promise would not have applied for {lapsed:.1f} s of {whole}.")
+        what = "the promise would not have applied"
+        if found.margins.unproven:
+            what = "the input was at fault"
+        print(f"FAILED: {what} for {lapsed:.1f} s of {whole}.")
     for name in (each.name for each in timelines if each.damaged_files):
         print(f"FAILED: {name} is damaged, and what it lost is not audited.")
     if unproven := found.margins.unproven:

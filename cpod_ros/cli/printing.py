@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cpod_ros.classes import IGNORE
 from cpod_ros.conformal.scores import SCORES
 from cpod_ros.text import printable
 
@@ -74,7 +75,9 @@ def print_margins(margins: "Margins") -> None:
         print("Boxes of every class are published, each with the widest of these margins.")
     _print_left_out(contents.source.left_out)
     for name, cause in list(contents.source.uncalibrated.items())[:MOST_CLASSES]:
-        print(f"No margins for {name}: {cause}. It gets no safety box, but the guard stops for it.")
+        print(f"No margins for {name}: {cause}. The guard stops for those that the detector finds.")
+    if ignored := [name for name, new in contents.source.class_map.items() if new == IGNORE]:
+        print(f"The guard does not stop for: {printable(', '.join(ignored))} (--class-map).")
     print(f"Promise: {margins.promise}\n{contents.exactness}")
     if margins.unproven:
         print(f"UNPROVEN: {margins.unproven}. Until then the nodes say so, and the guard crawls.")

@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import rclpy
@@ -18,6 +19,8 @@ from cpod_ros.ros.managed_node import SUCCESS, ManagedNode
 from cpod_ros.text import printable
 
 COLLECT_GARBAGE_S = 1.0
+USAGE = """Usage: {program} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER]
+The manual lists its parameters in docs/parameters.md."""
 N = TypeVar("N", bound=Node)
 
 
@@ -51,6 +54,9 @@ def spin(
     begin: Callable[[N], None] = lambda _: None,
 ) -> None:
     """Until SIGINT or SIGTERM, then exit 0. Bad input is one line and exit 2."""
+    if {"-h", "--help"} & {*sys.argv[1:2]}:
+        print(USAGE.format(program=Path(sys.argv[0]).stem))
+        return
     stopped: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stopped.append(number))

@@ -13,7 +13,7 @@ from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import BoxMessage, Header
 
 
-def drives(count=12, undetected=(), without_ids=(), **seen_in):
+def drives(count=12, undetected=(), faint=(), without_ids=(), **seen_in):
     """Each class is seen in the first so many drives."""
     rng, paths = np.random.default_rng(0), [Path(f"drive_{number}") for number in range(count)]
     for number, path in enumerate(paths):
@@ -23,7 +23,9 @@ def drives(count=12, undetected=(), without_ids=(), **seen_in):
         with write_bag(path) as bag:
             for frame, (truth, boxes) in enumerate(zip(drive.truth, drive.detected, strict=True)):
                 header = Header(FIRST_STAMP + frame * PERIOD_NS, "camera")
-                found = Detections.named(boxes, names, [0.9] * len(names))
+                found = Detections.named(
+                    boxes, names, [0.1 if name in faint else 0.9 for name in names]
+                )
                 if frame % 2:
                     found = found[np.array([name not in undetected for name in names])]
                 bag.labels(header, Annotation(Detections.named(truth, names), ids))
@@ -39,6 +41,12 @@ def test_a_truck_gets_margins_and_a_rare_bus_is_named():
     margins = calibrated(drives(car=12, truck=10, bus=4))
     assert margins.classes == ("car", "truck") and margins.contents.exact
     assert margins.contents.source.uncalibrated == {"bus": "it needs 9 recordings and has 4"}
+
+
+def test_a_class_that_the_detector_never_finds_is_named_as_such():
+    bags = drives(car=12, forklift=12, faint=["forklift"])
+    (cause,) = calibrated(bags).contents.source.uncalibrated.values()
+    assert "found NONE" in cause
 
 
 def test_a_class_of_one_drive_does_not_leave_the_others_unproven():

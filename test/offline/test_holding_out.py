@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -104,6 +105,21 @@ def test_margins_that_fail_their_test_are_not_installed(cpod):
         assert "m.yaml stays as it was" in cpod(*failing, expect=1).out
         assert before.items() < contents_here().items()
         assert "May I ship this? <b>No" in Path("m.rejected.html").read_text()
+
+
+def test_one_held_out_drive_contradicts_nothing_but_may_fall_far_short(cpod):
+    rng, names = np.random.default_rng(0), [f"drive_{number}" for number in range(5)]
+    command = ["calibrate", *names, *VIDEO, "--hold-out", 0.2, "--alpha", 0.25, "-o", "m.yaml"]
+    for name in names:
+        write_evidence(Path(name), stills(rng, 30, spread=0.002))
+    cpod(*command)
+    held_out = next(
+        name for name in names if name in Margins.load("m.yaml").contents.source.held_out
+    )
+    shutil.rmtree(held_out)
+    write_evidence(Path(held_out), stills(rng, 30, spread=0.05))
+    said = cpod(*command, expect=1).out
+    assert "TOO LITTLE EVIDENCE" in said and "m.yaml stays as it was" in said
 
 
 def test_evidence_does_not_stay_beside_other_margins(cpod):

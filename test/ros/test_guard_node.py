@@ -1,6 +1,8 @@
 """A real guard in its own process, behind a real safety_node or a peer that plays one."""
 
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +18,7 @@ from vision_msgs.msg import Detection3DArray
 from cpod_ros import Detector, Inputs, Options, calibrate
 from cpod_ros.demo.street import drive
 from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.ros.tools.availability import child_environment
 from cpod_ros.ros.transport.publishers import status_message
 
 IMAGES = [as_raw(frame.image) for frame in drive(100, 2)]
@@ -215,6 +218,12 @@ def test_nav2_gets_the_lower_of_the_guards_limit_and_its_own_zones(peer):
 def test_it_refuses_to_start_in_one_line(peer, parameters, message):
     assert peer.start("guard_node", **VEHICLE | parameters).wait(60) == 2
     assert f"error: parameter {message}" in peer.log.read_text()
+
+
+def test_help_shows_how_to_give_parameters():
+    command = [sys.executable, "-m", "cpod_ros.ros.guard_node", "--help"]
+    said = subprocess.check_output(command, env=child_environment(), text=True)
+    assert said.startswith("Usage: guard_node --ros-args")
 
 
 def test_one_line_names_the_missing_vehicle_the_slip_and_the_file_for_another_name(peer, root):

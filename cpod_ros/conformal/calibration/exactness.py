@@ -51,7 +51,7 @@ def exactness_of(
         return Exactness(
             False, "Approximate: objects of one image are pooled, though not independent."
         )
-    grounds = "They are separate photos, and neighbours look no more alike than any two."
+    grounds = "They are separate photos of different places."
     if frames.known_by == "user":
         grounds = "That rests on your word, --frames stills."
     return Exactness(True, f"Exact, given that the frames are independent of each other. {grounds}")
@@ -66,10 +66,11 @@ def _of_video(
             "Approximate: nothing shows that the frames are independent, so they count as video. "
             "If each is from another ride or place, say so with --frames stills."
         ]
-    if frames.joined_bags:
+    if frames.joined_bags and frames.known_by != "user":
         sentences.append(
-            "Bags that are under 10 minutes apart count as one recording. If they are other "
-            "vehicles' or a simulator's, say so with --frames drives."
+            "Bags that are under 10 minutes apart, and imported clips of one place, count as one "
+            "recording. If they are other vehicles', other days' or a simulator's, say so with "
+            "--frames drives."
         )
     may_choose = options.unit in ("auto", "recording")
     # Left to choose, calibration would have taken recordings had there been enough.

@@ -46,6 +46,8 @@ def rare_classes(
 
 def _lack(evidence: Evidence, name: str, unit: Unit, threshold: float, options: Options) -> str:
     frames, frame = evidence.frames, _sample_frames(evidence, name, threshold, options)
+    if not len(frame) and (labels := len(evidence.of_class(name, options.min_height).truth_rows)):
+        return f"the detector found NONE of the {labels} that are labelled"
     alphas = parse_alphas(options.alpha, evidence.classes)[name]
     needs = [(unit, units_for(min(alphas), options) if alphas else 0)]
     if frames.is_video and frames.recording.max() + 1 >= DRIVES_TO_PROVE:

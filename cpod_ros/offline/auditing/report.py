@@ -20,7 +20,7 @@ from cpod_ros.offline.pages import (
 if TYPE_CHECKING:
     from cpod_ros.offline.auditing import Audit
 
-APPLIES = "#cfe8d8"
+APPLIES, UNPROVEN = "#cfe8d8", "#f7e3bd"
 COLOURS = {
     "silent": "#555555", "no_result": "#999999", "refused": "#b3261e", "late": "#d55e00",
     "blinded": "#000000", "frozen": "#0072b2", "no_distance": "#8c510a", "frame_gap": "#cc79a7",
@@ -33,21 +33,24 @@ MOST_PERIODS = 500
 def write_report(audit: "Audit", command: str, path: Path) -> None:
     timelines, periods = list(audit.timelines.values()), audit.periods
     with plotting():
-        images = [rendered(_figure(page)) for page in in_pages(timelines)]
+        images = [
+            rendered(_figure(page, bool(audit.margins.unproven))) for page in in_pages(timelines)
+        ]
     write_page(
         "audit.html.j2", path, audit=audit, timelines=timelines, images=images, clock=clock,
         periods=periods[:MOST_PERIODS], more=len(periods[MOST_PERIODS:]), command=command,
     )  # fmt: skip
 
 
-def _figure(timelines: Sequence[Timeline]) -> Figure:
+def _figure(timelines: Sequence[Timeline], is_unproven: bool) -> Figure:
     figure, (axes,) = rows_figure([timeline.name for timeline in timelines], [""])
     figure.set_figheight(1.3 + 0.22 * max(len(timelines), 3))
     in_minutes = max(timeline.seconds for timeline in timelines) > 300
-    unit, seen = 60 if in_minutes else 1, {"the promise applies": APPLIES}
+    label, usual = ("unproven", UNPROVEN) if is_unproven else ("the promise applies", APPLIES)
+    unit, seen = 60 if in_minutes else 1, {label: usual}
     spans: dict[tuple[int, str], list[tuple[float, float]]] = {}
     for row, timeline in enumerate(timelines):
-        axes.barh(row, timeline.seconds / unit, 0.8, color=APPLIES)
+        axes.barh(row, timeline.seconds / unit, 0.8, color=usual)
         # The longest first, so that it hides no other.
         for period in sorted(timeline.periods, key=lambda period: period.start - period.end):
             spans.setdefault((row, period.cause), []).append(

@@ -70,7 +70,8 @@ def _wrong_units(evidence: Evidence, threshold: float) -> str:
     if _matches(evidence, threshold) < MIN_MATCHED_SHARE * fewer:
         return (
             f"only {_matches(evidence, threshold)} of {confident} detections match a label; the "
-            "labels may be in other units, for another resolution or of other frames"
+            "labels may be in other units, for another resolution, of other frames, or have their "
+            "class names in another order"
         )
     return ""
 

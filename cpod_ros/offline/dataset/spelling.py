@@ -13,7 +13,7 @@ from itertools import product
 from typing import NamedTuple
 
 from cpod_ros.boxes import Detections, iou
-from cpod_ros.classes import canonical, is_number, numberings, split_side
+from cpod_ros.classes import COCO, IGNORE, canonical, is_number, numberings, split_side
 from cpod_ros.errors import RecordingError
 from cpod_ros.offline.pairing.recording import LabelledFrame
 
@@ -86,7 +86,8 @@ def spelling_of(
     present = {"": known, "labels": labelled, "detections": detected}
     for old, new in sorted(class_map.items()):
         side, name = split_side(old)
-        if name not in present[side]:
+        may_come_later = new == IGNORE and name in COCO  # and is then no wall
+        if name not in present[side] and not may_come_later:
             log.warning(
                 "--class-map %s=%s matches nothing; the labels are of: %s",
                 old, new, ", ".join(sorted(labelled)),

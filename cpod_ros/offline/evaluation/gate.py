@@ -9,6 +9,8 @@ from cpod_ros.offline.evaluation.requirements import Requirement
 from cpod_ros.offline.junit import Check
 
 PROMISE_CHECK = "the promise"
+# Of the promised share. One or two drives can contradict nothing, however badly they do.
+FAR_SHORT = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,20 @@ class Gate:
             checks.append(Check(f"--fail-under {self.fail_under:g}", failures))
         if (checks or self.decides_release) and (against := _contradictions(summary)):
             checks.append(Check(PROMISE_CHECK, against))
+        elif self.decides_release and (short := _far_short(summary)):
+            checks.append(Check("at least half of the promised share", short))
         return checks
 
     def limits_misses_of(self, name: str) -> bool:
         return any(each.limits_misses_of(name) for each in self.requirements)
+
+
+def _far_short(summary: Summary) -> list[str]:
+    return [
+        f"{value:.1%} for {name}"
+        for name, own in summary.classes.items()
+        if (value := own.promised.value) is not None and value < FAR_SHORT * own.promised.target
+    ]
 
 
 def _contradictions(summary: Summary) -> list[str]:

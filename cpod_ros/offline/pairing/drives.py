@@ -13,6 +13,7 @@ from cpod_ros.boxes import Floats, iou
 from cpod_ros.conformal.evidence import MAX_PAUSE_NS
 from cpod_ros.files import natural_order
 from cpod_ros.offline.pairing.recording import Recording
+from cpod_ros.offline.pairing.video_check import show_one_place
 
 MAX_GAP_FRAMES = 3
 # An event recorder saves clips of one drive, which share its weather, its place and its lens.
@@ -79,11 +80,15 @@ def places_of(recordings: Sequence[Recording], are_drives: bool = False) -> dict
         places[path] = next((places[other] for other in before), Place(path))
     for earlier, path in pairwise(natural_order(spans)):
         start_together = spans[earlier].first == spans[path].first
-        if _scene_goes_on(by_path[earlier], by_path[path]) or (
-            start_together and _labels_go_on(by_path[earlier], by_path[path])
-        ):
-            start = places[earlier].shift + spans[earlier].last + spans[earlier].period
-            places[path] = Place(places[earlier].drive, start - spans[path].first)
+        pair = by_path[earlier], by_path[path]
+        if _scene_goes_on(*pair) or (start_together and _labels_go_on(*pair)):
+            gap = spans[earlier].period
+        elif not are_drives and _place_stays(*pair):
+            gap = MAX_BREAK_NS  # how long is not known, so no object is followed across it
+        else:
+            continue
+        start = places[earlier].shift + spans[earlier].last + gap
+        places[path] = Place(places[earlier].drive, start - spans[path].first)
     _join_copies([by_path[path] for path in natural_order(spans)], places)
     return places
 
@@ -91,6 +96,11 @@ def places_of(recordings: Sequence[Recording], are_drives: bool = False) -> dict
 def _scene_goes_on(earlier: Recording, later: Recording) -> bool:
     ends, next_ends = earlier.looks.ends, later.looks.ends
     return bool(ends and next_ends and ends[1] @ next_ends[0] > SAME_SCENE_CORRELATION)
+
+
+def _place_stays(earlier: Recording, later: Recording) -> bool:
+    ends, next_ends = earlier.looks.ends, later.looks.ends
+    return bool(ends and next_ends and show_one_place(ends[1], next_ends[0]))
 
 
 def _labels_go_on(earlier: Recording, later: Recording) -> bool:

@@ -21,6 +21,8 @@ PROBES, PHOTO_PROBES, MIN_PHOTO_PROBES, MAX_LABEL_PAIRS = 9, 48, 8, 500
 MAX_TRIAL_BOXES = 100  # of a frame
 VIDEO_PERSISTENCE, VIDEO_CORRELATION = 0.25, 0.9
 MAX_NEIGHBOUR_EXCESS = 3.0  # standard errors
+# The correlation of two thumbnails' details. Dashcam photos from different rides stay under 0.4.
+SAME_PLACE, MAX_SHARE_OF_SAME_PLACE = 0.65, 0.2
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class VideoCheck:
         likeness = [before @ after for before, after in self._neighbours]
         if (likeness and np.median(likeness) > VIDEO_CORRELATION) or _labels_stay(labels):
             return Looks("video", ends)
-        if self._is_from_photos and self._neighbours_are_strangers():
+        if self._is_from_photos and self._neighbours_are_strangers() and self._places_differ():
             return Looks("photos")
         return Looks("unknown", ends)
 
@@ -68,6 +70,23 @@ class VideoCheck:
         rank = (likeness < np.diag(likeness)[:, None]).sum(axis=1) / (count - 1)
         return bool((rank.mean() - 0.5) * np.sqrt(12 * count) < MAX_NEIGHBOUR_EXCESS)
 
+    def _places_differ(self) -> bool:
+        """A video's frames have no order left once they are named by a hash, or shuffled."""
+        probes = np.unique(np.concatenate(self._neighbours), axis=0)
+        details = np.array([_details(each) for each in probes])
+        has_twin = (details @ details.T > SAME_PLACE).sum(axis=1) > 1
+        return bool(has_twin.mean() <= MAX_SHARE_OF_SAME_PLACE)
+
+
+def show_one_place(thumbnail: Floats, other: Floats) -> bool:
+    return bool(_details(thumbnail) @ _details(other) > SAME_PLACE)
+
+
+def _details(thumbnail: Floats) -> Floats:
+    """Without the broad shades of sky and road, which unrelated pictures share."""
+    grey = thumbnail.reshape(THUMBNAIL[::-1])
+    return _of_length_one(grey - cv2.GaussianBlur(grey, (0, 0), 1.5))
+
 
 def _labels_stay(labels: list[Detections]) -> bool:
     pairs = [(a.xyxy, b.xyxy) for a, b in pairwise(labels) if len(a) and len(b)]
@@ -81,5 +100,9 @@ def _labels_stay(labels: list[Detections]) -> bool:
 def _thumbnail(image: Image) -> Floats:
     """Of length one, so that the product of two is their correlation."""
     small = cv2.resize(decode(image, THUMBNAIL).pixels, THUMBNAIL, interpolation=cv2.INTER_AREA)
-    grey = np.asarray(small, np.float64).mean(axis=2).ravel()
-    return np.asarray((grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-6))
+    return _of_length_one(np.asarray(small, np.float64).mean(axis=2))
+
+
+def _of_length_one(grey: Floats) -> Floats:
+    centred = (grey - grey.mean()).ravel()
+    return np.asarray(centred / (np.linalg.norm(centred) + 1e-6))

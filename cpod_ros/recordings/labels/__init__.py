@@ -1,6 +1,7 @@
 """Label files of any supported format, recognised by their content."""
 
 from pathlib import Path
+from zipfile import is_zipfile
 
 from cpod_ros.errors import RecordingError
 from cpod_ros.recordings.labels import files, folders
@@ -26,6 +27,10 @@ def read_labels(path: Path) -> LabelSet:
         folders.read(path, reading)
     elif not path.is_file():
         raise RecordingError(f"{path}: not a file")
+    elif is_zipfile(path):
+        raise RecordingError(
+            f"{path}: a ZIP archive or a spreadsheet; unpack it, or save it as CSV"
+        )
     else:
         files.read(path, reading)
     refuse_marked_copies(path, reading.named)

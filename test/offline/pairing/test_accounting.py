@@ -114,8 +114,13 @@ def test_evaluate_and_replay_refuse_what_the_node_would(cpod):
 
 def test_a_class_map_entry_that_matches_nothing_is_named(cpod):
     said = cpod(
-        "calibrate", boxes_bag("a", labelled="van"), *RECORDED, "--class-map", "van=car,vna=car"
+        "calibrate",
+        boxes_bag("a", labelled="van"),
+        *RECORDED,
+        "--class-map",
+        "van=car,vna=car,dog=ignore",
     )
+    assert "dog=ignore" not in said.err and "The guard does not stop for: dog" in said.out
     assert "vna=car matches nothing" in said.err and "van=car matches" not in said.err
 
 

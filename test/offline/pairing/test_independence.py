@@ -138,6 +138,18 @@ def test_photos_are_independent_only_if_neighbours_are_strangers(cpod, count, li
     assert imported(cpod, "set", scenes(count, likeness)).looks.kind == kind
 
 
+def test_a_videos_frames_are_no_photos_once_shuffled(cpod):
+    shuffled = np.random.default_rng(0).permutation(scenes(60, 0.9))
+    assert imported(cpod, "set", shuffled).looks.kind == "unknown"
+
+
+def test_imported_clips_of_one_busy_place_are_one_recording_unless_the_user_knows_better(cpod):
+    film = scenes(20, 0.85)
+    clips = [imported(cpod, "clip0", film[:10]), imported(cpod, "clip1", film[10:])]
+    for are_drives, count in ((False, 1), (True, 2)):
+        assert len({place.drive for place in places_of(clips, are_drives).values()}) == count
+
+
 def test_imported_clips_of_one_video_are_one_recording(cpod):
     film = scenes(20, 0.995)
     clips = [

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -92,3 +93,16 @@ def test_copies_of_one_frame_are_refused(name, copies):
 )
 def test_an_upload_prefix_comes_off_only_where_the_name_finds_no_image(labels, images, matched):
     assert NameIndex(Path(), labels).match(images) == dict.fromkeys(matched, labels[0])
+
+
+def test_two_lists_of_classes_must_agree():
+    files = {"set/a.txt": "0 .5 .5 .1 .1", "set/classes.txt": "car\nperson"}
+    assert read_labels(write_files(files | {"set/data.yaml": "names: [Car, human]"})).named
+    with pytest.raises(CpodError, match=r"classes\.txt: person is class 1 here, but 0 in data"):
+        read_labels(write_files(files | {"set/data.yaml": "names: [person, car]"}))
+
+
+def test_a_zipped_export_is_named_as_such():
+    archive = shutil.make_archive("export", "zip", write_files({"set/a.txt": "0 .5 .5 .1 .1"}))
+    with pytest.raises(CpodError, match="unpack it"):
+        read_labels(Path(archive))

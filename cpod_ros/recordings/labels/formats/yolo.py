@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cpod_ros.class_lists import YAML_SUFFIXES, read_names_by_number, read_yaml_entry
+from cpod_ros.classes import canonical
 from cpod_ros.errors import CpodError, RecordingError
 from cpod_ros.recordings.annotation import Label
 from cpod_ros.recordings.labels.formats.base import TableFormat
@@ -46,6 +47,8 @@ class Description:
         files = [file for f in folders for name in NAME_FILES if (file := side_file(f, name))]
         yaml = next((file for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
         names = read_names_by_number(files[0]) if files else None
+        if names:
+            _refuse_other_numbers(names, files)
         return cls(folders[0], names, _keypoint_columns(yaml) if yaml else 0)
 
     @cached_property
@@ -58,6 +61,21 @@ class Description:
                     if len(rest) > 2 or (len(rest) == 2 and not TRACK.fullmatch(rest[1])):
                         return True
         return False
+
+
+def _refuse_other_numbers(names: dict[int, str], files: list[Path]) -> None:
+    """`names` are those of the first file."""
+    number_of = {canonical(name): number for number, name in names.items()}
+    for file in (each for each in files[1:] if each.parent == files[0].parent):
+        others: dict[int, str] = {}
+        with suppress(CpodError):  # it need not name any class
+            others = read_names_by_number(file)
+        for number, name in others.items():
+            if (first := number_of.get(canonical(name), number)) != number:
+                raise RecordingError(
+                    f"{files[0]}: {name} is class {first} here, but {number} in {file.name}; "
+                    "remove the file that is wrong"
+                )
 
 
 def _keypoint_columns(yaml: Path) -> int:
