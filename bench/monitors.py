@@ -14,10 +14,12 @@ import damage
 import numpy as np
 
 from cpod_ros import Detector, Inputs, Margins, Options, calibrate, replay
+from cpod_ros.appearance import Appearance
 from cpod_ros.boxes import Pixels
 from cpod_ros.demo.journey import FRAMES, Journey
 from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.monitors.blinded import BLANK_FRAMES, BlindnessMonitor
 from cpod_ros.monitors.health import Health
 from cpod_ros.offline.replay import RecordedNode
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
@@ -122,6 +124,15 @@ def street(folder: Path, drives: int, minutes: int) -> None:
     )
 
 
+def blinded_if_held(part: str, margins: Margins) -> Iterator[set[str]]:
+    """In a replay each image is gone after one frame, which is too short for a small window."""
+    for file in (common.DATA / "data" / "bdd100k" / part / "images").iterdir():
+        monitor = BlindnessMonitor(margins.contents.picture)
+        appearance = Appearance.of(cv2.imread(str(file)))
+        faults = [monitor.fault(appearance) for _ in range(BLANK_FRAMES)]
+        yield {"blinded"} if faults[-1] else set()
+
+
 def bdd100k() -> None:
     detector, rng = Detector(common.int8_model()), np.random.default_rng(0)
     margins = calibrate(common.bdd("calibration"), detector)
@@ -133,6 +144,7 @@ def bdd100k() -> None:
         for part in ("calibration", "test"):
             frames = replay(common.bdd(part), detector, own)
             print_calm(f"{title}, {part}", ({r.cause for r in f.state.reasons} for f in frames))
+            print_calm("  each held for a while", blinded_if_held(part, own))
     stills = common.frames((1280, 720), 20)
     clips = [[damage.noisy(still, rng) for _ in range(HEALTHY + DAMAGED)] for still in stills]
     print_catches(ImagePipeline(detector, margins), clips, 10)
@@ -161,7 +173,7 @@ def adl(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="*", default=["street", "bdd100k", "adl"])
-    parser.add_argument("--drives", type=int, default=20)
+    parser.add_argument("--drives", type=int, default=100, help="as the demo has")
     parser.add_argument("--minutes", type=int, default=60)
     flags = parser.parse_args()
     logging.disable(logging.WARNING)

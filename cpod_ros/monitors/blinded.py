@@ -10,9 +10,11 @@ from cpod_ros.boxes import Floats
 from cpod_ros.conformal.file.picture_model import WINDOWS, PictureModel
 
 BLANK = 2.2  # grey levels of structure; covers show under 1
-# A window is watched if the calibration always shows this much in it. A corner needs more, since
-# sky and road are often blank.
-WATCHED, WATCHED_IN_A_CORNER = 2.0, 8.0
+# A window is watched if the calibration always shows this much in it. A small one is more often
+# blank by chance, and the sky most of all.
+WATCHED, WATCHED_IF_SMALL, WATCHED_IN_THE_SKY = 2.0, 4.0, 8.0
+LARGE = 20  # regions
+BLANK_FRAMES = 3  # in a row; plain road or a passing vehicle blanks a window for a moment too
 COVERED_SHARE = 0.25  # of the least that the calibration shows
 BLIND_CONTRAST = math.log(3 + 1)  # a deviation of 3 grey levels
 ODD_FRAMES = 0.005  # this share of the calibration's may have been covered too
@@ -20,16 +22,12 @@ CONTRAST = 1  # its place in `Appearance.whole`
 
 _NUMBERS = np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS)
 _REGIONS = np.array([np.resize(_NUMBERS[window], _NUMBERS.size) for window in WINDOWS])
-_IS_CORNER = np.array(
-    [
-        ROWS // 2 not in range(ROWS)[rows] and _NUMBERS[0, columns].size < COLUMNS
-        for rows, columns in WINDOWS
-    ]
-)
-# Without a calibration's pictures, only the large windows around the middle row count.
-_UNCALIBRATED = np.array(
-    [BLANK if _NUMBERS[w].size >= 20 and w[0].start + w[0].stop == ROWS else 0.0 for w in WINDOWS]
-)
+_IS_LARGE = np.array([_NUMBERS[window].size >= LARGE for window in WINDOWS])
+_IS_SKY = np.array([rows.stop <= ROWS // 2 for rows, _ in WINDOWS])
+_WATCHED_FROM = np.select([_IS_LARGE, _IS_SKY], [WATCHED, WATCHED_IN_THE_SKY], WATCHED_IF_SMALL)
+# Large windows around the middle row are so seldom blank that they count at once, and even
+# without a calibration's pictures.
+_IS_SURE = _IS_LARGE & [rows.start + rows.stop == ROWS for rows, _ in WINDOWS]
 
 
 def window_structure(appearance: Appearance) -> Floats:
@@ -45,18 +43,20 @@ def is_wholly_blank(appearance: Appearance) -> bool:
 def least_structure(clean: Sequence[Floats]) -> list[float]:
     """From the `window_structure` of each of the calibration's frames."""
     lowest = np.sort(clean, axis=0)[int(ODD_FRAMES * len(clean))].astype(float)
-    is_watched = lowest > np.where(_IS_CORNER, WATCHED_IN_A_CORNER, WATCHED)
-    least = np.where(is_watched, np.minimum(COVERED_SHARE * lowest, BLANK), 0.0)
+    least = np.where(lowest > _WATCHED_FROM, np.minimum(COVERED_SHARE * lowest, BLANK), 0.0)
     return list(least.round(2).tolist())
 
 
 class BlindnessMonitor:
     def __init__(self, model: PictureModel | None) -> None:
-        self._least = np.array(model.least_structure) if model else _UNCALIBRATED
+        self._least = np.array(model.least_structure) if model else BLANK * _IS_SURE
+        self._blank_for = np.zeros(len(WINDOWS), int)  # frames
 
     def fault(self, appearance: Appearance) -> str:
+        is_blank = window_structure(appearance) < self._least
+        self._blank_for = (self._blank_for + 1) * is_blank
         if is_wholly_blank(appearance):
             return "the image is blinded"
-        if (window_structure(appearance) < self._least).any():
+        if (is_blank & _IS_SURE).any() or self._blank_for.max() >= BLANK_FRAMES:
             return "a part of the image is blinded"
         return ""

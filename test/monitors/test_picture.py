@@ -57,6 +57,12 @@ def test_a_clean_drive_is_calm_also_at_rest_and_when_each_frame_comes_three_time
     assert not any(causes(pipeline, map(jpeg, [*thrice, *clip[5:], *at_rest]), 10))
 
 
+def test_a_small_block_that_is_blank_for_a_moment_is_no_cover(pipeline, clip):
+    cover, rng = damage.covered("paper", "horizon"), np.random.default_rng(0)
+    images = [cover(image, rng) if number % 3 else image for number, image in enumerate(clip)]
+    assert "blinded" not in set().union(*causes(pipeline, map(jpeg, images), 10))
+
+
 def test_what_the_calibrations_pictures_have_too_is_no_fault(pipeline, clip):
     """Such as a mast that hides a third of the view, in a simulator without noise."""
     frames = [clip[0].copy() for _ in range(24)]

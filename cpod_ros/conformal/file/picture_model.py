@@ -6,11 +6,14 @@ from cpod_ros.appearance import COLUMNS
 from cpod_ros.record import Record
 
 
-def _windows(height: int, width: int, first_row: int, last_row: int) -> list[tuple[slice, slice]]:
+def _windows(
+    height: int, width: int, first_row: int, last_row: int, side_columns: int = 0
+) -> list[tuple[slice, slice]]:
+    """Every place for such a block, without so many columns at each side."""
     return [
         (slice(top, top + height), slice(left, left + width))
         for top in range(first_row, last_row + 2 - height)
-        for left in range(COLUMNS + 1 - width)
+        for left in range(side_columns, COLUMNS - side_columns + 1 - width)
     ]
 
 
@@ -24,6 +27,11 @@ WINDOWS = [
     *_windows(3, 5, 4, 6),
     *_windows(3, COLUMNS, 0, 6),
     *_windows(4, COLUMNS, 0, 6),
+    # The horizon and the way ahead, where a small cover hides what matters most.
+    *_windows(1, COLUMNS, 3, 4),
+    *_windows(2, COLUMNS, 5, 6),
+    *_windows(4, 2, 3, 6, side_columns=3),
+    *_windows(3, 4, 4, 6, side_columns=3),
 ]
 
 
