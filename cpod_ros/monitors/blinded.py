@@ -9,7 +9,7 @@ from cpod_ros.appearance import COLUMNS, ROWS, Appearance
 from cpod_ros.boxes import Floats
 from cpod_ros.conformal.file.picture_model import WINDOWS, PictureModel
 
-BLANK = 2.2  # grey levels of structure; covers show under 1
+COVER, BLANK = 1.0, 2.2  # grey levels of structure, under which a cover and a plain wall stay
 # A window is watched if the calibration always shows this much in it. A small one is more often
 # blank by chance, and the sky most of all.
 WATCHED, WATCHED_IF_SMALL, WATCHED_IN_THE_SKY = 2.0, 4.0, 8.0
@@ -43,7 +43,7 @@ def is_wholly_blank(appearance: Appearance) -> bool:
 def least_structure(clean: Sequence[Floats]) -> list[float]:
     """From the `window_structure` of each of the calibration's frames."""
     lowest = np.sort(clean, axis=0)[int(ODD_FRAMES * len(clean))].astype(float)
-    least = np.where(lowest > _WATCHED_FROM, np.minimum(COVERED_SHARE * lowest, BLANK), 0.0)
+    least = np.where(lowest > _WATCHED_FROM, np.clip(COVERED_SHARE * lowest, COVER, BLANK), 0.0)
     return list(least.round(2).tolist())
 
 

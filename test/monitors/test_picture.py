@@ -9,8 +9,9 @@ from monitors import DAMAGED, FAULTS, HEALTHY, causes, journey_frames, jpeg, sec
 from video_encoder import encode
 
 from cpod_ros import Detector, Margins, calibrate, replay
-from cpod_ros.appearance import Appearance
+from cpod_ros.appearance import COLUMNS, ROWS, Appearance
 from cpod_ros.demo.recording import record_journey, write_model
+from cpod_ros.monitors.blinded import BlindnessMonitor
 from cpod_ros.monitors.picture import PictureMonitor, fit_picture
 from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.recordings.cdr import Header
@@ -61,6 +62,14 @@ def test_a_small_block_that_is_blank_for_a_moment_is_no_cover(pipeline, clip):
     cover, rng = damage.covered("paper", "horizon"), np.random.default_rng(0)
     images = [cover(image, rng) if number % 3 else image for number, image in enumerate(clip)]
     assert "blinded" not in set().union(*causes(pipeline, map(jpeg, images), 10))
+
+
+def test_a_cover_is_caught_where_the_calibrations_pictures_are_faint(clip):
+    faint = Appearance(Appearance.of(clip[0]).whole, np.full((ROWS, COLUMNS), 2.1, np.float32))
+    monitor = BlindnessMonitor(fit_picture([[faint]]))
+    covered = Appearance(faint.whole, np.full((ROWS, COLUMNS), 5, np.float32))
+    covered.structure[4:] = 0.7  # what JPEG's steps leave of a hand
+    assert [bool(monitor.fault(covered)) for _ in range(3)] == [False, False, True]
 
 
 def test_what_the_calibrations_pictures_have_too_is_no_fault(pipeline, clip):
