@@ -41,12 +41,13 @@ def splits(
 
 
 def area_by_alpha(evidence: Evidence, detector: Detector, options: Options) -> list[float]:
-    options = replace(options, alpha=",".join(map(str, ALPHAS)))
-    areas = [
-        [measure(held_out, Margins(made.contents, alpha), "car")["added area"] for alpha in ALPHAS]
-        for held_out, made in splits(evidence, detector, options)
-    ]
-    return np.mean(areas, axis=0).tolist()
+    """Each α by itself: in one file, the smallest would choose the score for all."""
+
+    def area(alpha: float) -> float:
+        made = splits(evidence, detector, replace(options, alpha=alpha))
+        return float(np.mean([measure(*split, "car")["added area"] for split in made]))
+
+    return [area(alpha) for alpha in ALPHAS]
 
 
 def covered_and_hidden(evidence: Evidence, detector: Detector, options: Options) -> list[float]:

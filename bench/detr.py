@@ -38,7 +38,10 @@ def compare(path: Path, frames: int) -> None:
     bag = common.bag(
         f"bdd100k-first-{frames}", subset, ImportOptions(labels=source / "labels.json")
     )
-    levels = {"box": Options(), "risk, 80 px": Options(level="risk", min_height=80)}
+    levels = {
+        "box": Options(confidence=None),
+        "risk, 80 px": Options(level="risk", min_height=80, confidence=None),
+    }
     for model in (common.model(), path):
         detector = Detector(model)
         for (level, options), name in (

@@ -23,7 +23,8 @@ def main() -> None:
         ("DETR above 0.5, alpha 0.03", detr, 0.03),
     ]:  # fmt: skip
         inputs = Inputs(teacher=teacher)
-        margins = calibrate(common.bdd("calibration"), pupil, (), Options(alpha), inputs)
+        options = Options(alpha, confidence=None)  # wider margins would hide the teacher's effect
+        margins = calibrate(common.bdd("calibration"), pupil, "person,car", options, inputs)
         taught, real = (
             evaluate(common.bdd("test"), pupil, margins, each).figures.classes
             for each in (inputs, Inputs())
