@@ -1,7 +1,7 @@
 """Estimate where an object stands, from its box's height and from where that meets the ground.
 
 No promise rests on these constants: calibration measures whatever error they leave. They only make
-bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013.
+bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013 and of the demo's street.
 """
 
 import math
@@ -21,6 +21,9 @@ HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of
 MAX_SLOPE = math.radians(1.5)
 BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
 CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
+# Of something that leaves the view at the side, a narrow box shows only the far end. That looks
+# further aside than it is, and would otherwise set the allowance for every parked car.
+SLIVER_ASPECT, SLIVER_SHARE = 0.25, 0.7
 CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
 
 
@@ -57,7 +60,9 @@ def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:
     return reaches_lower_edge(xyxy, lens, mount, BORDER * np.tile(lens.size, 2))
 
 
-def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) -> Cues:
+def cues_of(
+    found: Detections, lens: Lens, mount: Mount, typical_height: float, sliver_share: float = 1.0
+) -> Cues:
     """Of the box that the tracker foresees, which grows as its object comes nearer.
 
     It never shrinks: a wrong speed would soon put a remembered object on the horizon.
@@ -83,7 +88,11 @@ def cues_of(found: Detections, lens: Lens, mount: Mount, typical_height: float) 
     depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness
     side = np.where(sideways.min(axis=1) + sideways.max(axis=1) > 0, 1.0, -1.0)
     near_edge = (sideways * side[:, None]).min(axis=1)
-    return Cues(depth, side, near_edge * depth, near_edge / nearness, is_cut @ np.array([1, 2]) - 1)
+    cut_off = is_cut @ np.array([1, 2]) - 1
+    is_narrow = np.ptp(sideways, axis=1) < SLIVER_ASPECT * np.ptp(down, axis=1)
+    is_sliver = is_narrow & (cut_off == CUT_OFFS.index("side"))
+    clearance = near_edge * depth * np.where(is_sliver, sliver_share, 1)
+    return Cues(depth, side, clearance, near_edge / nearness, cut_off)
 
 
 def labelled(positions: Floats, side: Floats, mount: Mount) -> tuple[Floats, Floats]:

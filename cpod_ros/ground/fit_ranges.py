@@ -17,6 +17,7 @@ from cpod_ros.conformal.units import Unit
 from cpod_ros.ground.cues import (
     CUT_OFFS,
     OTHER_HEIGHT_M,
+    SLIVER_SHARE,
     TYPICAL_HEIGHTS_M,
     allowances_of,
     cues_of,
@@ -50,7 +51,7 @@ class Errors:
 
     def __init__(self, pairs: Pairs, positions: Floats, height: float, request: Request) -> None:
         self._pairs, self._request = pairs, request
-        self.cues = cues_of(pairs.detections, request.lens, request.mount, height)
+        self.cues = cues_of(pairs.detections, request.lens, request.mount, height, SLIVER_SHARE)
         depth, clearance = labelled(positions[pairs.truth_row], self.cues.side, request.mount)
         self._ahead, self._aside = np.log(self.cues.depth / depth), self.cues.clearance - clearance
 
@@ -106,7 +107,9 @@ def fit_ranges(
     bands = [allowance(band) for band in range(len(edges) + 1)]
     tried = {where: allowance(group) for group, where in enumerate(CUT_OFFS, len(bands))}
     cut_off = {where: own for where, own in tried.items() if own}
-    ranges = Ranges(typical_height=height, edges=edges, bands=bands, cut_off=cut_off)
+    ranges = Ranges(
+        typical_height=height, sliver_share=SLIVER_SHARE, edges=edges, bands=bands, cut_off=cut_off
+    )
     return ranges if cut_off or any(bands) else None
 
 

@@ -42,7 +42,7 @@ class View:
         bounds = bound(found.xyxy, boxes.xyxy, *camera, tolerance, self.assumed_deg, self.max_range)
         for name, ranges in self.model.ranges.items() if self.model else ():
             if (rows := group == names.index(name)).any():
-                cues = cues_of(found[rows], *camera, ranges.typical_height)
+                cues = cues_of(found[rows], *camera, ranges.typical_height, ranges.sliver_share)
                 better = by_ranges(cues, ranges, bounds[rows], self.max_range)
                 bounds.distance[rows], bounds.ends[rows] = better.distance, better.ends
         return bounds

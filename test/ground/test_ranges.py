@@ -9,7 +9,7 @@ from road import CAMERA, FRAMES, HALF_WIDTH, LENS, road, write_road
 
 from cpod_ros import Detections, Margins, Options, calibrate, evaluate
 from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.cues import cues_of
+from cpod_ros.ground.cues import SLIVER_SHARE, cues_of
 from cpod_ros.ground.rangefinder import View
 from cpod_ros.ground.walls import Walls
 from cpod_ros.recordings.bags.reader import open_bag
@@ -134,3 +134,14 @@ def test_what_calibration_never_saw_is_not_placed_far_away():
         assert walls_of(-0.9, 0.9, 1.5, depth).ends[0, 0, 0] == pytest.approx(0.1)
     assert corridor.clearance(walls_of(0.5, 2.3, 1.5, 5)) == 0
     assert corridor.clearance(walls_of(0.5, 2.2, 0.35, 7)) < 8
+
+
+def test_only_a_narrow_box_at_the_side_counts_as_nearer_to_the_path_than_it_looks():
+    width = LENS.size[0]
+    boxes = [[width - 10, 200, width, 300], [width - 150, 200, width, 300], [700, 200, 710, 300]]
+    found = Detections.named(boxes, ["car"] * 3)
+    stored, new = (cues_of(found, LENS, CAMERA.mount, 1.5, share) for share in (1.0, SLIVER_SHARE))
+    assert new.clearance / stored.clearance == pytest.approx([SLIVER_SHARE, 1, 1])
+    assert (new.depth == stored.depth).all()
+    released = Margins.load(RELEASED.parents[1] / "749d344" / "ranges.yaml")
+    assert released.contents.ground.ranges["car"].sliver_share == 1

@@ -27,6 +27,7 @@ class Ranges(Record):
     """One class's allowances. Each is calibrated, and promised, by itself."""
 
     typical_height: float = Field(gt=0)
+    sliver_share: float = Field(1.0, gt=0)  # of the estimated clearance of a narrow box at the side
     edges: list[float]  # metres of estimated depth between the bands
     bands: list[Allowance | None]  # None where the labels were too few
     cut_off: dict[CutOff, Allowance]
