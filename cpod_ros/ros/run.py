@@ -72,6 +72,7 @@ def spin(
         executor.add_node(node)
         while not stopped:
             executor.spin_once()  # the node's timer wakes it
+        executor.shutdown()  # left to Python's exit, it may be torn down twice, with a traceback
     except CpodError as error:
         print(f"error: {printable(error)}", file=sys.stderr)
         sys.exit(2)
