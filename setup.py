@@ -52,7 +52,6 @@ setup(
     extras_require={
         "cpu": ["onnxruntime>=1.21"],
         "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
-        "video": ["av"],  # every installation has it, as importing and drawing videos need it too
         "fleet": ["distributed>=2024.1"],
         "test": ["pytest", "hypothesis"],
     },

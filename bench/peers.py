@@ -15,7 +15,6 @@ import numpy as np
 import usual
 
 from cpod_ros.detector.detector import Detector
-from cpod_ros.recordings.images import RawImage
 from cpod_ros.step.from_images import ImagePipeline
 
 PAUSE_S = 0.005  # lets the last contestant's threads fall asleep
@@ -23,9 +22,7 @@ PAUSE_S = 0.005  # lets the last contestant's threads fall asleep
 
 def product(detector: Detector, size: tuple[int, int]) -> Callable[[Any], Any]:
     pipeline = ImagePipeline(detector, common.timing_margins(detector, size))
-    return lambda image: pipeline(
-        RawImage(*size, "bgr8", False, 3 * size[0], image.reshape(-1).data)
-    )
+    return lambda image: pipeline.margins.apply(pipeline.detector(image))
 
 
 def race(contestants: dict[str, Callable[[Any], Any]], images: list[Any], rounds: int) -> None:

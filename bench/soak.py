@@ -21,6 +21,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.offline.calibrate import calibrate
 from cpod_ros.offline.timing import resident_mb
 from cpod_ros.recordings import cdr
+from cpod_ros.recordings.images import decode
 from cpod_ros.recordings.images.media import as_raw
 from cpod_ros.ros.tools.player import spin_until
 from cpod_ros.step.from_images import ImagePipeline
@@ -44,9 +45,9 @@ class Soak:
                 calibrate(bags, detector, options=Options(alpha)),
             )
             margins.save(path)
-            self.expected[path] = [
-                ImagePipeline(detector, margins)(image).xyxy for image in self.images
-            ]
+            pipeline = ImagePipeline(detector, margins)
+            found = (pipeline.detector(decode(image, detector.input.size)) for image in self.images)
+            self.expected[path] = [margins.apply(each).xyxy for each in found]
         self.damaged = common.WORK / "soak-damaged.yaml"
         self.damaged.write_text(path.read_text()[:2000])
         self.in_force, self.stamp = path, time.time_ns()

@@ -34,6 +34,8 @@ CASES = {
     },
     "kitti": {
         "distance": KITTI_CAMERA,
+        "horizon": f"{KITTI_CAMERA} --horizon-ms 100 --memory-ms 200 --hold-out 0.3 --alpha 0.2",
+        "encounter": "--level encounter --match-classes any",
         "adaptive": "--score adaptive --unit block --alpha 0.2",
         "coordinate": "--level coordinate --two-sided --unit recording",
         "image": "--level image --alpha 0.5 --min-height 40",
@@ -115,6 +117,8 @@ def record(folder: Path, only: list[str]) -> None:
                 outputs = ["--json", "figures.json", "--report", "report.html", "--fail-under", 0.9]
                 said += cpod("evaluate", *held_out, *chosen, *outputs)
                 said += cpod("replay", replayed, *chosen, "-o", "replayed")
+                said += cpod("compare", "figures.json", "figures.json")
+                said += cpod("audit", replayed, *chosen, "--json", "audit.json")
                 Path("replayed.txt").write_text(messages_of(Path("replayed")))
                 shutil.rmtree("replayed")
             Path("printed.txt").write_text(said)

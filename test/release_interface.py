@@ -1,11 +1,10 @@
 """The names that programs rely on, read from whichever cpod_ros is imported."""
 
-import inspect
+import re
 from typing import get_args, get_type_hints
 
 from typer.main import get_command
 
-import cpod_ros
 from cpod_ros.cli.main import app
 
 NODE_TOPIC_PARAMETERS = {"ground": True, "camera_height": 1.5}  # so that every topic is there
@@ -33,31 +32,14 @@ def commands(command=None, name="cpod"):
     }
 
 
-def exported():
-    """Each exported name's module, and the arguments of it and of its public methods."""
-    found = {}
-    for name in cpod_ros.__all__:
-        thing = getattr(cpod_ros, name)
-        members = {"": thing} if name != "CpodError" else {}
-        if inspect.isclass(thing):
-            members |= {key: getattr(thing, key) for key in vars(thing) if key[0] != "_"}
-        found[name] = {
-            "module": thing.__module__,
-            "members": {
-                key: list(inspect.signature(member).parameters) if callable(member) else []
-                for key, member in members.items()
-            },
-        }
-    return found
-
-
-def key_paths(data, prefix=""):
-    """Every path of keys in a JSON value."""
-    if isinstance(data, list):
-        return {path for item in data for path in key_paths(item, prefix)}
-    if not isinstance(data, dict):
-        return {prefix}
-    return {path for key, item in data.items() for path in key_paths(item, f"{prefix}/{key}")}
+def shown_in(pages):
+    """What a release's manual promises to programs: its Python examples and a class's figures."""
+    figures = pages["evaluation.md"].partition("## Figures")[2].partition("Beside `classes`")[0]
+    first_cells = "".join(re.findall(r"^\| (`.*?`) \|", figures, re.MULTILINE))
+    return {
+        "python": re.findall(r"```python\n(.*?)```", pages["python.md"], re.DOTALL),
+        "figures": re.findall(r"`(\w+)`", first_cells),
+    }
 
 
 def node_interface(peer, program, **parameters):
@@ -68,7 +50,6 @@ def node_interface(peer, program, **parameters):
     peer.start(program, **parameters, **NODE_TOPIC_PARAMETERS)
     states, graph = peer.states(), peer.node
     peer.wait(lambda: states and graph.count_subscribers(f"{peer.namespace}/camera_info"))
-    status = peer.diagnostics()
     names = peer.call("list_parameters", ListParameters, ListParameters.Request()).result.names
     values = peer.call("get_parameters", GetParameters, GetParameters.Request(names=names)).values
 
@@ -85,5 +66,4 @@ def node_interface(peer, program, **parameters):
             if name != "start_type_description_service"  # rclpy's own, and not in every release
         },
         "promise_keys": [pair.key for pair in states[-1].values],
-        "diagnostics_keys": list(status),
     }

@@ -162,7 +162,6 @@ def command(
     from cpod_ros.offline.calibrate import Camera, calibrate
     from cpod_ros.offline.collect import Inputs
     from cpod_ros.offline.holding_out import hold_out as calibrate_and_evaluate
-    from cpod_ros.offline.int8_advice import int8_advice
     from cpod_ros.offline.pairing import Topics
 
     if not flags.is_given(context, "output"):
@@ -211,11 +210,10 @@ def command(
         name = detector_name or str(detections_topic)
         detector = RecordedFingerprint(name=name, score_threshold=score_threshold)
     how = flags.parse_list(classes), options, inputs, match_iou, viewpoint
-    tip = int8_advice(detector) if isinstance(detector, Detector) else ""
     if not hold_out:
         margins = calibrate(bags, detector, *how)
         margins.save(output)
-        _print_made(margins, output, [], tip)
+        _print_made(margins, output, [])
         return
     evaluation = calibrate_and_evaluate(bags, detector, hold_out, *how, name=str(output))
     evaluation = evaluation.requiring(*require or [])
@@ -225,7 +223,7 @@ def command(
             margins.save(output)
         outputs.write(evaluation, typed_command(context))
     if evaluation.passes:
-        _print_made(margins, output, outputs.paths, tip)
+        _print_made(margins, output, outputs.paths)
     else:
         print_margins(margins)
     print(f"\nHeld out: {margins.contents.source.held_out}")
@@ -236,14 +234,12 @@ def command(
         raise Exit(1)
 
 
-def _print_made(margins: "Margins", output: Path, evidence: list[Path], tip: str) -> None:
+def _print_made(margins: "Margins", output: Path, evidence: list[Path]) -> None:
     moved = set_old_evidence_aside(output, evidence)
     print_margins(margins)
     print(f"Wrote {output}")
     if moved:
         print(f"The evidence for the earlier margins is now {', '.join(map(str, moved))}")
-    if tip:
-        print(f"Tip: {tip}")
 
 
 def _parse_confidence(text: str) -> float | Literal["auto"] | None:

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
@@ -17,23 +15,17 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
 from cpod_ros.errors import CpodError
 from cpod_ros.motion.pace import Pace
-from cpod_ros.offline.int8_advice import int8_advice
 from cpod_ros.recordings.images.compression import mean_coarseness, why_too_coarse
 from cpod_ros.ros.process import stays_on_this_machine
-from cpod_ros.ros.tools.availability import child_environment, distribution, why_no_ros
+from cpod_ros.ros.tools.availability import distribution, why_no_ros
 from cpod_ros.step.from_images import detector_for
 
 RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
-# The compiled part is what fails beside another numpy, and it may take the process with it.
-CV_BRIDGE_PROBE = (
-    "import cv_bridge, importlib.util as u, importlib as i\n"
-    "u.find_spec('cv_bridge.boost') and i.import_module('cv_bridge.boost.cv_bridge_boost')"
-)
 MAX_LOST_SHARE = 0.05
 
 
 class Finding(NamedTuple):
-    level: Literal["ok", "tip", "warn", "FAIL"]
+    level: Literal["ok", "warn", "FAIL"]
     text: str
 
 
@@ -53,7 +45,6 @@ def examine(
 
         yield Finding("ok", f"ROS 2 {distribution()} on {middleware()}")
         yield from _ignored_variables()
-    yield from _cv_bridge()
     try:
         yield from _runtime(provider)
     except CpodError as error:
@@ -75,8 +66,6 @@ def examine(
             yield Finding("ok", f"{model} runs on provider {detector.provider}{fits}")
             if detector.fallback:
                 yield Finding("warn", detector.fallback)
-            if advice := int8_advice(detector):
-                yield Finding("tip", advice)
     except CpodError as error:
         yield Finding("FAIL", str(error))
     if topic and not no_ros:
@@ -114,21 +103,6 @@ def _runtime(provider: Provider) -> Iterator[Finding]:
         yield Finding(
             "warn", "there is an NVIDIA driver, but no CUDA provider: install onnxruntime-gpu"
         )
-
-
-def _cv_bridge() -> Iterator[Finding]:
-    if find_spec("cv_bridge"):
-        command = [sys.executable, "-c", CV_BRIDGE_PROBE]
-        probe = subprocess.run(
-            command, capture_output=True, text=True, env=child_environment(), check=False
-        )
-        if probe.returncode and ("numpy" in probe.stderr.lower() or "_ARRAY_API" in probe.stderr):
-            yield Finding(
-                "warn",
-                f"cv_bridge was built for another numpy than {metadata.version('numpy')}; "
-                "cpod does not need it, but other nodes will fail: install ROS's major version "
-                "(pip install 'numpy<2')",
-            )
 
 
 def _camera(topic: str, seconds: float, margins: Margins | None) -> Iterator[Finding]:

@@ -21,7 +21,7 @@ def command(
         Path | None, Option(help="Write ranked escapes as CSV. Default: beside the report.")
     ] = None,
     plot: Annotated[
-        Path | None, Option(help="The curves. Default: miscoverage.png, beside other output.")
+        Path | None, Option(help="Write the report's miscoverage curves as an image.")
     ] = None,
     fail_under: Annotated[
         float | None,
@@ -69,11 +69,10 @@ def command(
         topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler,
         teacher=labeller, teacher_frames=teacher_frames,
     )  # fmt: skip
-    files = [path for path in (report, json_path) if path and not is_stream(path)]
-    if not escapes and report and report in files:
+    if not escapes and report and not is_stream(report):
         escapes = derived(report.with_suffix(".escapes.csv"), "--escapes")
-    plot = plot or derived(next(iter(files), Path()).parent / "miscoverage.png", "--plot")
-    check_plot_name(plot)
+    if plot:
+        check_plot_name(plot)
     loaded = Margins.load(margins, alpha)
     for requirement in gate.requirements:
         requirement.check_class(loaded.classes)

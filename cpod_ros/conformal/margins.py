@@ -87,10 +87,6 @@ class Margins:
     def save(self, path: Path | str) -> None:
         write_margins(Path(path), self.contents)
 
-    def at(self, alpha: float | str) -> "Margins":
-        """Another α of the same file, such as 0.05 or "person=0.05"."""
-        return Margins(self.contents, alpha, self.origin, self._file_sha256)
-
     @property
     def sha256(self) -> str:
         """Of the file that they were loaded from, or else of the one that `save` writes."""

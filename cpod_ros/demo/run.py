@@ -13,7 +13,7 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.demo import CAMERA
 from cpod_ros.demo.closed_loop import Moment, NodesInProcess
 from cpod_ros.demo.film import film_journey
-from cpod_ros.demo.recording import record_drive, record_journey, write_model
+from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.demo.vehicle import MOUNT, PARAMETERS
 from cpod_ros.detector.detector import Detector
 from cpod_ros.errors import CpodError
@@ -25,8 +25,6 @@ from cpod_ros.offline.evaluation.figures import Summary
 from cpod_ros.progress import progress
 from cpod_ros.ros.tools.availability import child_environment, private_network
 
-__all__ = ["OPTIONS", "Demo", "record_drive", "write_model"]  # the last two were released here
-
 OPTIONS = Options(horizon_ms=200, memory_ms=200)
 NODES_START_S = 90.0
 
@@ -36,13 +34,7 @@ class Demo:
         self._folder = folder
         self._model, self._margins = folder / "street.onnx", folder / "margins.yaml"
         self._parameters = folder / "vehicle.yaml"
-        for name in (
-            "street.onnx",
-            "margins.yaml",
-            "vehicle.yaml",
-            "report.html",
-            "miscoverage.png",
-        ):
+        for name in ("street.onnx", "margins.yaml", "vehicle.yaml", "report.html"):
             keep_foreign(folder / name, "another -o")
 
     def record(self, calibration: int, held_out: int) -> None:
@@ -71,7 +63,6 @@ class Demo:
     def evaluate(self) -> Summary:
         margins = Margins.load(self._margins)
         evaluation = evaluate(self._held_out, self._detector, margins, Inputs(cache=False))
-        evaluation.write_plot(self._folder / "miscoverage.png")
         evaluation.write_report(self._folder / "report.html")
         return evaluation.figures
 

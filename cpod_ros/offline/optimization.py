@@ -21,8 +21,8 @@ from cpod_ros.offline.evaluation.metrics import tightness
 from cpod_ros.offline.shares import shares
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images import decode, digest_of
+from cpod_ros.recordings.ledger import Ledger
 
 TIMED_RUNS = 9
 
@@ -41,21 +41,21 @@ def spread_frames(
     for path, length, share in zip(
         bags, lengths, shares(lengths, count, np.random.default_rng(0)), strict=True
     ):
-        chosen, skipped = set(np.linspace(0, length - 1, share).round().tolist()), Skipped()
-        if numbers := {n for n, _, _ in _frames(path, topic, chosen, input_size, skipped)}:
+        chosen, ledger = set(np.linspace(0, length - 1, share).round().tolist()), Ledger(path)
+        if numbers := {n for n, _, _ in _frames(path, topic, chosen, input_size, ledger)}:
             usable.append((path, numbers))
-        skipped.warn(path, "frames to quantize with")
+        ledger.report()
     if not usable:
         raise RecordingError(f"{', '.join(map(str, bags))}: no frame can be decoded")
     return (
         (digest, picture)
         for path, numbers in usable
-        for _, digest, picture in _frames(path, topic, numbers, input_size, Skipped())
+        for _, digest, picture in _frames(path, topic, numbers, input_size, Ledger(path))
     )
 
 
 def _frames(
-    path: Path, topic: str | None, chosen: set[int], input_size: Size, skipped: Skipped
+    path: Path, topic: str | None, chosen: set[int], input_size: Size, ledger: Ledger
 ) -> Iterator[tuple[int, str, Picture]]:
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
@@ -65,7 +65,7 @@ def _frames(
                     image = arrival.read()[1]
                     yield number, digest_of(image), decode(image, input_size)
                 except FrameError as error:
-                    skipped.add(f"frame {number}: {error}")
+                    ledger.leave_out("frames to quantize with", f"frame {number}: {error}")
 
 
 def network_ms(detectors: Sequence[Detector]) -> list[float]:

@@ -25,9 +25,9 @@ from cpod_ros.offline.pairing.external_labels import (
 from cpod_ros.offline.shares import shares
 from cpod_ros.picture import Picture
 from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images import Image, decode
 from cpod_ros.recordings.images.media import compress
+from cpod_ros.recordings.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ def _frames(
     path: Path, topic: str | None, chosen: set[int], clip_ms: float
 ) -> Iterator[tuple[str, Image, Picture]]:
     """A label finds its frame by the stamp, so only the first frame with a stamp can be drawn."""
-    skipped, last = Skipped(), max(chosen, default=-1)
+    ledger, last = Ledger(path), max(chosen, default=-1)
     stamps, repeats, clip_end = set[int](), 0, None
     with open_bag(path) as bag:
         topic = bag.image_topic(topic)
@@ -115,12 +115,12 @@ def _frames(
                     yield f"{sample_name(path, header.stamp)}.jpg", image, decode(image)
             except FrameError as error:
                 if number in chosen:
-                    skipped.add(f"frame {number}: {error}")
+                    ledger.leave_out("drawn frames", f"frame {number}: {error}")
     if repeats and len(stamps) == 1:
         raise RecordingError(
             f"{path}: header stamps are zero or repeated, so labels could not be paired"
         )
-    skipped.warn(path, "drawn frames")
+    ledger.report()
 
 
 def _as_coco(frames: dict[str, tuple[tuple[int, int], Detections | None]]) -> dict[str, Any]:

@@ -92,13 +92,6 @@ class ImagePipeline:
             score_threshold=margins.detector_threshold,
             with_context=margins.needs_context,
         )
-        self._letterbox = Letterbox(detector.input)
-
-    def __call__(self, image: Image) -> SafetyBoxes:
-        """The boxes alone, for an image without a stamp."""
-        letterbox = self._letterbox.fill(decode(image, self.detector.input.size))
-        self.margins.check_resolution(letterbox.frame_size)
-        return self.margins.apply(self.detector.detect(letterbox))
 
     def look(self, frame: ImageFrame) -> NDArray[np.float32]:
         return self.detector.infer(frame.letterbox)

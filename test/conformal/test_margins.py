@@ -34,7 +34,8 @@ def test_another_alpha_of_the_file_can_be_chosen(saved):
     path, margins, detections = saved
     assert "80%" in Margins.load(path, 0.2).promise
     assert (
-        margins.at("car=0.2").apply(detections).xyxy[:, 2] < margins.apply(detections).xyxy[:, 2]
+        Margins(margins.contents, "car=0.2").apply(detections).xyxy[:, 2]
+        < margins.apply(detections).xyxy[:, 2]
     ).all()
     with pytest.raises(MarginsError, match=r"has no alpha 0\.05 for car, only 0\.1, 0\.2"):
         Margins.load(path, 0.05)

@@ -16,7 +16,6 @@ from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize import rewrites
 from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
-from cpod_ros.offline import int8_advice
 from cpod_ros.picture import Picture
 from cpod_ros.step import Step
 
@@ -94,17 +93,6 @@ def test_yolov3_tiny_in_int8_finds_the_same_objects(tiny, shared, monkeypatch):
     for photo in photos:
         assert np.array_equal(fast(photo).xyxy, without_blocks(photo).xyxy)
         assert all(iou(box, fast(photo).xyxy).max() > 0.8 for box in plain(photo).xyxy)
-
-
-@pytest.mark.slow
-def test_calibrate_and_doctor_say_what_int8_would_gain_and_time_it_once(street, cpod, monkeypatch):
-    monkeypatch.setenv("CPOD_CACHE", "cache")
-    monkeypatch.setattr(int8_advice, "MIN_BYTES", 0)
-    monkeypatch.setattr(int8_advice, "MIN_GAIN", 0)  # whatever this machine measures
-    first = cpod("calibrate", *street.bags, "--model", street.model)
-    again = cpod("doctor", "--model", street.model)
-    assert "Timing the network" in first.err and "Timing the network" not in again.err
-    assert all("--precision int8" in " ".join(said.out.split()) for said in (first, again))
 
 
 def test_bench_reports_every_stage(street, cpod, tmp_path):

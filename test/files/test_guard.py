@@ -32,7 +32,7 @@ def inputs(street):
     shutil.copy(street.model, "m.onnx")
     shutil.copy(street.margins, "m.yaml")
     Path("labels").mkdir()
-    for name in ("names.txt", "labels/a.txt", "miscoverage.png", "r.escapes.csv", "m.onnx.data"):
+    for name in ("names.txt", "labels/a.txt", "plot.png", "r.escapes.csv", "m.onnx.data"):
         Path(name).write_text("car\n")
     Path("link").symlink_to("bag")
     Path("labels/b.txt").symlink_to("../names.txt")
@@ -56,7 +56,7 @@ def inputs(street):
         "calibrate bag --model m.onnx --labels labels -o names.txt",
         f"{EVALUATE} --json m.yaml",
         f"{EVALUATE} --report bag/r.html",
-        f"{EVALUATE} --labels miscoverage.png",
+        f"{EVALUATE} --labels plot.png --plot plot.png",
         f"{EVALUATE} --labels r.escapes.csv --report r.html",
         f"{REPLAY} -o .",
         f"{REPLAY} --video bag/v.mp4",
@@ -81,7 +81,7 @@ def test_no_command_writes_over_an_input_or_starts_its_work(inputs, cpod, line):
     ("line", "message"),
     [
         (f"{EVALUATE} --json x --report link/../x", "two outputs"),
-        (f"{EVALUATE} --json out/miscoverage.png", "two outputs"),
+        (f"{EVALUATE} --json out/x.png --plot out/x.png", "two outputs"),
         (f"{EVALUATE} --report x.html --json x.escapes.csv", "two outputs"),
         (f"{REPLAY} -o x.mp4 --video x.mp4", "two outputs"),
         (f"{REPLAY} -o x --video x/v.mp4", "inside another output"),

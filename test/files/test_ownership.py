@@ -27,7 +27,6 @@ def inputs(in_own_folder):
         (CALIBRATE, "margins.json"),
         (CALIBRATE, "margins.html"),
         (CALIBRATE, "margins.escapes.csv"),
-        (EVALUATE, "miscoverage.png"),
         (EVALUATE, "r.escapes.csv"),
         (AUDIT, "audit/audit.json"),
         (AUDIT, "audit/timeline.html"),

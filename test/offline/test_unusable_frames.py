@@ -27,7 +27,7 @@ def record(frames):
 def test_sample_skips_and_counts_a_repeated_stamp_and_a_bad_frame(cpod):
     record([(1, FRAME), (2, FRAME), (2, compress(PIXELS * 0)), (3, NOISE), (4, FRAME)])
     said = cpod("sample", "b", "-n", 5, "-o", "todo").err
-    assert "skipped 2 drawn frames, such as frame 2: its header stamp is an earlier" in said
+    assert "left out drawn frames: 2 (first: frame 2: its header stamp is an earlier" in said
     files = sorted(Path("todo/images").iterdir())
     assert [int(file.stem[-19:]) for file in files] == [1, 2, 4]
     assert len({file.read_bytes() for file in files}) == 1
@@ -63,7 +63,10 @@ def test_prelabels_are_the_boxes_that_calibration_will_find(street, cpod):
 def test_optimize_counts_the_frames_that_it_cannot_use(street, cpod):
     record([(1, FRAME), (2, NOISE), (3, NOISE)])
     flags = ("--precision", "int8", "--bag", "b", "--no-cost", "-o", "int8.onnx")
-    assert "b: skipped 2 frames" in cpod("model", "optimize", street.model, *flags).err
+    assert (
+        "b: left out frames to quantize with: 2"
+        in cpod("model", "optimize", street.model, *flags).err
+    )
 
 
 @pytest.mark.slow

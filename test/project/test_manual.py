@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import shutil
@@ -14,6 +15,9 @@ from cpod_ros.cli.main import app
 from cpod_ros.conformal.quantiles import conformal_quantile, exact
 from cpod_ros.demo.street import drive
 
+RELEASES = Path(__file__).parents[1] / "release"
+RELEASED_MANUALS = sorted(RELEASES.glob("*/manual.json"))
+
 
 def pages(root):
     return [*root.glob("*.md"), *root.glob("docs/**/*.md"), root / "calibration" / "README.md"]
@@ -23,7 +27,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_the_python_examples_run(root, street):
+@pytest.mark.parametrize("release", ["today", *(path.parent.name for path in RELEASED_MANUALS)])
+def test_the_python_examples_run(root, street, release):
+    examples = blocks(root / "docs" / "python.md", "python")
+    if release != "today":
+        examples = json.loads((RELEASES / release / "manual.json").read_text())["python"]
     shutil.copy(street.model, "model.onnx")
     Path("drives").symlink_to(street.bags[0].parent)
     Path("held_out").symlink_to(street.held_out)
@@ -31,7 +39,7 @@ def test_the_python_examples_run(root, street):
         write_evidence(Path(name), stills(np.random.default_rng(seed), 60))
     cv2.imwrite("frame.png", next(drive(100, 1)).image)
     made = {}
-    exec("\n".join(blocks(root / "docs" / "python.md", "python")), made)
+    exec("\n".join(examples), made)
     assert len(made["result"]) > 0 and made["car"].recall > 0.5
     assert len(made["frames"]) == 60 and made["counts"]["images"] == 5
 

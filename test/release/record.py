@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from release_interface import commands, exported, key_paths, node_interface
+from release_interface import commands, node_interface, shown_in
 from released_answers import answers_to
 from ros.conftest import peer  # noqa: F401
 from simulation import LENS, simulate, stills, write_evidence
@@ -54,7 +54,7 @@ def boxes_at_each_alpha(path, detections):
     margins = Margins.load(path)
     boxes = {}
     for rule in next(iter(margins.contents.classes.values())).rules:
-        result = margins.at(rule.alpha).apply(detections)
+        result = Margins.load(path, rule.alpha).apply(detections)
         inner = None if result.inner is None else result.inner.tolist()
         boxes[rule.alpha] = {"rows": result.rows.tolist(), "xyxy": result.xyxy.tolist()}
         boxes[rule.alpha]["inner"] = inner
@@ -112,14 +112,15 @@ def test_record_margins_and_their_answers_to_a_drive(folder, cpod, street, teach
     write_json(folder / "evaluation.json", json.loads(Path("evaluation.json").read_text()))
 
 
-def test_record_the_interface(folder, cpod, street, peer):  # noqa: F811
+def test_record_the_manual(folder, root):
+    pages = {name: (root / "docs" / name).read_text() for name in ("python.md", "evaluation.md")}
+    write_json(folder / "manual.json", shown_in(pages))
+
+
+def test_record_the_interface(folder, street, peer):  # noqa: F811
     margins = folder / "street.yaml"
-    chosen = ["--model", street.model, "--margins", margins]
-    cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
     interface = {
         "commands": commands(),
-        "exported": exported(),
-        "evaluation_keys": sorted(key_paths(json.loads(Path("e.json").read_text()))),
         "safety_node": node_interface(peer, "safety_node", model=street.model, margins=margins),
         "margin_node": node_interface(
             peer, "margin_node", detector="simulated", margins=folder / "box.yaml"

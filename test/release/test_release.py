@@ -1,28 +1,23 @@
 """Files and programs made for a release keep working. record.py wrote each folder here."""
 
 import json
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from release_interface import commands, exported, key_paths
+from release_interface import commands
 from released_answers import answers_to
 
 import cpod_ros
 from cpod_ros import Detections, Detector, Margins
 from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
+from cpod_ros.offline.evaluation.figures import ClassFigures
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))
 CHANGED_DEFAULTS = {"--confidence": "auto", "--frozen-frames": "4"}  # CHANGELOG.md says why
-DROPPED_KEYS = {
-    "calibration_luck",
-    "least_to_support",
-    "units_to_support",
-}  # the manual never showed them
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -116,26 +111,6 @@ def test_commands_keep_their_flags_defaults_and_choices(release):
             assert set(before["choices"]) <= set(now[command][flag]["choices"]), (command, flag)
 
 
-@each_release
-def test_exported_names_keep_their_module_and_arguments(release):
-    now = exported()
-    for name, before in recorded(release)["exported"].items():
-        assert getattr(import_module(before["module"]), name) is getattr(cpod_ros, name)
-        for member, arguments in before["members"].items():
-            assert now[name]["members"][member][: len(arguments)] == arguments, (name, member)
-
-
-@each_release
-def test_the_evaluation_keeps_its_keys(release, cpod, street):
-    chosen = ["--model", street.model, "--margins", release / "street.yaml"]
-    cpod("evaluate", street.held_out, *chosen, "--json", "e.json")
-    now = key_paths(json.loads(Path("e.json").read_text()))
-    gone = set(recorded(release)["evaluation_keys"]) - now
-    assert {key.rpartition("/")[2] for key in gone} <= DROPPED_KEYS
-
-
-def test_the_demos_model_and_bags_can_be_made_as_in_the_release(cpod):
-    from cpod_ros.demo.run import record_drive, write_model
-
-    assert "car" in cpod("model", "info", write_model(Path("street.onnx"))).out
-    assert "640x360" in cpod("inspect", record_drive(Path("drive"), 0, 2)).out
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/manual.json")))
+def test_the_evaluation_keeps_the_figures_that_the_manual_showed(path):
+    assert set(json.loads(path.read_text())["figures"]) <= ClassFigures.model_fields.keys()

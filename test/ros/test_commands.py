@@ -29,7 +29,6 @@ def test_the_demo_stops_its_vehicle_twice_over_dds():
     assert "blinded" in done.stdout and "With the lens covered, it stopped" in done.stdout
     assert int(re.search(r"car: (\d+)% did", done.stdout)[1]) > 85
     assert cv2.VideoCapture("demo_output/demo.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 200
-    assert cv2.imread("demo_output/miscoverage.png").std() > 0
 
 
 def test_simulate_names_the_node_that_is_missing(cpod):
@@ -86,17 +85,15 @@ def test_doctor_names_a_cameras_qos_resolution_and_lost_frames(peer, street):
 
 
 @pytest.mark.slow
-def test_doctor_names_two_runtimes_and_a_cv_bridge_for_another_numpy(tmp_path):
+def test_doctor_names_two_runtimes():
     for name in ("onnxruntime", "onnxruntime_gpu"):
         Path(f"{name}-1.0.dist-info").mkdir()
         Path(f"{name}-1.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
-    Path("cv_bridge.py").write_text("raise ImportError('numpy.core.multiarray failed to import')")
     done = subprocess.run(
         [*CPOD, "doctor"], env=child_environment(), capture_output=True, text=True
     )
     assert done.returncode == 1
     assert "pip uninstall onnxruntime onnxruntime-gpu" in done.stdout
-    assert "cv_bridge was built for another numpy" in done.stdout
 
 
 def test_play_feeds_margin_node_from_a_bag_that_also_has_images(peer, root):

@@ -18,4 +18,4 @@ def test_play_counts_the_messages_that_it_cannot_send():
     command = [sys.executable, "-m", "cpod_ros.cli.main", "play", "b", "--wait", "0"]
     done = subprocess.run(command, env=child_environment(), capture_output=True, text=True)
     assert done.stdout == "Played 3 frames; skipped 2 damaged messages\n"
-    assert "WARNING: b: skipped 2 messages, such as one on /labels" in done.stderr
+    assert "WARNING: b: left out messages: 2 (first: on /labels" in done.stderr

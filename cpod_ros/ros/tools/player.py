@@ -20,8 +20,8 @@ from cpod_ros.progress import progress
 from cpod_ros.recordings import cdr
 from cpod_ros.recordings.bags import types
 from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
-from cpod_ros.recordings.bags.skipped import Skipped
 from cpod_ros.recordings.images.video import Frames
+from cpod_ros.recordings.ledger import Ledger
 from cpod_ros.ros import process
 from cpod_ros.ros.transport.subscription import installed
 
@@ -108,7 +108,7 @@ class Player:
             self._wait_for_subscriber(images + boxes or topics)
         is_for_margin_node = self._is_heard(boxes) and not self._is_heard(images)
         frames = boxes if is_for_margin_node else images or boxes or topics
-        skipped, cameras = Skipped(), {topic: Frames[None]() for topic in frames}
+        ledger, cameras = Ledger(bag.path), {topic: Frames[None]() for topic in frames}
         start, total = None, sum(bag.topics[topic].count for topic in topics)
         for topic, recorded, data in progress(
             bag.messages(topics), f"Playing {bag.path.name}", total
@@ -124,7 +124,7 @@ class Player:
             try:
                 data = as_current_cdr(bag, topic, data)
             except FrameError as error:
-                skipped.add(f"one on {topic}: {error}")
+                ledger.leave_out("messages", f"on {topic}: {error}")
                 self.skipped += 1
                 continue
             self._answered = None
@@ -132,7 +132,7 @@ class Player:
             self.frames += topic in frames
             if topic in frames and self._options.lock_step and self._is_heard([topic]):
                 self._wait_for_answer(bag.topics[topic].type, data, cameras[topic])
-        skipped.warn(bag.path, "messages")
+        ledger.report()
 
     def _advertise(self, bag: Bag, name: str) -> bool:
         topic = bag.topics[name]

@@ -46,6 +46,8 @@ def test_the_verdict_and_the_gate(cpod):
         "300 of the 300 frames were also used for calibration"
         in cpod("evaluate", "calibration", *gate, expect=1).err
     )
+    assert not list(Path().glob("*.png"))
+    cpod("evaluate", "harder", *gate[:-2], "--plot", "miscoverage.png")
     assert cv2.imread("miscoverage.png").std() > 0
 
 

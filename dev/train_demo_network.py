@@ -1,4 +1,4 @@
-"""Train the demo's network on simulated drives: `python -m cpod_ros.demo.train`.
+"""Train the demo's network on simulated drives.
 
 Needs PyTorch, which nothing else does. Writes Darknet weights for street.cfg.
 """
@@ -26,7 +26,7 @@ STEPS, BATCH = 11_000, 12
 ANCHOR_RATIO = 2.2  # an anchor learns the boxes whose sides are within this factor of its own
 
 
-class Network(nn.Module):  # type: ignore[misc]
+class Network(nn.Module):
     """The layers of street.cfg. Gives each head as (image, anchor, row, column, value)."""
 
     def __init__(self) -> None:
