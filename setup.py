@@ -17,7 +17,7 @@ setup(
     maintainer="cpod_ros maintainers",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "demo/street.*", "offline/pages/*.j2"]},
+    package_data={NAME: ["py.typed", "__init__.pyi", "demo/street.*", "pages/*.j2"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -31,6 +31,7 @@ setup(
         "defusedxml>=0.7.1",
         "huggingface_hub>=0.23",
         "jinja2>=3",
+        "lazy_loader>=0.3",
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.6",

@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 
 from cpod_ros import Detector, calibrate
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.demo.recording import record_drive, write_model
 from cpod_ros.demo.street import FPS, drive
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.images.media import compress
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.images.media import compress
+from cpod_ros.messages.cdr import Header
 
 
 def write_field_bag(path: Path, minutes: float) -> Path:

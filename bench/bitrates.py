@@ -7,9 +7,9 @@ import common
 from video_encoder import RATE, encode
 
 from cpod_ros import Detector, Inputs, Options, calibrate, evaluate
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import NANOSECONDS, Header
-from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.messages.cdr import NANOSECONDS, Header
 
 KILOBITS = (8000, 2000, 500, 200)
 LABELS = common.DATA / "data" / "mot15" / "ADL-Rundle-6" / "gt" / "gt.txt"

@@ -18,9 +18,10 @@ from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.demo.run import OPTIONS
 from cpod_ros.demo.vehicle import LATENCY_S, LENS, MOUNT, PERIOD_S, RULE
 from cpod_ros.ground.bound import bound
-from cpod_ros.ground.rangefinder import View
 from cpod_ros.ground.walls import Walls
-from cpod_ros.recordings.images import decode, media
+from cpod_ros.images import media
+from cpod_ros.images.encodings import decode
+from cpod_ros.step.rangefinder import View
 
 FIRST_SEED = 600_000
 Eyes = Callable[[int, Detections], Walls]  # from a frame's number and its boxes

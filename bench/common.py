@@ -8,19 +8,20 @@ from typing import Any
 import cv2
 from seeded_weights import write_seeded_weights
 
-from cpod_ros.boxes import Size
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Size
+from cpod_ros.dataset.collect import collect
+from cpod_ros.dataset.dataset import Dataset, build_dataset
+from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.pairing.topics import Topics
+from cpod_ros.dataset.spelling import Spelling
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.model import open_model
-from cpod_ros.detector.optimize import as_int8, keep_classes
-from cpod_ros.files import cache_folder, read_names, write_atomically
-from cpod_ros.offline.collect import Inputs, collect
-from cpod_ros.offline.dataset import Dataset, build_dataset
-from cpod_ros.offline.dataset.spelling import Spelling
-from cpod_ros.offline.importing import ImportOptions, import_dataset
-from cpod_ros.offline.optimization import spread_frames
-from cpod_ros.offline.pairing import Topics
+from cpod_ros.detector.optimize.cheaper import as_int8, keep_classes
+from cpod_ros.margins.margins import Margins
+from cpod_ros.support.files import cache_folder, read_names, write_atomically
+from cpod_ros.workflows.importing.import_dataset import ImportOptions, import_dataset
+from cpod_ros.workflows.optimization import spread_frames
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
 DARKNET = DATA / "models" / "darknet"

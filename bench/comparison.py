@@ -13,19 +13,19 @@ from unittest import mock
 import numpy as np
 from simulation import BIAS, ground_points
 
-from cpod_ros.boxes import OUTWARD, Detections, side_lengths
-from cpod_ros.camera import Lens, Mount
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline import provenance
-from cpod_ros.offline.calibrate import Camera, Request, calibrate_collection
-from cpod_ros.offline.collect import Collection, Inputs
-from cpod_ros.offline.comparing import compare
-from cpod_ros.offline.evaluate import evaluate_collection
-from cpod_ros.offline.evaluation import metrics
-from cpod_ros.offline.pairing.drives import Place
-from cpod_ros.offline.pairing.recording import LabelledFrame, Recording
-from cpod_ros.offline.pairing.video_check import Looks
-from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.core.boxes import OUTWARD, Detections, side_lengths
+from cpod_ros.core.camera import Camera, Lens, Mount
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.dataset import provenance
+from cpod_ros.dataset.collect import Collection
+from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.pairing.recording import LabelledFrame, Place, Recording
+from cpod_ros.dataset.pairing.video_check import Footage
+from cpod_ros.evaluation import metrics
+from cpod_ros.evaluation.compare.comparison import compare
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.workflows.calibrate import Request, calibrate_collection
+from cpod_ros.workflows.evaluate import evaluate_collection
 
 CAMERA = Camera(Mount(1.5), Lens(size=(9000, 800), focal=(700, 700), centre=(1000, 100)))
 
@@ -85,7 +85,7 @@ def seen_by(rng: np.random.Generator, model: Model, drives: list, study: Study) 
             found = found[rng.random(len(found)) < model.recall - 0.05 * mood]
             stamp = second * 10**9
             frames.append(LabelledFrame(stamp, stamp, CAMERA.lens.size, "", found, labels=own))
-        rest = [], [], [], Counter(), (0, 0), Looks()
+        rest = [], [], [], Counter(), (0, 0), Footage()
         recordings.append(Recording(Path(f"drive_{number}"), None, "/boxes", frames, *rest))
     places = {recording.path: Place(recording.path) for recording in recordings}
     return Collection(list(places), recordings, [], {}, places, {}, study.kind)

@@ -9,8 +9,8 @@ import logging
 import common
 import numpy as np
 
-from cpod_ros.boxes import residuals, side_lengths
 from cpod_ros.conformal.quantiles import RankedScores, exact, unit_weights
+from cpod_ros.core.boxes import residuals, side_lengths
 
 TRIALS, CARS = 400, 400
 

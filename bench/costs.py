@@ -13,10 +13,10 @@ from motion import held_out_in_turn
 from tightness import METHODS, measure
 
 from cpod_ros import Detector, Margins, Options
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.cover import image_share
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.detector.detector import SCORE_FLOOR
 
 PLOT = Path(__file__).parents[1] / "docs" / "guides" / "costs.png"

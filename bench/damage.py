@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from cpod_ros.boxes import Pixels
+from cpod_ros.core.boxes import Pixels
 
 Damage = Callable[[Pixels, np.random.Generator], Pixels]
 # Left, top, right and bottom, in shares of the image.

@@ -17,19 +17,19 @@ from sensor_msgs.msg import Image
 from video_encoder import RATE, encode
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.boxes import Detections
+from cpod_ros.core.boxes import Detections
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.pairing.topics import Topics
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
-from cpod_ros.files import write_atomically
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline.calibrate import calibrate
-from cpod_ros.offline.collect import Inputs
-from cpod_ros.offline.pairing import Topics
-from cpod_ros.offline.timing import raw_messages, resident_mb
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.images.media import as_raw, compress
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.images.media import as_raw, compress
+from cpod_ros.messages import cdr
 from cpod_ros.ros.tools.player import spin_until
+from cpod_ros.support.files import write_atomically
+from cpod_ros.workflows.calibrate import calibrate
+from cpod_ros.workflows.timing import raw_messages, resident_mb
 
 ORDINARY = Path(__file__).with_name("ordinary_node.py")
 HD = common.RESOLUTIONS["720p"]

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros import Detector
-from cpod_ros.boxes import iou
+from cpod_ros.core.boxes import iou
 from cpod_ros.demo.journey import Journey
 from cpod_ros.demo.recording import write_model
-from cpod_ros.recordings.images import decode, media
+from cpod_ros.images import media
+from cpod_ros.images.encodings import decode
 
 FIRST_SEED, FRAMES = 500_000, 4
 TALL_PX, NEAR_M = 40, 6.0

@@ -23,10 +23,10 @@ def compare(path: Path, frames: int) -> None:
 
     from cpod_ros.conformal.options import Options
     from cpod_ros.detector.detector import Detector
-    from cpod_ros.errors import CalibrationError
-    from cpod_ros.offline.calibrate import calibrate
-    from cpod_ros.offline.evaluate import evaluate
-    from cpod_ros.offline.importing import ImportOptions
+    from cpod_ros.support.errors import CalibrationError
+    from cpod_ros.workflows.calibrate import calibrate
+    from cpod_ros.workflows.evaluate import evaluate
+    from cpod_ros.workflows.importing.import_dataset import ImportOptions
 
     source, subset = (
         common.DATA / "data" / "bdd100k" / "calibration",

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 from scipy.signal import lfilter
 
-from cpod_ros.appearance import Appearance
-from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.core.appearance import Appearance
+from cpod_ros.core.picture import Picture
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.margins.drift_model import DriftModel
 from cpod_ros.monitors.drift import DriftMonitor, box_features
 from cpod_ros.monitors.drift_fit import Drive, fit_drift
-from cpod_ros.picture import Picture
 
 RATE, SCENE_SECONDS, BLUR_SIGMA = 10, 3, 3
 CALIBRATIONS, FRESH_HOURS = 200, 10

@@ -5,11 +5,11 @@ import logging
 import common
 import numpy as np
 
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.options import Options
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline.evaluation.metrics import tightness
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.evaluation.metrics import tightness
 
 DETECTOR = RecordedFingerprint(name="published boxes", score_threshold=0.5)
 METHODS = {

@@ -21,13 +21,14 @@ from gpu_trial import TrialFailed, isolated, measure, probe
 from seeded_weights import write_seeded_weights
 from yolo_shapes import cfg_text
 
-from cpod_ros.classes import COCO
-from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
+from cpod_ros.core.classes import COCO
+from cpod_ros.core.fingerprint import Precision
+from cpod_ros.demo import street
+from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.model import open_model
-from cpod_ros.detector.optimize import as_fp16
+from cpod_ros.detector.optimize.cheaper import as_fp16
 from cpod_ros.detector.providers import import_runtime
-from cpod_ros.fingerprint import Precision
 
 TORCH = Path(__file__).with_name("torch_network.py")
 NETWORKS = ("demo", "yolov3-tiny", "yolov3")

@@ -10,14 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from cpod_ros.core.picture import Picture
 from cpod_ros.demo.street import drive
 from cpod_ros.detector import nvidia
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import RUNTIME_NAMES, find_gpu, import_runtime
-from cpod_ros.errors import CpodError, ModelError
-from cpod_ros.offline.timing import raw_messages, time_stages
-from cpod_ros.picture import Picture
+from cpod_ros.support.errors import CpodError, ModelError
+from cpod_ros.workflows.timing import raw_messages, time_stages
 
 FRAME_SIZE = (1280, 720)
 

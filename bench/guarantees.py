@@ -13,16 +13,16 @@ from unittest import mock
 import numpy as np
 from simulation import calibrated, simulate, stills
 
-from cpod_ros.boxes import OUTWARD, Floats, Ints, heights
-from cpod_ros.camera import Lens, Mount
-from cpod_ros.conformal.calibration.one_class import ClassCalibration
+from cpod_ros.calibration.one_class import ClassCalibration
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
-from cpod_ros.errors import CalibrationError
-from cpod_ros.ground.cues import allowances_of, cues_of
-from cpod_ros.ground.fit import fit_ground
-from cpod_ros.ground.rangefinder import View
+from cpod_ros.core.boxes import OUTWARD, Floats, Ints, heights
+from cpod_ros.core.camera import Lens, Mount
+from cpod_ros.margins.margins import Margins
+from cpod_ros.promises.distance.cues import allowances_of, cues_of
+from cpod_ros.promises.distance.fit import fit_ground
+from cpod_ros.step.rangefinder import View
+from cpod_ros.support.errors import CalibrationError
 
 PROMISED, TRIALS, TEST_UNITS, TRIALS_A_TEST_SET = 0.9, 100, 3000, 10
 FRAMES_A_SCENE = 3

@@ -11,14 +11,14 @@ from guarantees import Findings, true_coverage
 from simulation import stills, write_evidence
 
 from cpod_ros import CpodError, Options, calibrate
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.offline.collect import Inputs
-from cpod_ros.offline.pairing import Topics
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.pairing.topics import Topics
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 TRIALS, TEST_FRAMES, MISSED = 60, 5000, 0.13
 Bags = Callable[[np.random.Generator, Path], list[Path]]

@@ -15,12 +15,12 @@ from guarantees import (
 from scipy.signal import lfilter
 from simulation import simulate, stills
 
-from cpod_ros.boxes import contains
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.levels import level_of
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.offline.evaluation.figures import Promised
-from cpod_ros.offline.evaluation.promised import promised_figures
+from cpod_ros.conformal.levels.registry import level_of
+from cpod_ros.core.boxes import contains
+from cpod_ros.evaluation.figures import Promised
+from cpod_ros.evaluation.promised import promised_figures
+from cpod_ros.margins.margins import Margins
 
 CALIBRATIONS, EVALUATIONS = 5, 100
 TEST_UNITS = 10_000

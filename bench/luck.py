@@ -8,9 +8,9 @@ import common
 import numpy as np
 
 from cpod_ros import Detector, Options
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.levels.registry import level_of
 
 SEEDS, SPLITS = 8, 40
 METHODS = {"default": {}, "average": {"confidence": None}}

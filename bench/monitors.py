@@ -14,18 +14,18 @@ import damage
 import numpy as np
 
 from cpod_ros import Detector, Inputs, Margins, Options, calibrate, replay
-from cpod_ros.appearance import Appearance
-from cpod_ros.boxes import Pixels
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.appearance import Appearance
+from cpod_ros.core.boxes import Pixels
 from cpod_ros.demo.journey import FRAMES, Journey
 from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.detector.letterbox import Letterbox
+from cpod_ros.images.encodings import CompressedImage, Image
+from cpod_ros.messages.cdr import NANOSECONDS, Header
 from cpod_ros.monitors.blinded import BLANK_FRAMES, BlindnessMonitor
 from cpod_ros.monitors.health import Health
-from cpod_ros.offline.replay import RecordedNode
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import NANOSECONDS, Header
-from cpod_ros.recordings.images import CompressedImage, Image
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline
+from cpod_ros.step.recorded_node import RecordedNode
 
 WATCHED = {"blinded", "frozen", "drift", "compression"}
 HEALTHY, DAMAGED = 6, 10  # frames of each trial

@@ -8,15 +8,15 @@ import common
 import numpy as np
 
 from cpod_ros import Inputs, Options, RecordedFingerprint, Topics
-from cpod_ros.boxes import Detections, areas, contains
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.estimates import estimate
-from cpod_ros.conformal.levels import level_of
+from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.units import Unit
-from cpod_ros.motion.tracker import Tracker
-from cpod_ros.offline.dataset import Dataset
-from cpod_ros.offline.over_time import over_time, untried_tracking
-from cpod_ros.offline.over_time.objects import with_whole_encounters
+from cpod_ros.core.boxes import Detections, areas, contains
+from cpod_ros.dataset.dataset import Dataset
+from cpod_ros.dataset.over_time.horizon import over_time, untried_tracking
+from cpod_ros.dataset.over_time.objects import with_whole_encounters
+from cpod_ros.tracking.tracker import Tracker
 
 DETECTOR = RecordedFingerprint(name="recorded", score_threshold=0.5)
 INPUTS = Inputs(Topics(detections="/detections"))

@@ -12,7 +12,7 @@ import numpy as np
 from traffic import PERIOD_NS, Traffic, traffic, write_traffic
 
 from cpod_ros import Inputs, Margins, Options, RecordedFingerprint, Topics, calibrate
-from cpod_ros.boxes import contains
+from cpod_ros.core.boxes import contains
 
 DETECTOR = RecordedFingerprint(name="/detections", score_threshold=0.5)
 INPUTS = Inputs(Topics(detections="/detections"), frames="video", drift=False)

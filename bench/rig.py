@@ -14,8 +14,8 @@ from typing import Any
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.recordings import cdr
-from cpod_ros.ros.tools.availability import child_environment, private_network
+from cpod_ros.messages import cdr
+from cpod_ros.ros.availability import child_environment, private_network
 from cpod_ros.ros.tools.player import ros_node, spin_until
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros import Camera, Detections, Lens, Mount
-from cpod_ros.boxes import Floats, side_lengths
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.boxes import Floats, side_lengths
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 LENS = Lens(size=(1200, 400), focal=(700, 700), centre=(600, 180))
 CAMERA = Camera(Mount(1.6), LENS)

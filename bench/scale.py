@@ -12,14 +12,14 @@ from typing import Any
 import common
 import numpy as np
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.bags.bag import DETECTIONS_TOPIC
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.boxes import Detections
 from cpod_ros.detector.detector import Detector
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import BoxMessage, Header
+from cpod_ros.ros.availability import child_environment
 
 BOXES_PER_FRAME = 20
 

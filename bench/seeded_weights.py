@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.detector.convert.darknet_cfg import read_cfg
-from cpod_ros.files import write_atomically
+from cpod_ros.support.files import write_atomically
 
 
 def write_seeded_weights(cfg: Path, path: Path) -> Path:

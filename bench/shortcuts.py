@@ -8,12 +8,13 @@ from unittest import mock
 import common
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.conformal.scores import SCORES, network
+from cpod_ros.conformal.scores import network
 from cpod_ros.conformal.scores.base import Fits, Score
+from cpod_ros.conformal.scores.registry import SCORES
+from cpod_ros.core.boxes import Detections, Floats, Ints
 from cpod_ros.detector import providers
 from cpod_ros.detector.detector import Detector
+from cpod_ros.margins.margins import Margins
 
 
 class PlainAdaptiveScore(Score):

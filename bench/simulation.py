@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cpod_ros.boxes import OUTWARD, Detections
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.conformal.options import Options
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.core.boxes import OUTWARD, Detections
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 BIAS = np.array([0.05, -0.03, 0.08, 0.02])
 SPACING = 1000  # objects of a frame never meet

@@ -18,13 +18,13 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.demo import street
 from cpod_ros.demo.recording import record_drive, write_model
 from cpod_ros.detector.detector import Detector
-from cpod_ros.offline.calibrate import calibrate
-from cpod_ros.offline.timing import resident_mb
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images import decode
-from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.images.encodings import decode
+from cpod_ros.images.media import as_raw
+from cpod_ros.messages import cdr
 from cpod_ros.ros.tools.player import spin_until
 from cpod_ros.step.from_images import ImagePipeline
+from cpod_ros.workflows.calibrate import calibrate
+from cpod_ros.workflows.timing import resident_mb
 
 RATE = 20
 

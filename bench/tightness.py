@@ -6,14 +6,14 @@ from pathlib import Path
 import common
 import numpy as np
 
-from cpod_ros.conformal.calibration import calibrate_evidence
+from cpod_ros.calibration.box_margins import calibrate_evidence
 from cpod_ros.conformal.cover import image_share
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.levels import level_of
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.options import Options
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
-from cpod_ros.offline.evaluation.metrics import tightness
+from cpod_ros.evaluation.metrics import tightness
+from cpod_ros.margins.margins import Margins
 
 METHODS = {
     "paper": Options(score="additive", combine="bonferroni", confidence=None),

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cpod_ros.boxes import OUTWARD, Detections, Floats
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.boxes import OUTWARD, Detections, Floats
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 PERIOD_NS = 10**8
 LANE_PX = 400  # objects never meet

@@ -18,7 +18,7 @@ from pathlib import Path
 from rosbags.rosbag2 import Reader
 
 from cpod_ros.cli.main import main
-from cpod_ros.files import cache_folder
+from cpod_ros.support.files import cache_folder
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
 WORK = cache_folder() / "unchanged"

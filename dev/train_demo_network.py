@@ -13,13 +13,14 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from cpod_ros.boxes import Floats, Pixels, iou
-from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
+from cpod_ros.core.boxes import Floats, Pixels, iou
+from cpod_ros.core.picture import Picture
+from cpod_ros.demo import street
+from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.journey import LEAVES_S, Journey
 from cpod_ros.detector.convert.darknet_cfg import read_cfg
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
-from cpod_ros.files import write_atomically
-from cpod_ros.picture import Picture
+from cpod_ros.support.files import write_atomically
 
 SEEDS = range(1_000_000, 1_010_000)  # far from the seeds that the demo calibrates and tests on
 STEPS, BATCH = 11_000, 12

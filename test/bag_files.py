@@ -6,9 +6,9 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import TRUTH_TOPIC, open_bag
+from cpod_ros.bags import types
+from cpod_ros.bags.bag import TRUTH_TOPIC, open_bag
+from cpod_ros.messages import cdr
 
 CAMERA = "/camera/image_raw/compressed"
 NOETIC = {

@@ -10,7 +10,7 @@ from released_network import INPUT_SIZE, write_model
 
 from cpod_ros.cli.main import main
 from cpod_ros.demo.recording import record_drive
-from cpod_ros.ros.tools.availability import private_network
+from cpod_ros.ros.availability import private_network
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CPOD_DATA", ROOT.parent / "shared"))

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from simulation import ground_points, stills
 
-from cpod_ros.boxes import Detections
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.boxes import Detections
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 
 def confused_bag(path, frames, seed, truck_as="car"):

@@ -20,8 +20,8 @@ from cpod_ros.demo.street import drive
 from cpod_ros.detector import nvidia
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import import_runtime
-from cpod_ros.errors import CpodError
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.ros.availability import child_environment
+from cpod_ros.support.errors import CpodError
 
 
 def software_vulkan():

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from simulation import stills, write_evidence
 
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.margins.margins import Margins
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "stills")
 

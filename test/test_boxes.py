@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpod_ros import boxes as geometry
-from cpod_ros.boxes import grow, iou, match, near_pairs, residuals, union_contains
 from cpod_ros.conformal import cover
 from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover
+from cpod_ros.core import boxes as geometry
+from cpod_ros.core.boxes import grow, iou, match, near_pairs, residuals, union_contains
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cpod_ros.camera import OPTICAL_TO_BODY, Lens, Mount, why_not_its_lens
-from cpod_ros.errors import CpodError
+from cpod_ros.core.camera import OPTICAL_TO_BODY, Lens, Mount, why_not_its_lens
+from cpod_ros.support.errors import CpodError
 
 
 def test_a_mount_is_read_from_a_transform():

@@ -1,7 +1,7 @@
 import pytest
 
-from cpod_ros.class_lists import read_class_names, read_names_by_number
-from cpod_ros.errors import CpodError
+from cpod_ros.core.class_lists import read_class_names, read_names_by_number
+from cpod_ros.support.errors import CpodError
 
 
 @pytest.mark.parametrize(

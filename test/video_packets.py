@@ -7,9 +7,9 @@ import numpy as np
 from rosbags import rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from cpod_ros.recordings import cdr, message_types
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.bags import types
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.messages import cdr, message_types
 
 PERIOD = 10**8
 TOPIC = "/camera/video"

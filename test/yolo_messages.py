@@ -2,7 +2,7 @@
 
 from video_packets import STORE
 
-from cpod_ros.recordings.message_types import YOLO_BOXES
+from cpod_ros.messages.message_types import YOLO_BOXES
 
 
 def make(name, *fields):

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Exit, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import derived, typed_command
+from cpod_ros.cli.evaluation_outputs import derived, typed_command
 from cpod_ros.cli.printing import print_table
-from cpod_ros.errors import CpodError, RecordingError
-from cpod_ros.files import together
-from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
+from cpod_ros.monitors.frozen import FROZEN_FRAMES
+from cpod_ros.monitors.health import DEADLINE_S, TIMEOUT_S
+from cpod_ros.support.errors import CpodError, RecordingError
+from cpod_ros.support.files import together
 
 if TYPE_CHECKING:
-    from cpod_ros.offline.auditing import Audit
+    from cpod_ros.workflows.audit.audit import Audit
 
 MOST_PRINTED = 30
 
@@ -50,11 +51,11 @@ def command(
     scheduler: flags.Scheduler = None,
 ) -> None:
     """Run the node's monitors over bags without labels. Exit 1 if the promise ever lapsed."""
-    from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.auditing import audit
-    from cpod_ros.offline.collect import Inputs
-    from cpod_ros.offline.pairing import Topics
+    from cpod_ros.dataset.inputs import Inputs
+    from cpod_ros.dataset.pairing.topics import Topics
+    from cpod_ros.margins.margins import Margins
     from cpod_ros.step.from_images import detector_for
+    from cpod_ros.workflows.audit.audit import audit
 
     topics = Topics(image_topic, detections=detections_topic)
     topics.check_source(model)
@@ -77,7 +78,7 @@ def command(
 
 
 def _print(found: "Audit") -> None:
-    from cpod_ros.offline.auditing.timeline import clock
+    from cpod_ros.workflows.audit.timeline import clock
 
     timelines = found.timelines.values()
     rows = [[name, clock(p.start), clock(p.end), p.cause, p.text] for name, p in found.periods]
@@ -106,7 +107,7 @@ def _print(found: "Audit") -> None:
 
 def _draw_sample(bags: list[Path], output: Path, count: int, seed: int, topic: str | None) -> None:
     """Into a new folder, since an earlier one may hold someone's labels by now."""
-    from cpod_ros.offline.sampling import sample
+    from cpod_ros.workflows.sample import sample
 
     folders = (output / f"to_label{f'_{number}' * (number > 1)}" for number in count_from(1))
     folder = next(each for each in folders if not each.exists())

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
-from cpod_ros.files import write_atomically
+from cpod_ros.support.files import write_atomically
 
 
 def command(
@@ -25,11 +25,11 @@ def command(
     image_topic: flags.ImageTopic = None,
 ) -> None:
     """Time each stage of the node's path, and measure its memory."""
-    from cpod_ros.conformal.margins import Margins
     from cpod_ros.demo.street import drive
     from cpod_ros.detector.detector import Detector
-    from cpod_ros.offline import timing
+    from cpod_ros.margins.margins import Margins
     from cpod_ros.step.from_images import detector_for
+    from cpod_ros.workflows import timing
 
     loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:

@@ -3,9 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Context, Exit, Option
 
-from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import (
+from cpod_ros.cli.evaluation_outputs import (
     Outputs,
     derived,
     gate_of,
@@ -14,15 +13,16 @@ from cpod_ros.cli.evidence import (
     typed_command,
 )
 from cpod_ros.cli.printing import print_margins
-from cpod_ros.conformal.levels import LevelName
+from cpod_ros.conformal.levels.registry import LevelName
 from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
-from cpod_ros.conformal.scores import ScoreChoice
-from cpod_ros.errors import CpodError
-from cpod_ros.files import keep_foreign, together
+from cpod_ros.conformal.scores.registry import ScoreChoice
+from cpod_ros.core.classes import parse_class_map
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import keep_foreign, together
 
 if TYPE_CHECKING:
-    from cpod_ros.camera import Lens
-    from cpod_ros.conformal.margins import Margins
+    from cpod_ros.core.camera import Lens
+    from cpod_ros.margins.margins import Margins
 
 
 _promise, _time = flags.panel("What to promise"), flags.panel("Moving objects")
@@ -156,13 +156,13 @@ def command(
 
     cpod calibrate drives/* --model m.onnx --hold-out 0.3
     """
-    from cpod_ros.camera import Mount
+    from cpod_ros.core.camera import Camera, Mount
+    from cpod_ros.core.fingerprint import RecordedFingerprint
+    from cpod_ros.dataset.inputs import Inputs
+    from cpod_ros.dataset.pairing.topics import Topics
     from cpod_ros.detector.detector import Detector
-    from cpod_ros.fingerprint import RecordedFingerprint
-    from cpod_ros.offline.calibrate import Camera, calibrate
-    from cpod_ros.offline.collect import Inputs
-    from cpod_ros.offline.holding_out import hold_out as calibrate_and_evaluate
-    from cpod_ros.offline.pairing import Topics
+    from cpod_ros.workflows.calibrate import calibrate
+    from cpod_ros.workflows.hold_out import hold_out as calibrate_and_evaluate
 
     if not flags.is_given(context, "output"):
         keep_foreign(output, "-o")
@@ -253,7 +253,7 @@ def _parse_confidence(text: str) -> float | Literal["auto"] | None:
 
 
 def _parse_lens(text: str) -> "Lens":
-    from cpod_ros.camera import Lens
+    from cpod_ros.core.camera import Lens
 
     try:
         size, *numbers = flags.parse_list(text)

@@ -10,15 +10,15 @@ from pathlib import Path
 from statistics import median
 from typing import Literal, NamedTuple
 
-from cpod_ros.conformal.margins import Margins
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.providers import RUNTIME_NAMES, Provider, import_runtime
-from cpod_ros.errors import CpodError
-from cpod_ros.motion.pace import Pace
-from cpod_ros.recordings.images.compression import mean_coarseness, why_too_coarse
+from cpod_ros.images.compression import mean_coarseness, why_too_coarse
+from cpod_ros.margins.margins import Margins
+from cpod_ros.ros.availability import distribution, why_no_ros
 from cpod_ros.ros.process import stays_on_this_machine
-from cpod_ros.ros.tools.availability import distribution, why_no_ros
 from cpod_ros.step.from_images import detector_for
+from cpod_ros.support.errors import CpodError
+from cpod_ros.tracking.pace import Pace
 
 RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
 MAX_LOST_SHARE = 0.05

@@ -4,10 +4,10 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import typed_command
+from cpod_ros.cli.evaluation_outputs import typed_command
 from cpod_ros.cli.printing import print_table
-from cpod_ros.files import together
-from cpod_ros.text import printable
+from cpod_ros.support.files import together
+from cpod_ros.support.text import printable
 
 
 def command(
@@ -18,7 +18,7 @@ def command(
     junit: flags.Junit = None,
 ) -> None:
     """Show two evaluations side by side. Exit 1 if the new one is worse beyond chance."""
-    from cpod_ros.offline.comparing import compare
+    from cpod_ros.evaluation.compare.comparison import compare
 
     comparison = compare(old, new)
     rows = [

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from cpod_ros.cli.simulate import Seed, print_journey
-from cpod_ros.demo import FILM_SEED
-from cpod_ros.text import printable
+from cpod_ros.demo.constants import FILM_SEED
+from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
-    from cpod_ros.offline.evaluation.figures import Summary
+    from cpod_ros.evaluation.figures import Summary
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
     """The whole job on a simulated street, up to a vehicle that stops. Needs no data."""
     from cpod_ros.demo.closed_loop import Outcome
     from cpod_ros.demo.run import Demo
-    from cpod_ros.ros.tools.availability import why_no_ros
+    from cpod_ros.ros.availability import why_no_ros
 
     demo, held_out = Demo(output), drives * 2 // 5
     print("The street is simulated, and the small network knows nothing else.\n")

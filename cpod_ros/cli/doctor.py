@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.text import printable
+from cpod_ros.support.text import printable
 
 
 def command(

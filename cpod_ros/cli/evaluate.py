@@ -4,10 +4,16 @@ from typing import Annotated
 
 from typer import Context, Exit, Option
 
-from cpod_ros.classes import parse_class_map
 from cpod_ros.cli import flags
-from cpod_ros.cli.evidence import Outputs, derived, gate_of, print_conclusion, typed_command
-from cpod_ros.files import is_stream, together
+from cpod_ros.cli.evaluation_outputs import (
+    Outputs,
+    derived,
+    gate_of,
+    print_conclusion,
+    typed_command,
+)
+from cpod_ros.core.classes import parse_class_map
+from cpod_ros.support.files import is_stream, together
 
 
 def command(
@@ -53,12 +59,12 @@ def command(
     teacher_names: flags.TeacherNames = None,
 ) -> None:
     """Measure margins on labelled bags that calibration did not see."""
-    from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.collect import Inputs
-    from cpod_ros.offline.evaluate import evaluate
-    from cpod_ros.offline.evaluation.plots import check_plot_name
-    from cpod_ros.offline.pairing import Topics
+    from cpod_ros.dataset.inputs import Inputs
+    from cpod_ros.dataset.pairing.topics import Topics
+    from cpod_ros.evaluation.plots import check_plot_name
+    from cpod_ros.margins.margins import Margins
     from cpod_ros.step.from_images import detector_for
+    from cpod_ros.workflows.evaluate import evaluate
 
     gate = gate_of(require, fail_under, junit)
     topics = Topics(image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames)

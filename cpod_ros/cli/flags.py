@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
-from cpod_ros.errors import CpodError
+from cpod_ros.support.errors import CpodError
 
 if TYPE_CHECKING:
     from cpod_ros.detector.detector import Detector
@@ -84,7 +84,7 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def model_hints(format: str | None, size: str | None, names: Path | None) -> dict[str, Any]:
     """What the user says of a model, as arguments of Detector and open_model."""
-    from cpod_ros.class_lists import read_class_names
+    from cpod_ros.core.class_lists import read_class_names
 
     return {
         "format": format,
@@ -127,7 +127,7 @@ def announced(detector: "Detector") -> "Detector":
 
 
 def require_ros() -> None:
-    from cpod_ros.ros.tools.availability import NEEDS_ROS, why_no_ros
+    from cpod_ros.ros.availability import NEEDS_ROS, why_no_ros
 
     if cause := why_no_ros():
         raise CpodError(f"{NEEDS_ROS} ({cause})")

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.text import printable
+from cpod_ros.support.text import printable
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     ] = None,
 ) -> None:
     """Turn a labelled data set, a video or a folder of images into a bag."""
-    from cpod_ros.offline.importing import ImportOptions, import_dataset
+    from cpod_ros.workflows.importing.import_dataset import ImportOptions, import_dataset
 
     size = flags.parse_size(image_size) if image_size else None
     options = ImportOptions(

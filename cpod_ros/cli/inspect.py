@@ -5,7 +5,7 @@ from typer import Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_plan, print_table
-from cpod_ros.text import printable
+from cpod_ros.support.text import printable
 
 
 def command(
@@ -13,9 +13,9 @@ def command(
     alpha: Annotated[float, Option(help="The risk to plan for.", min=1e-6, max=0.999)] = 0.1,
 ) -> None:
     """List what bags hold, what of it is usable, and how many labels an α needs."""
-    from cpod_ros.errors import RecordingError
-    from cpod_ros.offline.inspection import describe_topics
-    from cpod_ros.offline.planning import labels_needed, plan_for
+    from cpod_ros.support.errors import RecordingError
+    from cpod_ros.workflows.inspect import describe_topics
+    from cpod_ros.workflows.planning import labels_needed, plan_for
 
     failures: dict[Path, RecordingError] = {}
     for path in bags:

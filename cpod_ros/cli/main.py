@@ -23,9 +23,9 @@ from cpod_ros.cli import (
     sample,
     simulate,
 )
-from cpod_ros.cli.guards import guard_commands
-from cpod_ros.errors import CpodError, one_line
-from cpod_ros.text import printable
+from cpod_ros.cli.protection import protect_commands
+from cpod_ros.support.errors import CpodError, one_line
+from cpod_ros.support.text import printable
 
 app = typer.Typer(
     help="Turn a detector's boxes into safety boxes, which hold their object with a stated "
@@ -48,7 +48,7 @@ for panel, commands in {
     for name, module in commands.items():
         app.command(name, rich_help_panel=panel)(module.command)
 app.add_typer(model.app, name="model", rich_help_panel="Get a model")
-guard_commands(app)
+protect_commands(app)
 
 
 class Lines(logging.Handler):

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from cpod_ros.class_lists import read_class_names
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
-from cpod_ros.errors import CpodError, ModelError, RecordingError
-from cpod_ros.files import keep_foreign, refuse_overwrite, staged, write_atomically
-from cpod_ros.text import printable
+from cpod_ros.core.class_lists import read_class_names
+from cpod_ros.support.errors import CpodError, ModelError, RecordingError
+from cpod_ros.support.files import keep_foreign, refuse_overwrite, staged, write_atomically
+from cpod_ros.support.text import printable
 
 app = typer.Typer(help="Get, convert, describe and optimize networks.", no_args_is_help=True)
 Output = Annotated[Path, Option("--output", "-o", help="The ONNX file to write.")]
@@ -50,7 +50,7 @@ def get(
     names: Annotated[Path | None, Option(help="With --cfg. Default: COCO's.")] = None,
 ) -> None:
     """Download a model, verify it and convert it."""
-    from cpod_ros.classes import COCO
+    from cpod_ros.core.classes import COCO
     from cpod_ros.detector.convert import darknet, download
     from cpod_ros.detector.model import parse_onnx
     from cpod_ros.detector.other_files import what_it_is
@@ -124,12 +124,12 @@ def optimize(
     labels: flags.Labels = None,
 ) -> None:
     """Make a faster network. It has a new fingerprint, so calibrate again."""
-    from cpod_ros.detector import optimize as cheaper
+    from cpod_ros.dataset.inputs import Inputs
+    from cpod_ros.dataset.pairing.topics import Topics
     from cpod_ros.detector.detector import Detector
     from cpod_ros.detector.model import open_model
-    from cpod_ros.offline import optimization
-    from cpod_ros.offline.collect import Inputs
-    from cpod_ros.offline.pairing import Topics
+    from cpod_ros.detector.optimize import cheaper
+    from cpod_ros.workflows import optimization
 
     bags, hints = bag or [], flags.model_hints(format, size, names)
     if (precision == "int8" and not bags) or (precision == "fp32" and not classes):

@@ -20,7 +20,7 @@ def command(
     timeout: Annotated[float, Option(help="Seconds to wait for an answer.", min=0)] = 10.0,
 ) -> None:
     """Publish bags on DDS, where `ros2 bag play` is missing."""
-    from cpod_ros.recordings.bags.reader import open_bag
+    from cpod_ros.bags.bag import open_bag
 
     flags.require_ros()
     from cpod_ros.ros.tools.player import Player, PlayOptions, ros_node

@@ -7,14 +7,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cpod_ros.classes import IGNORE
-from cpod_ros.conformal.scores import SCORES
-from cpod_ros.text import printable
+from cpod_ros.conformal.scores.registry import SCORES
+from cpod_ros.core.classes import IGNORE
+from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
-    from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.evaluation.figures import Distance, Summary
-    from cpod_ros.offline.planning import Plan
+    from cpod_ros.evaluation.figures import Distance, Summary
+    from cpod_ros.margins.margins import Margins
+    from cpod_ros.workflows.planning import Plan
 
 MOST_CLASSES = 3  # a teacher labels dozens of classes; the file and the JSON list them all
 EVALUATION_COLUMNS = {
@@ -96,7 +96,7 @@ def print_margins(margins: "Margins") -> None:
 
 
 def _print_price_of_few_units(margins: "Margins") -> None:
-    from cpod_ros.offline.planning import Plan
+    from cpod_ros.workflows.planning import Plan
 
     method = margins.contents.method
     for name, entry in margins.contents.classes.items():
@@ -110,7 +110,7 @@ def _print_price_of_few_units(margins: "Margins") -> None:
 
 
 def _print_left_out(counts: dict[str, int]) -> None:
-    from cpod_ros.offline.dataset import WITHOUT_MARGINS
+    from cpod_ros.dataset.dataset import WITHOUT_MARGINS
 
     listed = [f"{count} {what}" for what, count in counts.items()]
     classes = [line for line in listed if line.endswith(WITHOUT_MARGINS)]
@@ -146,7 +146,7 @@ def _luck(margins: "Margins") -> str:
 
 
 def print_evaluation(summary: "Summary") -> None:
-    from cpod_ros.offline.evaluation.promised import in_words, teachers_effect
+    from cpod_ros.evaluation.promised import in_words, teachers_effect
 
     print(f"Promise: {summary.promise}")
     keys = list(EVALUATION_COLUMNS)

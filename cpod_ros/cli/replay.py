@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from cpod_ros.cli import flags
-from cpod_ros.errors import CpodError
-from cpod_ros.files import together
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import together
 
 if TYPE_CHECKING:
-    from cpod_ros.offline.replay import ReplayedFrame
+    from cpod_ros.step.recorded_node import ReplayedFrame
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +35,13 @@ def command(
     image_topic: flags.ImageTopic = None,
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
-    from cpod_ros.conformal.margins import Margins
-    from cpod_ros.offline.junit import write_junit
-    from cpod_ros.offline.pairing import Topics
-    from cpod_ros.offline.replay import golden, replay
-    from cpod_ros.offline.replay.recorder import record
+    from cpod_ros.dataset.pairing.topics import Topics
+    from cpod_ros.margins.margins import Margins
     from cpod_ros.step.from_images import detector_for
+    from cpod_ros.support.junit import write_junit
+    from cpod_ros.workflows.replay import golden
+    from cpod_ros.workflows.replay.recorder import record
+    from cpod_ros.workflows.replay.replay import replay
 
     topics = Topics(image_topic, detections=detections_topic)
     topics.check_source(model)

@@ -5,7 +5,7 @@ from typer import Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_plan
-from cpod_ros.text import printable
+from cpod_ros.support.text import printable
 
 
 def command(
@@ -28,8 +28,8 @@ def command(
 ) -> None:
     """Draw frames to label, at random and spread over the recordings."""
     from cpod_ros.detector.detector import Detector
-    from cpod_ros.offline.planning import plan_for
-    from cpod_ros.offline.sampling import sample
+    from cpod_ros.workflows.planning import plan_for
+    from cpod_ros.workflows.sample import sample
 
     detector = None
     if model:

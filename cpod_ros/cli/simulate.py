@@ -7,9 +7,9 @@ from typer import Context, Exit, Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
-from cpod_ros.demo import FILM_SEED
-from cpod_ros.files import keep_foreign
-from cpod_ros.text import printable
+from cpod_ros.demo.constants import FILM_SEED
+from cpod_ros.support.files import keep_foreign
+from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.demo.closed_loop import Moment

@@ -1,1 +1,1 @@
-"""The statistics: from labelled boxes to margins, and from margins to safety boxes."""
+"""The statistics, on arrays alone."""

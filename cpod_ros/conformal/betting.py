@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
+from cpod_ros.core.boxes import Floats
 
 
 def shows_mean_below(losses: Floats, alpha: Fraction, delta: Fraction) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import (
+from cpod_ros.core.boxes import (
     OUTWARD,
     Floats,
     Ints,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Floats, Ints
 from cpod_ros.conformal.evidence import FrameTable
 from cpod_ros.conformal.quantiles import object_weights, unit_weights
 from cpod_ros.conformal.units import Unit, independent
+from cpod_ros.core.boxes import Bools, Floats, Ints
 
 TAIL = 0.025  # of a 95% interval, on each side
 # A few clusters that agree do not rule out a rare bad one. The spread therefore counts
@@ -89,3 +89,13 @@ def weighted_estimate(
     by_spread = min(value * (1 - value) / max(float(variance), 1e-15), 1 / (weight @ weight))
     few_clusters = (t.ppf(1 - TAIL, math.inf) / t.ppf(1 - TAIL, count - 1)) ** 2
     return Estimate(value, count, float(max(by_spread * few_clusters, fewest)))
+
+
+def coverage_luck(
+    outcomes: Outcomes, frames: FrameTable, unit: Unit, alpha: float, units: int, samples: int
+) -> float:
+    """The deviation of true coverage, for a calibration of so many units like these."""
+    of_unit = np.unique(unit.of_samples(frames, outcomes.frame), return_inverse=True)[1]
+    shares = np.bincount(of_unit, outcomes.held) / np.bincount(of_unit)
+    between = shares.var(ddof=1) if len(shares) > 1 else alpha * (1 - alpha)
+    return float(np.sqrt(max(between / max(units, 1), alpha * (1 - alpha) / max(samples, 1))))

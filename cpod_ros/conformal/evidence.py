@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Detections, Floats, Ints, Size, heights, match
-from cpod_ros.errors import CalibrationError
+from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, Size, heights, match
+from cpod_ros.support.errors import CalibrationError
 
 KnownBy = Literal["user", "content", "nothing"]
 MAX_PAUSE_NS = 5 * 10**9  # within one clip

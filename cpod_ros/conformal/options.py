@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cpod_ros.arguments import checked
-from cpod_ros.classes import canonical
-from cpod_ros.conformal.levels import LEVELS, LevelName, level_of
-from cpod_ros.conformal.scores import SCORES, ScoreChoice
-from cpod_ros.errors import CalibrationError
+from cpod_ros.conformal.levels.registry import LEVELS, LevelName, level_of
+from cpod_ros.conformal.scores.registry import SCORES, ScoreChoice
+from cpod_ros.core.classes import canonical
+from cpod_ros.support.arguments import checked
+from cpod_ros.support.errors import CalibrationError
 
 Combine = Literal["max", "bonferroni"]
 Loss = Literal["objects", "pixels"]

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.betting import shows_mean_below
+from cpod_ros.core.boxes import Floats, Ints
 
 ROUNDING = 1e-9  # of a sum of weights that is exact on paper
 

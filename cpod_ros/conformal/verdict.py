@@ -6,7 +6,7 @@ from typing import Literal
 
 from cpod_ros.conformal.estimates import TAIL, Estimate, Outcomes, estimate
 from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.file.schema import Method
+from cpod_ros.conformal.records import Method
 from cpod_ros.conformal.units import Unit
 
 Verdict = Literal["contradicted", "too little evidence", "consistent", "supported"]

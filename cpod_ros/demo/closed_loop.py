@@ -4,23 +4,24 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from cpod_ros.boxes import Floats, Pixels
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Floats, Pixels
 from cpod_ros.demo.journey import FRAMES, Journey
 from cpod_ros.demo.painting import Thing
 from cpod_ros.demo.recording import header_of
 from cpod_ros.demo.vehicle import LATENCY_S, PERIOD_S, RULE
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.ground.guard import TOO_NEAR, Decision, Watch, decide
-from cpod_ros.ground.source_status import FRAME_KEY, SourceStatus
 from cpod_ros.ground.walls import Walls
+from cpod_ros.guard.rule import TOO_NEAR, Decision, Watch, decide
+from cpod_ros.guard.source_status import FRAME_KEY, SourceStatus
+from cpod_ros.images import media
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import NANOSECONDS, Header
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import LEVELS
-from cpod_ros.offline.replay import RecordedNode
-from cpod_ros.recordings.cdr import NANOSECONDS, Header
-from cpod_ros.recordings.images import CompressedImage, media
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline
+from cpod_ros.step.recorded_node import RecordedNode
 
 COVERED_FROM = 155  # the frame from which the lens is covered
 RUN_UP = 3  # frames before the start, in which the nodes learn the frame rate

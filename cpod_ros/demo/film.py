@@ -9,16 +9,16 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cpod_ros.boxes import Pixels
+from cpod_ros.core.boxes import Pixels
 from cpod_ros.demo.closed_loop import STANDING, Moment, Nodes, Sight, drive_through
 from cpod_ros.demo.journey import FRAMES, Journey
 from cpod_ros.demo.scene import CAR_LENGTH_M
 from cpod_ros.demo.street import CLASSES, FPS
 from cpod_ros.demo.vehicle import PERIOD_S, RULE
-from cpod_ros.drawing import DETECTED, SAFETY, Colour, draw_boxes
-from cpod_ros.ground.guard import TOO_NEAR
-from cpod_ros.progress import progress
-from cpod_ros.recordings.images.video_writer import write_video
+from cpod_ros.guard.rule import TOO_NEAR
+from cpod_ros.images.video_writer import write_video
+from cpod_ros.step.drawing import DETECTED, SAFETY, Colour, draw_boxes
+from cpod_ros.support.progress import progress
 
 WIDTH, HEIGHT = 1280, 720
 ZOOM, VIEW_WIDTH, VIEW_HEIGHT = 1.5, 960, 540

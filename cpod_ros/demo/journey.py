@@ -10,13 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Pixels
+from cpod_ros.core.boxes import Detections, Pixels
 from cpod_ros.demo import painting
 from cpod_ros.demo.painting import Thing, random_colour
 from cpod_ros.demo.scene import NEAREST_M, Seen, paint_things
 from cpod_ros.demo.street import CLASSES, MIN_LABEL_PX, MIN_VISIBLE_SHARE
 from cpod_ros.demo.vehicle import LATENCY_S, MOUNT, PERIOD_S, RULE, Vehicle
-from cpod_ros.recordings.annotation import Annotation
+from cpod_ros.labels.annotation import Annotation
 
 FRAMES = 200
 STREET_M = 190
@@ -29,7 +29,7 @@ FURNITURE_M = {"tree": (2.6, 5.0), "sign": (0.7, 2.8), "bin": (0.7, 1.0)}  # wid
 
 
 @dataclass(frozen=True)
-class Shot:
+class StreetView:
     image: Pixels
     seen: list[Seen]
 
@@ -67,14 +67,14 @@ class Journey:
     def vehicle(self) -> Vehicle:
         return Vehicle(self.cruise, self.cruise)
 
-    def look(self, seconds: float, travelled: float) -> Shot:
+    def look(self, seconds: float, travelled: float) -> StreetView:
         road = self._backdrop.copy()
         painting.paint_lane_markings(road, travelled, NEAREST_M)
         image = road[self._rows]
         seen = paint_things(image, self.things(seconds, travelled), seconds, self._shift)
         # A sensor's noise never comes again. If it did, a scene at rest would look frozen.
         grain = np.roll(self._grain, round(seconds / PERIOD_S), axis=1)
-        return Shot(painting.photograph(image, self._gain, grain, self._rng), seen)
+        return StreetView(painting.photograph(image, self._gain, grain, self._rng), seen)
 
     def things(self, seconds: float, travelled: float) -> dict[str, Thing]:
         """By id, with z measured from the camera."""
@@ -96,7 +96,7 @@ class Journey:
         """The guard's speed limit, if it knew the true distance."""
         return RULE.speed(min(self.gap(seconds, travelled), RULE.corridor.length), LATENCY_S)
 
-    def clip(self, frames: int) -> Iterator[Shot]:
+    def clip(self, frames: int) -> Iterator[StreetView]:
         """From a random moment on, with a driver who keeps to the ideal limit."""
         vehicle, first = self.vehicle(), self._rng.integers(FRAMES - frames + 1)
         for frame in range(first + frames):

@@ -11,19 +11,19 @@ from sensor_msgs import msg as sensor
 from std_msgs.msg import Float64
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 
-from cpod_ros.demo import CAMERA
+from cpod_ros.bags.bag import CAMERA_INFO_TOPIC
 from cpod_ros.demo.closed_loop import LATENCY_NS, Nodes, Response
+from cpod_ros.demo.constants import CAMERA
 from cpod_ros.demo.vehicle import LENS
-from cpod_ros.errors import CpodError
-from cpod_ros.ground.guard import Decision
-from cpod_ros.ground.source_status import FRAME_KEY
+from cpod_ros.guard.rule import Decision
+from cpod_ros.guard.source_status import FRAME_KEY
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.messages import cdr
 from cpod_ros.monitors.promise_state import ERROR
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags.reader import CAMERA_INFO_TOPIC
-from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.ros.guard_inputs import walls_of
+from cpod_ros.ros.guard.inputs import walls_of
 from cpod_ros.ros.tools.player import DISCOVERY_GRACE_S, ros_node, spin_until
-from cpod_ros.text import printable
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.text import printable
 
 BOXES, DETECTIONS = "/safety_node/safety_boxes", "/safety_node/detections"
 OBSTACLES, PROMISE = "/safety_node/obstacles", "/safety_node/promise"

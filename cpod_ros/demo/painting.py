@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cpod_ros.boxes import Floats, Pixels
+from cpod_ros.core.boxes import Floats, Pixels
 
 WIDTH, HEIGHT = 640, 360
 FOCAL_PX, CAMERA_HEIGHT_M, HORIZON_PX = 520.0, 1.5, 165.0

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from cpod_ros.boxes import Detections, Pixels
-from cpod_ros.demo import CFG, INPUT_SIZE, WEIGHTS, street
+from cpod_ros.bags.writer import FIRST_STAMP, BagWriter, write_bag
+from cpod_ros.core.boxes import Detections, Pixels
+from cpod_ros.demo import street
+from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.journey import Journey
 from cpod_ros.demo.vehicle import LENS
 from cpod_ros.detector.convert import darknet
-from cpod_ros.files import write_atomically
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, BagWriter, write_bag
-from cpod_ros.recordings.images import media
+from cpod_ros.images import media
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages import cdr
+from cpod_ros.support.files import write_atomically
 
 FRAMES_PER_DRIVE = 12
 

@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from cpod_ros.conformal.margins import Margins
 from cpod_ros.conformal.options import Options
-from cpod_ros.demo import CAMERA
+from cpod_ros.core.camera import Camera
+from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.demo.closed_loop import Moment, NodesInProcess
+from cpod_ros.demo.constants import CAMERA
 from cpod_ros.demo.film import film_journey
 from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.demo.vehicle import MOUNT, PARAMETERS
 from cpod_ros.detector.detector import Detector
-from cpod_ros.errors import CpodError
-from cpod_ros.files import keep_foreign, write_atomically
-from cpod_ros.offline.calibrate import Camera, calibrate
-from cpod_ros.offline.collect import Inputs
-from cpod_ros.offline.evaluate import evaluate
-from cpod_ros.offline.evaluation.figures import Summary
-from cpod_ros.progress import progress
-from cpod_ros.ros.tools.availability import child_environment, private_network
+from cpod_ros.evaluation.figures import Summary
+from cpod_ros.margins.margins import Margins
+from cpod_ros.ros.availability import child_environment, private_network
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import keep_foreign, write_atomically
+from cpod_ros.support.progress import progress
+from cpod_ros.workflows.calibrate import calibrate
+from cpod_ros.workflows.evaluate import evaluate
 
 OPTIONS = Options(horizon_ms=200, memory_ms=200)
 NODES_START_S = 90.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cpod_ros.boxes import Floats, Pixels
+from cpod_ros.core.boxes import Floats, Pixels
 from cpod_ros.demo.painting import FOCAL_PX, HEIGHT, WIDTH, Colour, Thing, fill, ground, outline
 from cpod_ros.demo.street import CLASSES
 

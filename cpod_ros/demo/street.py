@@ -7,7 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from cpod_ros.boxes import Floats, Pixels
+from cpod_ros.core.boxes import Floats, Pixels
 from cpod_ros.demo.painting import (
     FOCAL_PX,
     HEIGHT,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.camera import Lens, Mount
+from cpod_ros.core.camera import Lens, Mount
 from cpod_ros.demo.painting import CAMERA_HEIGHT_M, FOCAL_PX, HEIGHT, HORIZON_PX, WIDTH
 from cpod_ros.demo.street import FPS
-from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.guard import Rule
+from cpod_ros.guard.braking import Corridor
+from cpod_ros.guard.rule import SpeedRule
 
 LENS = Lens(size=(WIDTH, HEIGHT), focal=(FOCAL_PX, FOCAL_PX), centre=(WIDTH / 2, HORIZON_PX))
 MOUNT = Mount(CAMERA_HEIGHT_M)
@@ -17,7 +17,7 @@ PERIOD_S = 1 / FPS
 LATENCY_S = PERIOD_S
 ACCELERATION = 1.5  # m/s²
 # The camera sees the ground from 4 m on, so the vehicle must stop with that much before it.
-RULE = Rule(
+RULE = SpeedRule(
     Corridor(width=2.0, bumper_x=2.0, length=12.0),
     top_speed=8.0,
     braking=3.0,

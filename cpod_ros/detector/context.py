@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cpod_ros.boxes import CONTEXT_WIDTH, OUTWARD, Floats, Pixels, iou, side_lengths
+from cpod_ros.core.boxes import CONTEXT_WIDTH, OUTWARD, Floats, Pixels, iou, side_lengths
 
 VOTE_IOU = 0.45
 ACROSS, ALONG = 13, 10

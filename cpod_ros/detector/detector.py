@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cpod_ros.arguments import checked
-from cpod_ros.boxes import Detections, Floats, Ints, Pixels, Size
-from cpod_ros.classes import canonical
+from cpod_ros.core.boxes import Detections, Floats, Ints, Pixels, Size
+from cpod_ros.core.classes import canonical
+from cpod_ros.core.fingerprint import ModelFingerprint, Precision
+from cpod_ros.core.picture import Picture
 from cpod_ros.detector.context import describe
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
@@ -19,9 +20,8 @@ from cpod_ros.detector.model import SEEN_FRAMES, open_model, wrap, wrapping_sha2
 from cpod_ros.detector.operators import can_be_captured
 from cpod_ros.detector.providers import Provider, Runtime
 from cpod_ros.detector.session import start
-from cpod_ros.errors import FrameError, ModelError, one_line
-from cpod_ros.fingerprint import ModelFingerprint, Precision
-from cpod_ros.picture import Picture
+from cpod_ros.support.arguments import checked
+from cpod_ros.support.errors import FrameError, ModelError, one_line
 
 log = logging.getLogger(__name__)
 

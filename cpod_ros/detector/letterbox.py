@@ -7,9 +7,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from cpod_ros.boxes import Floats, Pixels, Size
-from cpod_ros.errors import ModelError
-from cpod_ros.picture import Picture, reduction_for
+from cpod_ros.core.boxes import Floats, Pixels, Size
+from cpod_ros.core.picture import Picture, reduction_for
+from cpod_ros.support.errors import ModelError
 
 MAX_INPUT_SIDE = 4096
 Fit = Literal["centre", "corner", "stretch", "crop"]  # "crop": only of another detector

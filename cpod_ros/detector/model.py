@@ -11,16 +11,16 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import TensorProto, external_data_helper, helper, numpy_helper
 
-from cpod_ros.boxes import Size
-from cpod_ros.classes import COCO
-from cpod_ros.detector.families import FAMILIES
+from cpod_ros.core.boxes import Size
+from cpod_ros.core.classes import COCO
 from cpod_ros.detector.families.contract import Contract
+from cpod_ros.detector.families.registry import FAMILIES
 from cpod_ros.detector.graph import GraphBuilder, float_tensor, inputs_of, metadata, opset_of, prune
 from cpod_ros.detector.letterbox import check_input_size
 from cpod_ros.detector.other_files import UNKNOWN, what_it_is
 from cpod_ros.detector.quantized_scores import why_scores_are_lost
-from cpod_ros.errors import ModelError, OtherModel, one_line
-from cpod_ros.files import MEGABYTE, read_bytes
+from cpod_ros.support.errors import ModelError, OtherModel, one_line
+from cpod_ros.support.files import MEGABYTE, read_bytes
 
 log = logging.getLogger(__name__)
 

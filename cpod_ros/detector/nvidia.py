@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from cpod_ros.errors import ModelError, one_line
-from cpod_ros.files import cache_folder
-from cpod_ros.fingerprint import Precision
+from cpod_ros.core.fingerprint import Precision
+from cpod_ros.support.errors import ModelError, one_line
+from cpod_ros.support.files import cache_folder
 
 CUDA, TENSORRT = "CUDAExecutionProvider", "TensorrtExecutionProvider"
 DRIVER = "libcuda.so.1"

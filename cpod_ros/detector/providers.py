@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from cpod_ros.core.fingerprint import Precision
 from cpod_ros.detector import nvidia
 from cpod_ros.detector.winograd import with_winograd
-from cpod_ros.errors import ModelError, one_line
-from cpod_ros.fingerprint import Precision
+from cpod_ros.support.errors import ModelError, one_line
 
 Provider = Literal["auto", "cpu", "cuda", "tensorrt", "webgpu"]
 RUNTIME_NAMES = {

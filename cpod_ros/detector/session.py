@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cpod_ros.boxes import Pixels
+from cpod_ros.core.boxes import Pixels
 from cpod_ros.detector.model import CANDIDATES, FRAME, PROBE
 from cpod_ros.detector.operators import Operator, in_cuda_opset, on_cpu, read_profile, why_unfit
 from cpod_ros.detector.providers import (
@@ -18,7 +18,7 @@ from cpod_ros.detector.providers import (
     import_runtime,
     open_session,
 )
-from cpod_ros.errors import FrameError, ModelError
+from cpod_ros.support.errors import FrameError, ModelError
 
 DEVICES = {"cpu": "cpu", "cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
 RUNS_TO_CAPTURE = 3  # a CUDA graph is recorded once the first runs have allocated their memory

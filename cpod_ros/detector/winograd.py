@@ -13,7 +13,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from cpod_ros.detector.graph import GraphBuilder, attributes_of, prune, shape_of
-from cpod_ros.files import MEGABYTE
+from cpod_ros.support.files import MEGABYTE
 
 MIN_CHANNELS = 384  # below this the transforms cost what the convolutions save
 MAX_ADDED_BYTES = 32 * MEGABYTE

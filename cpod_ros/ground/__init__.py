@@ -1,1 +1,1 @@
-"""From safety boxes to distances on the ground. Nothing here needs ROS."""
+"""From boxes to walls on the ground."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Floats
-from cpod_ros.camera import Lens, Mount, outline_angles, reaches_lower_edge
-from cpod_ros.conformal.file.ground_model import Ranges
-from cpod_ros.ground.cues import Cues, allowances_of, ends_below_view
+from cpod_ros.core.boxes import Bools, Floats
+from cpod_ros.core.camera import Lens, Mount, outline_angles, reaches_lower_edge
+from cpod_ros.promises.distance.allowances import Ranges
+from cpod_ros.promises.distance.cues import DepthCues, allowances_of, ends_below_view
 
 NEAREST_M = 0.1  # at the camera itself a wall would have no bearing
 MAX_BEARING = math.radians(85)
@@ -61,7 +61,9 @@ def bound(
     return GroundBounds(distance, bearings, _ends(distance, bearings), is_open)
 
 
-def by_ranges(cues: Cues, ranges: Ranges, plain: GroundBounds, max_range: float) -> GroundBounds:
+def by_ranges(
+    cues: DepthCues, ranges: Ranges, plain: GroundBounds, max_range: float
+) -> GroundBounds:
     """For boxes of one class. Those of a group that has no allowance keep their `plain` bound."""
     allowances = allowances_of(ranges)
     table = np.array([(a.share, a.inward_m) if a else (None, None) for a in allowances], float)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
+from cpod_ros.core.boxes import Floats
 from cpod_ros.ground.walls import Walls
 
 HEIGHT_M, SPACING_M = 0.3, 0.05

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from cpod_ros.camera import OUTLINE, Lens, Mount, outline_angles
+from cpod_ros.core.camera import OUTLINE, Lens, Mount, outline_angles
 
 NEAREST_M, STEPS = 0.05, 200
 

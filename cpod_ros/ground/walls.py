@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Floats
-from cpod_ros.camera import Mount
+from cpod_ros.core.boxes import Bools, Floats
+from cpod_ros.core.camera import Mount
 from cpod_ros.ground.bound import GroundBounds
 
 THICKNESS_M, HEIGHT_M = 0.1, 2.0

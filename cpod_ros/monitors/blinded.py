@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cpod_ros.appearance import COLUMNS, ROWS, Appearance
-from cpod_ros.boxes import Floats
-from cpod_ros.conformal.file.picture_model import WINDOWS, PictureModel
+from cpod_ros.core.appearance import COLUMNS, ROWS, Appearance
+from cpod_ros.core.boxes import Floats
+from cpod_ros.margins.picture_model import WINDOWS, PictureModel
 
 COVER, BLANK = 1.0, 2.2  # grey levels of structure, under which a cover and a plain wall stay
 # A window is watched if the calibration always shows this much in it. A small one is more often

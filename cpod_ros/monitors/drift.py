@@ -5,8 +5,8 @@ import operator
 from collections import deque
 from collections.abc import Sequence
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.drift_model import DriftModel
 
 BOX_FEATURES = ("count", "score", "size")
 IMAGE_FEATURES = ("brightness", "contrast", "sharpness")

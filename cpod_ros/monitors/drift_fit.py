@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.boxes import Floats
-from cpod_ros.conformal.file.drift_model import ONLY_GROSS, DriftModel
 from cpod_ros.conformal.quantiles import exact, units_needed
+from cpod_ros.core.boxes import Floats
+from cpod_ros.margins.drift_model import ONLY_GROSS, DriftModel
 from cpod_ros.monitors.drift import BOX_FEATURES, IMAGE_FEATURES, WINDOW
 
 FALSE_ALARMS_AN_HOUR = 0.1

@@ -1,8 +1,8 @@
 """A promise about encounters ends once an object has been in view for longer than it names."""
 
-from cpod_ros.boxes import Motion
+from cpod_ros.core.boxes import Motion
 from cpod_ros.monitors.promise_state import Reason
-from cpod_ros.motion.tracker import KEEP_S
+from cpod_ros.tracking.tracker import KEEP_S
 
 
 class EncounterClock:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpod_ros.appearance import COLUMNS, ROWS, Appearance
+from cpod_ros.core.appearance import COLUMNS, ROWS, Appearance
 from cpod_ros.monitors.blinded import BLANK
 
 FROZEN_FRAMES = 4  # the nodes' default; a camera may send a frame twice or three times

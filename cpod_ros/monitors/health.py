@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.drift_model import DriftModel
 from cpod_ros.monitors.drift import DriftMonitor
-from cpod_ros.monitors.frozen import FROZEN_FRAMES as FROZEN_FRAMES
+from cpod_ros.monitors.frozen import FROZEN_FRAMES
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 
 TIMEOUT_S, DEADLINE_S = 1.0, 0.5  # the nodes' defaults

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, areas, contains, heights, match
 from cpod_ros.conformal.cover import is_covered
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.core.boxes import Detections, areas, contains, heights, match
+from cpod_ros.margins.margins import Margins
 
 T = TypeVar("T")
 MAX_WAITING = 300

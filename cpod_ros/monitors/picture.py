@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from cpod_ros.appearance import Appearance
-from cpod_ros.conformal.file.picture_model import PictureModel
-from cpod_ros.conformal.file.schema import MarginsFile
+from cpod_ros.core.appearance import Appearance
+from cpod_ros.images.compression import VIDEO, Compression, why_too_coarse
+from cpod_ros.margins.picture_model import PictureModel
+from cpod_ros.margins.schema import MarginsFile
 from cpod_ros.monitors.blinded import BlindnessMonitor, least_structure, window_structure
 from cpod_ros.monitors.frozen import FROZEN_FRAMES, IN_PART, FrozenMonitor
 from cpod_ros.monitors.promise_state import Reason
-from cpod_ros.recordings.images.compression import VIDEO, Compression, why_too_coarse
 
 USUAL_REPEATS = 0.001  # of the calibration's frames
 

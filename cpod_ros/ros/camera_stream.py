@@ -8,20 +8,21 @@ from typing import Any, cast
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.core.picture import Picture
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.drawing import draw_result
-from cpod_ros.picture import Picture
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images import RawImage
-from cpod_ros.recordings.images.video import Arrival
+from cpod_ros.images.encodings import RawImage
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages import cdr
+from cpod_ros.messages.video import Arrival
 from cpod_ros.ros.settings import CameraSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.camera import LiveCamera, camera_choices, queue_for
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice
 from cpod_ros.ros.worker import Worker
+from cpod_ros.step.drawing import draw_result
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline
 
 

@@ -1,25 +1,32 @@
 """The nodes' commands. Without ROS they say so, where importing a node would give a traceback."""
 
 import sys
-from importlib import import_module
 
-from cpod_ros.ros.tools.availability import NEEDS_ROS, why_no_ros
+from cpod_ros.ros.availability import NEEDS_ROS, why_no_ros
 
 
 def safety_node() -> None:
-    _run("safety_node")
+    _exit_without_ros()
+    from cpod_ros.ros.safety_node import main
+
+    main()
 
 
 def margin_node() -> None:
-    _run("margin_node")
+    _exit_without_ros()
+    from cpod_ros.ros.margin_node import main
+
+    main()
 
 
 def guard_node() -> None:
-    _run("guard_node")
+    _exit_without_ros()
+    from cpod_ros.ros.guard_node import main
+
+    main()
 
 
-def _run(node: str) -> None:
+def _exit_without_ros() -> None:
     if cause := why_no_ros():
         print(f"error: {NEEDS_ROS} ({cause})", file=sys.stderr)
         sys.exit(2)
-    import_module(f"cpod_ros.ros.{node}").main()

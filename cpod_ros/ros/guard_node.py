@@ -10,14 +10,14 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from cpod_ros.errors import CpodError
-from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.guard import Decision, Rule, decide
-from cpod_ros.ros.guard_inputs import Source, StatusTopic
-from cpod_ros.ros.guard_outputs import GuardOutputs
+from cpod_ros.guard.braking import Corridor
+from cpod_ros.guard.rule import Decision, SpeedRule, decide
+from cpod_ros.ros.guard.inputs import SourceTopics, StatusTopic
+from cpod_ros.ros.guard.outputs import GuardOutputs
 from cpod_ros.ros.parameters import Parameters
 from cpod_ros.ros.run import spin
 from cpod_ros.ros.settings import GuardSettings
+from cpod_ros.support.errors import CpodError
 
 LOG_PAUSE_S, LINGER_S, FOLLOW_S = 2.0, 0.5, 0.2
 
@@ -40,7 +40,7 @@ class GuardNode(Node):
 
         rule = _rule_of(settings)
         self._sources = [
-            Source(self, name.rstrip("/"), rule, settings.ground_frame) for name in sources
+            SourceTopics(self, name.rstrip("/"), rule, settings.ground_frame) for name in sources
         ]
         self._outputs = GuardOutputs(self, settings)
         self._own_status = StatusTopic(self, "~/status")
@@ -76,8 +76,8 @@ class GuardNode(Node):
         time.sleep(LINGER_S)
 
 
-def _rule_of(settings: GuardSettings) -> Rule:
-    return Rule(
+def _rule_of(settings: GuardSettings) -> SpeedRule:
+    return SpeedRule(
         Corridor(settings.corridor_width, settings.bumper_x, settings.trusted_range),
         top_speed=settings.top_speed,
         braking=settings.braking,

@@ -9,13 +9,13 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
-from cpod_ros.errors import CpodError, one_line
 from cpod_ros.monitors.promise_state import ERROR, STALE
 from cpod_ros.ros.parameters import Parameters
 from cpod_ros.ros.settings import SWITCHABLE, StreamSettings
 from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.publishers import status_message
-from cpod_ros.text import printable
+from cpod_ros.support.errors import CpodError, one_line
+from cpod_ros.support.text import printable
 
 TICK_S, DIAGNOSTICS_S = 0.1, 1.0
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE

@@ -6,13 +6,12 @@ from typing import Any
 
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.camera import image_size_of
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import MarginsError
-from cpod_ros.fingerprint import RecordedFingerprint
-from cpod_ros.recordings import message_types
-from cpod_ros.recordings.cdr import read_boxes
-from cpod_ros.recordings.yolo_msgs import read_yolo_boxes
+from cpod_ros.core.camera import image_size_of
+from cpod_ros.core.fingerprint import RecordedFingerprint
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages import message_types
+from cpod_ros.messages.cdr import read_boxes
+from cpod_ros.messages.yolo_msgs import read_yolo_boxes
 from cpod_ros.ros.managed_node import ManagedNode
 from cpod_ros.ros.run import run
 from cpod_ros.ros.settings import BoxSettings
@@ -20,6 +19,7 @@ from cpod_ros.ros.stream import Stream
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice, installed
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
+from cpod_ros.support.errors import MarginsError
 
 
 class BoxStream(Stream[BoxFrame]):

@@ -10,10 +10,10 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from cpod_ros.errors import CpodError, one_line
 from cpod_ros.ros.given.mistakes import Recipient, mistakes
 from cpod_ros.ros.given.sections import overriding_values, sections_of
 from cpod_ros.ros.settings import checked, specs
+from cpod_ros.support.errors import CpodError, one_line
 
 T = TypeVar("T")
 

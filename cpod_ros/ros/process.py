@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from cpod_ros.files import MEGABYTE
-from cpod_ros.ros.tools.availability import distribution
+from cpod_ros.ros.availability import distribution
+from cpod_ros.support.files import MEGABYTE
 
 FAST_DDS_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # glibc's malloc.h

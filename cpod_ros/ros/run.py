@@ -13,10 +13,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from cpod_ros.errors import CpodError, one_line
 from cpod_ros.ros import process
 from cpod_ros.ros.managed_node import SUCCESS, ManagedNode
-from cpod_ros.text import printable
+from cpod_ros.support.errors import CpodError, one_line
+from cpod_ros.support.text import printable
 
 COLLECT_GARBAGE_S = 1.0
 USAGE = """Usage: {program} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER]

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import CpodError
+from cpod_ros.margins.margins import Margins
 from cpod_ros.ros.camera_stream import CameraStream, WaitingFrame
 from cpod_ros.ros.managed_node import ManagedNode
 from cpod_ros.ros.run import run
@@ -12,6 +11,7 @@ from cpod_ros.ros.settings import CameraSettings, ModelSettings
 from cpod_ros.ros.stream import load_margins
 from cpod_ros.ros.worker import Worker
 from cpod_ros.step.from_images import ImagePipeline, detector_for, model_settings
+from cpod_ros.support.errors import CpodError
 
 
 class SafetyNode(ManagedNode):

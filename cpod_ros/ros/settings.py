@@ -3,10 +3,11 @@
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
-from cpod_ros.errors import CpodError
-from cpod_ros.ground.rangefinder import ASSUMED_DEG, MAX_RANGE_M
-from cpod_ros.monitors.health import DEADLINE_S, FROZEN_FRAMES, TIMEOUT_S
-from cpod_ros.ros.tools.availability import distribution
+from cpod_ros.monitors.frozen import FROZEN_FRAMES
+from cpod_ros.monitors.health import DEADLINE_S, TIMEOUT_S
+from cpod_ros.ros.availability import distribution
+from cpod_ros.step.rangefinder import ASSUMED_DEG, MAX_RANGE_M
+from cpod_ros.support.errors import CpodError
 
 T = TypeVar("T")
 SWITCHABLE = ("margins", "alpha")

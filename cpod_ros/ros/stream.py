@@ -13,22 +13,22 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import CpodError, FrameError
-from cpod_ros.ground.rangefinder import Rangefinder
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import read_boxes
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.live_coverage import LiveCoverage
 from cpod_ros.monitors.promise_state import PromiseState
-from cpod_ros.recordings.cdr import read_boxes
-from cpod_ros.ros.outputs import OUTPUTS
+from cpod_ros.ros.outputs.registry import OUTPUTS
 from cpod_ros.ros.outputs.status import StatusReporter
 from cpod_ros.ros.settings import StreamSettings
 from cpod_ros.ros.transport.pose import Pose
 from cpod_ros.ros.transport.publishers import Publishers
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice, FollowingSubscription
-from cpod_ros.step import Answer, F, Now, Pipeline, Step
-from cpod_ros.text import printable
+from cpod_ros.step.rangefinder import Rangefinder
+from cpod_ros.step.step import Answer, F, Now, Pipeline, Step
+from cpod_ros.support.errors import CpodError, FrameError
+from cpod_ros.support.text import printable
 
 
 def load_margins(settings: StreamSettings) -> Margins:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from cpod_ros.boxes import Detections, check_received
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
-from cpod_ros.recordings.cdr import BoxMessage
-from cpod_ros.step import StampedFrame
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.core.boxes import Detections, check_received
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import BoxMessage
 from cpod_ros.step.network_pixels import in_image_pixels
+from cpod_ros.step.step import StampedFrame
 
 
 @dataclass(frozen=True)

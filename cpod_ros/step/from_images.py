@@ -6,20 +6,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cpod_ros.appearance import Appearance
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins, SafetyBoxes
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.core.appearance import Appearance
+from cpod_ros.core.boxes import Detections
+from cpod_ros.core.fingerprint import ModelFingerprint, RecordedFingerprint
+from cpod_ros.core.picture import Picture
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.detector.providers import Provider, Runtime
-from cpod_ros.errors import MarginsError, OtherModel
-from cpod_ros.fingerprint import ModelFingerprint, RecordedFingerprint
-from cpod_ros.picture import Picture
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import Image, decode
-from cpod_ros.recordings.images.compression import Compression
-from cpod_ros.step import StampedFrame
+from cpod_ros.images.compression import Compression
+from cpod_ros.images.encodings import Image, decode
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import Header
 from cpod_ros.step.messages import row_ids
+from cpod_ros.step.step import StampedFrame
+from cpod_ros.support.errors import MarginsError, OtherModel
 
 
 @dataclass(frozen=True)

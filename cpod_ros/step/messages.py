@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cpod_ros.conformal.margins import SafetyBoxes
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 
 def row_ids(result: SafetyBoxes) -> list[str]:

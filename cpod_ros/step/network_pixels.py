@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
-from cpod_ros.boxes import Detections, Size
+from cpod_ros.core.boxes import Detections, Size
 from cpod_ros.detector.letterbox import Fit, InputSpec, Placement
-from cpod_ros.errors import BadArgument, FrameError
+from cpod_ros.support.errors import BadArgument, FrameError
 
 WRITTEN = re.compile(r"([1-9]\d{0,4})[x×]([1-9]\d{0,4})(?:,(centre|center|corner|stretch|crop))?")
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cpod_ros.ground.walls import HEIGHT_M, THICKNESS_M
-from cpod_ros.recordings.cdr import Header, write_detections
-from cpod_ros.step import Answer
+from cpod_ros.messages.cdr import Header, write_detections
+from cpod_ros.step.step import Answer
 
 
 def obstacles_message(header: Header, answer: Answer) -> bytes:

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulation import calibrated, stills
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import CpodError, MarginsError
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.margins import Margins
+from cpod_ros.support.errors import CpodError, MarginsError
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from simulation import calibrated, simulate, stills, write_evidence
 
-from cpod_ros.boxes import Detections, heights
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.levels import level_of
-from cpod_ros.conformal.promise import promise
+from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge
+from cpod_ros.core.boxes import Detections, heights
+from cpod_ros.margins.sentence import promise
 
 RECORDED = ("--detections-topic", "/detections")
 

@@ -11,7 +11,7 @@ from cpod_ros.demo.journey import BLOCKER, LEAVES_S, Journey
 from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.demo.run import OPTIONS
 from cpod_ros.demo.vehicle import LENS, MOUNT, RULE
-from cpod_ros.ground.guard import Decision
+from cpod_ros.guard.rule import Decision
 
 NO_BOXES = np.empty((0, 4))
 

@@ -10,10 +10,10 @@ import pytest
 from onnx import helper, numpy_helper
 
 from cpod_ros.detector.detector import Detector
-from cpod_ros.detector.families import FAMILIES
+from cpod_ros.detector.families.registry import FAMILIES
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, set_metadata
 from cpod_ros.detector.model import open_model
-from cpod_ros.errors import ModelError
+from cpod_ros.support.errors import ModelError
 
 BLUE = np.full((200, 400, 3), (255, 0, 0), np.uint8)
 CAR = [100, 50, 200, 150]

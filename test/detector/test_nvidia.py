@@ -13,10 +13,10 @@ from gpu_process import gpu_check, gpu_process, search_first
 from released_network import write_model
 from stub_cuda import CUDNN, build_stubs
 
+from cpod_ros.core.picture import Picture
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.model import open_model
-from cpod_ros.detector.optimize import as_int8
-from cpod_ros.picture import Picture
+from cpod_ros.detector.optimize.cheaper import as_int8
 
 RUNTIME = Path(os.environ.get("CPOD_GPU_RUNTIME", Path(sys.prefix, "gpu-runtime"))).absolute()
 pytestmark = [

@@ -6,18 +6,17 @@ import numpy as np
 import onnx
 import pytest
 
-from cpod_ros.boxes import iou
+from cpod_ros.core.boxes import iou
+from cpod_ros.core.picture import Picture
 from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.detector import optimize
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import prune
 from cpod_ros.detector.model import open_model
-from cpod_ros.detector.optimize import rewrites
+from cpod_ros.detector.optimize import cheaper, rewrites
 from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
-from cpod_ros.picture import Picture
-from cpod_ros.step import Step
+from cpod_ros.step.step import Step
 
 
 @pytest.mark.slow
@@ -78,7 +77,7 @@ def test_the_rewrites_for_int8_keep_yolov3_tinys_output(tiny):
 
 def quantized(model, images, path):
     pictures = [("", Picture.from_bgr(image)) for image in images]
-    Path(path).write_bytes(optimize.as_int8(open_model(model), pictures).SerializeToString())
+    Path(path).write_bytes(cheaper.as_int8(open_model(model), pictures).SerializeToString())
     return Detector(path, score_threshold=0.3)
 
 
@@ -87,7 +86,7 @@ def test_yolov3_tiny_in_int8_finds_the_same_objects(tiny, shared, monkeypatch):
     fast, plain = quantized(tiny, photos, "int8.onnx"), Detector(tiny, score_threshold=0.6)
     kinds = [node.op_type for node in onnx.load("int8.onnx").graph.node]
     assert kinds.count("MatMulIntegerToFloat") == 2 and "Pad" in kinds and "Conv" not in kinds
-    monkeypatch.setattr(optimize, "stem_in_blocks", lambda *_: None)
+    monkeypatch.setattr(cheaper, "stem_in_blocks", lambda *_: None)
     without_blocks = quantized(tiny, photos, "other.onnx")
     assert sum(len(plain(photo)) for photo in photos) >= 3
     for photo in photos:

@@ -16,8 +16,8 @@ from cpod_ros.detector.model import FRAME, open_model, wrap
 from cpod_ros.detector.operators import Operator, in_cuda_opset, why_unfit
 from cpod_ros.detector.providers import RUNTIME_NAMES, import_runtime
 from cpod_ros.detector.winograd import with_winograd
-from cpod_ros.errors import ModelError
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.ros.availability import child_environment
+from cpod_ros.support.errors import ModelError
 
 
 @pytest.mark.parametrize("height", [3, 8, 11])

@@ -10,7 +10,7 @@ from onnxruntime import quantization
 from cpod_ros import Detector
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, set_metadata
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.errors import ModelError
+from cpod_ros.support.errors import ModelError
 
 SIDE, CELLS = 64, 64
 FORMATS = [quantization.QuantFormat.QDQ, quantization.QuantFormat.QOperator]

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from typer.main import get_command
 
-from cpod_ros.cli.guards import OUTPUTS
 from cpod_ros.cli.main import app
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import CpodError
-from cpod_ros.files import guarding, read_names, write_atomically
-from cpod_ros.files.guard import protect_inputs
+from cpod_ros.cli.protection import OUTPUTS
+from cpod_ros.margins.margins import Margins
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import protecting, read_names, write_atomically
+from cpod_ros.support.files.protection import protect_inputs
 
 DESTROY = "writing it would destroy the input"
 EVALUATE = "evaluate bag --model m.onnx --margins m.yaml"
@@ -98,7 +98,7 @@ def test_an_input_folder_that_is_no_bag_takes_outputs_again_and_again(cpod):
     Path("stray.mcap").touch()
     for text in ("first", "second"):
         assert "1 images" in cpod("import", ".", "-o", "bag").out
-        with guarding([Path(), Path("stray.mcap")], [Path("out.json")]):
+        with protecting([Path(), Path("stray.mcap")], [Path("out.json")]):
             write_atomically(Path("out.json"), text)
         assert Path("out.json").read_text() == text
 
@@ -106,9 +106,9 @@ def test_an_input_folder_that_is_no_bag_takes_outputs_again_and_again(cpod):
 def test_what_a_command_did_not_declare_is_guarded_too():
     names = Path("names.txt")
     names.write_text("car")
-    with guarding([names], []), pytest.raises(CpodError, match=DESTROY):
+    with protecting([names], []), pytest.raises(CpodError, match=DESTROY):
         write_atomically(names, "")
-    with guarding([], [names]), pytest.raises(CpodError, match=DESTROY):
+    with protecting([], [names]), pytest.raises(CpodError, match=DESTROY):
         read_names(names)
     with pytest.raises(CpodError, match=DESTROY):
         protect_inputs(names, Path())

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from cpod_ros import progress
-from cpod_ros.boxes import Detections
-from cpod_ros.errors import CpodError, one_line
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.text import printable
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.core.boxes import Detections
+from cpod_ros.messages.cdr import BoxMessage, Header
+from cpod_ros.support import progress
+from cpod_ros.support.errors import CpodError, one_line
+from cpod_ros.support.text import printable
 
 
 @pytest.mark.parametrize(

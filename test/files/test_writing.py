@@ -13,11 +13,11 @@ import pytest
 from bag_files import contents
 from simulated_bags import RECORDED, simulated_bag
 
-from cpod_ros.errors import CpodError
-from cpod_ros.files import staged, together, write_atomically
-from cpod_ros.recordings.images.media import read_video
-from cpod_ros.ros.tools.availability import child_environment
-from cpod_ros.text import printable
+from cpod_ros.images.media import read_video
+from cpod_ros.ros.availability import child_environment
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import staged, together, write_atomically
+from cpod_ros.support.text import printable
 
 ODD_NAMES = {
     "uri": "Run #2 ?a=1 %41 %03d: x",
@@ -29,7 +29,7 @@ ODD_NAMES = {
 
 
 def python(code, **more):
-    start = "import os; from pathlib import Path; from cpod_ros.files import *\n"
+    start = "import os; from pathlib import Path; from cpod_ros.support.files import *\n"
     command = [sys.executable, "-c", start + code]
     return subprocess.run(command, env=child_environment(), check=False, **more)
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cpod_ros.camera import Lens, Mount
+from cpod_ros.core.camera import Lens, Mount
 from cpod_ros.ground.bound import bound
 from cpod_ros.ground.sight import visible_path
 

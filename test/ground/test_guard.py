@@ -5,15 +5,15 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from cpod_ros.ground.braking import Corridor, stoppable_speed
-from cpod_ros.ground.guard import Rule, Watch, decide
-from cpod_ros.ground.senders import REMEMBERED_S, Senders
-from cpod_ros.ground.source_status import SourceStatus
 from cpod_ros.ground.walls import THICKNESS_M, Walls
+from cpod_ros.guard.braking import Corridor, stoppable_speed
+from cpod_ros.guard.rule import SpeedRule, Watch, decide
+from cpod_ros.guard.senders import REMEMBERED_S, Senders
+from cpod_ros.guard.source_status import SourceStatus
 from cpod_ros.monitors.promise_state import LEVELS, WARN
 
 CORRIDOR = Corridor(width=2, bumper_x=1, length=10)
-RULE = Rule(
+RULE = SpeedRule(
     CORRIDOR,
     top_speed=9,
     braking=2,

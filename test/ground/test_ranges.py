@@ -8,12 +8,13 @@ from over_time import DETECTOR, INPUTS
 from road import CAMERA, FRAMES, HALF_WIDTH, LENS, road, write_road
 
 from cpod_ros import Detections, Margins, Options, calibrate, evaluate
-from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.cues import SLIVER_SHARE, cues_of
-from cpod_ros.ground.rangefinder import View
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import deserialize
 from cpod_ros.ground.walls import Walls
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.labels import read_labels
+from cpod_ros.guard.braking import Corridor
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.promises.distance.cues import SLIVER_SHARE, cues_of
+from cpod_ros.step.rangefinder import View
 
 RELEASED = Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yaml"
 
@@ -90,7 +91,7 @@ def test_evaluate_and_replay_give_the_distances_and_the_promise(cpod):
     cpod("replay", new, "--detections-topic", "/detections", "--margins", "m.yaml", "-o", "out")
     with open_bag(Path("out")) as bag:
         walls, states = (
-            [bag.deserialize(topic, data) for _, data in bag.read(topic)]
+            [deserialize(bag, topic, data) for _, data in bag.read(topic)]
             for topic in ("/safety_node/obstacles", "/safety_node/promise")
         )
     assert [state.level for state in states] == [0] * FRAMES

@@ -5,10 +5,11 @@ import numpy as np
 from road import road, write_road
 
 from cpod_ros import Margins, Topics, replay
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import deserialize
+from cpod_ros.messages.cdr import NANOSECONDS
 from cpod_ros.monitors.promise_state import PromiseState, Reason
-from cpod_ros.offline.replay.recorder import record
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.cdr import NANOSECONDS
+from cpod_ros.workflows.replay.recorder import record
 
 
 def test_a_replay_names_each_frame_and_records_no_walls_of_a_blinded_one(root):
@@ -19,7 +20,7 @@ def test_a_replay_names_each_frame_and_records_no_walls_of_a_blinded_one(root):
     record([good, blinded], margins, Path("out"))
     with open_bag(Path("out")) as out:
         (walls,), statuses = (
-            [out.deserialize(topic, data) for _, data in out.read(topic)]
+            [deserialize(out, topic, data) for _, data in out.read(topic)]
             for topic in ("/safety_node/obstacles", "/safety_node/promise")
         )
     named = [pair.value for each in statuses for pair in each.values if pair.key == "frame_stamp"]

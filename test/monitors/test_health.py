@@ -1,7 +1,7 @@
 import pytest
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.file.drift_model import DriftModel
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.drift_model import DriftModel
 from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.promise_state import PromiseState
 

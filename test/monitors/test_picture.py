@@ -9,13 +9,13 @@ from monitors import DAMAGED, FAULTS, HEALTHY, causes, journey_frames, jpeg, sec
 from video_encoder import encode
 
 from cpod_ros import Detector, Margins, calibrate, replay
-from cpod_ros.appearance import COLUMNS, ROWS, Appearance
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.core.appearance import COLUMNS, ROWS, Appearance
 from cpod_ros.demo.recording import record_journey, write_model
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.messages.cdr import Header
 from cpod_ros.monitors.blinded import BlindnessMonitor
 from cpod_ros.monitors.picture import PictureMonitor, fit_picture
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage
 from cpod_ros.step.from_images import ImagePipeline
 
 DAYS = [seed for seed in range(30) if np.random.default_rng(seed).random() < 0.5]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from cpod_ros.boxes import Detections, contains, grow
-from cpod_ros.errors import FrameError
-from cpod_ros.motion.tracker import Tracker
+from cpod_ros.core.boxes import Detections, contains, grow
+from cpod_ros.support.errors import FrameError
+from cpod_ros.tracking.tracker import Tracker
 
 MS, CAR = 10**6, np.array([100.0, 100, 160, 140])
 RIGHTWARD = np.array([1.0, 0, 1, 0])

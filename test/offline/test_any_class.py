@@ -9,7 +9,7 @@ from simulation import LENS
 from traffic import traffic, write_traffic
 
 from cpod_ros import Detections, Margins, Topics, replay
-from cpod_ros.boxes import contains
+from cpod_ros.core.boxes import contains
 from cpod_ros.monitors.live_coverage import LiveCoverage
 
 ANY = ("--match-classes", "any")

@@ -8,12 +8,12 @@ from simulated_bags import RECORDED
 from traffic import traffic, write_traffic
 
 from cpod_ros import Detector, Inputs, Margins, Topics, audit, replay
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.auditing import frames
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.images.media import compress
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.images.media import compress
+from cpod_ros.messages.cdr import BoxMessage, Header
+from cpod_ros.workflows.audit import frames
 
 FAULTS = [["blinded", 1.0, 1.5], ["refused", 2.0, 2.1], ["silent", 3.9, 5.0], ["frozen", 5.8, 7.0]]
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from simulated_bags import RECORDED, quantiles, simulated_bag
 
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.offline.detecting.cache import Cache
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.dataset.detecting.cache import Cache
+from cpod_ros.images.media import as_raw
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import Header
+from cpod_ros.ros.availability import child_environment
 
 
 @pytest.mark.slow

@@ -8,9 +8,9 @@ from over_time import DETECTOR, INPUTS
 from traffic import PERIOD_NS, traffic
 
 from cpod_ros import CpodError, Detections, Options, calibrate
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import FIRST_STAMP, write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import FIRST_STAMP, write_bag
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 
 def drives(count=12, undetected=(), faint=(), without_ids=(), **seen_in):

@@ -8,9 +8,9 @@ import pytest
 from simulated_bags import RECORDED
 
 from cpod_ros import Detections, Margins
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 FRAMES = 40
 # A person, a car, and a third thing that only one side may know.

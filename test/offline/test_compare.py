@@ -9,8 +9,8 @@ from simulated_bags import RECORDED
 from simulation import LENS, stills, write_evidence
 
 from cpod_ros import compare
-from cpod_ros.errors import CpodError
-from cpod_ros.offline.evaluation import metrics
+from cpod_ros.evaluation import metrics
+from cpod_ros.support.errors import CpodError
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from simulation import stills, write_evidence
 from traffic import traffic, write_traffic
 
 from cpod_ros import Inputs, Margins, RecordedFingerprint, Topics, hold_out
-from cpod_ros.files import sha256_of
+from cpod_ros.support.files import sha256_of
 
 VIDEO = RECORDED[:2]
 

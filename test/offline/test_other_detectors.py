@@ -9,11 +9,12 @@ from video_packets import write_messages
 from yolo_messages import yolo_message
 
 from cpod_ros import Margins, Topics, replay
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings import cdr, message_types
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.yolo_msgs import read_yolo_boxes
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import boxes_of
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.messages import cdr, message_types
+from cpod_ros.messages.yolo_msgs import read_yolo_boxes
+from cpod_ros.support.errors import FrameError
 
 SIZE = (2560, 1440)
 IN_NETWORK = {  # scale, and offset
@@ -25,17 +26,17 @@ IN_NETWORK = {  # scale, and offset
 }
 
 
-def boxes_of(path):
+def recorded_in(path):
     with open_bag(path) as bag:
         topics = bag.topics_of([message_types.BOXES])
-        return [(topic, bag.boxes(topic, data)) for topic, _, data in bag.messages(topics)]
+        return [(topic, boxes_of(bag, topic, data)) for topic, _, data in bag.messages(topics)]
 
 
 def in_network(source, path, scale, offset, size=SIZE):
     with write_bag(path) as bag:
         if size:
             bag.resolution(cdr.Header(1, "camera"), size)
-        for topic, message in boxes_of(source):
+        for topic, message in recorded_in(source):
             if topic == "/detections":
                 moved = replace(message.boxes, xyxy=message.boxes.xyxy * scale + offset)
                 message = replace(message, boxes=moved)
@@ -51,7 +52,7 @@ def test_yolo_msgs_give_the_same_margins_as_vision_msgs(cpod):
             (topic, message_types.YOLO_BOXES[0], yolo_message(message))
             if topic == "/detections"
             else (topic, message_types.BOXES, cdr.write_boxes(message))
-            for topic, message in boxes_of(plain)
+            for topic, message in recorded_in(plain)
         ],
     )
     cpod("calibrate", plain, *RECORDED, "-o", "plain.yaml")
@@ -60,7 +61,7 @@ def test_yolo_msgs_give_the_same_margins_as_vision_msgs(cpod):
 
 
 def test_a_cut_off_yolo_message_is_refused_wherever_it_ends():
-    message = next(each for _, each in boxes_of(simulated_bag("plain", 3)) if len(each.boxes))
+    message = next(each for _, each in recorded_in(simulated_bag("plain", 3)) if len(each.boxes))
     data = yolo_message(message)
     assert read_yolo_boxes(data).ids == list(message.ids)
     for end in range(len(data) - 4):

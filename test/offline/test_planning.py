@@ -4,9 +4,9 @@ from bag_files import as_ros1, contents, rewritten
 from simulated_bags import RECORDED, simulated_bag
 from simulation import calibrated, simulate, stills, write_evidence
 
-from cpod_ros.boxes import contains
-from cpod_ros.offline.planning import Plan, plan_for
-from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.core.boxes import contains
+from cpod_ros.workflows.planning import Plan, plan_for
 
 
 @pytest.mark.parametrize("alpha", [0.1, 0.05])

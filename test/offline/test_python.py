@@ -27,11 +27,11 @@ from cpod_ros import (
     replay,
     sample,
 )
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.replay.golden import read_golden
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.images.media import as_raw
+from cpod_ros.messages.cdr import Header
+from cpod_ros.workflows.replay.golden import read_golden
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.margins.margins import Margins
 
 # From an independent implementation: matched in calibration and test, margins, coverage.
 REFERENCE = {

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from cpod_ros import Detector, Lens, Margins, replay
-from cpod_ros.conformal.file.ground_model import GroundModel
 from cpod_ros.demo.recording import record_drive
-from cpod_ros.drawing import SAFETY
+from cpod_ros.promises.distance.allowances import GroundModel
+from cpod_ros.step.drawing import SAFETY
 
 
 def test_replay_against_a_golden_bag(street, cpod):

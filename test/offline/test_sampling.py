@@ -5,8 +5,9 @@ import pytest
 from label_files import FORMATS, write_labels
 from simulated_bags import quantiles
 
-from cpod_ros.offline.shares import shares
-from cpod_ros.recordings.bags.reader import open_bag
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import boxes_of
+from cpod_ros.dataset.shares import shares
 
 
 def test_a_sample_is_spread_evenly_over_recordings():
@@ -34,7 +35,7 @@ def test_sampled_frames_labelled_in_any_format_give_the_same_margins(street, cpo
         bag, stamp = name.removesuffix(".jpg").split("__")
         with open_bag(bags[0].with_name(bag)) as opened:
             messages = opened.messages(["/ground_truth"], int(stamp), int(stamp) + 1)
-            boxes = opened.boxes("/ground_truth", next(messages)[2]).boxes
+            boxes = boxes_of(opened, "/ground_truth", next(messages)[2]).boxes
         labels[name] = [
             (c, *b)
             for c, b in zip(boxes.classes, boxes.xyxy.tolist(), strict=True)

@@ -6,7 +6,7 @@ from bag_files import CAMERA, rewritten
 from simulated_bags import simulated_bag
 
 from cpod_ros import Detector, Margins
-from cpod_ros.boxes import contains, iou
+from cpod_ros.core.boxes import contains, iou
 from cpod_ros.demo.street import drive
 
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage, decode
-from cpod_ros.recordings.images.media import compress, image_files, read_video
-from cpod_ros.recordings.images.video_writer import QUALITY, write_video
+from cpod_ros.images.encodings import CompressedImage, decode
+from cpod_ros.images.media import compress, image_files, read_video
+from cpod_ros.images.video_writer import QUALITY, write_video
+from cpod_ros.messages.cdr import Header
 
 PIXELS = next(drive(100, 1)).image
 FRAME, NOISE = compress(PIXELS), CompressedImage("jpeg", b"noise")

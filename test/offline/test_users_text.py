@@ -9,9 +9,9 @@ import numpy as np
 from simulated_bags import RECORDED
 
 from cpod_ros import Detections
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 ODD = "=<b>\x1b]0;\x07\x9b\u202e"
 ODD_PATH = ODD + os.fsdecode(b"\xff")

@@ -8,14 +8,15 @@ from video_encoder import encode
 from video_packets import KINDS, TOPIC, stamp_of, video_messages, write_messages
 
 from cpod_ros import Detector, Inputs, Margins, replay
-from cpod_ros.boxes import Detections
+from cpod_ros.bags import types
+from cpod_ros.bags.bag import TRUTH_TOPIC, open_bag
+from cpod_ros.bags.decoding import frames_of
+from cpod_ros.core.boxes import Detections
+from cpod_ros.dataset.collect import collect
+from cpod_ros.dataset.detecting.observe import FramesToRead, images_of
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.collect import collect
-from cpod_ros.offline.detecting.observe import FramesToRead, images_of
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import TRUTH_TOPIC, open_bag
-from cpod_ros.recordings.images import digest_of
+from cpod_ros.images.encodings import digest_of
+from cpod_ros.messages import cdr
 
 FRAMES = list(drive(100, 15))
 
@@ -53,7 +54,7 @@ def test_any_frame_can_be_read_alone(b_frames, key_interval):
     images = [frame.image[150:214, :96].copy() for frame in FRAMES] * 2
     path = write_messages("bag", video_messages(encode(images, "h264", key_interval, b_frames)))
     with open_bag(path) as bag:
-        arrivals = list(bag.frames(TOPIC))
+        arrivals = list(frames_of(bag, TOPIC))
     assert len(arrivals) == len(images)
     for arrival in arrivals[::3]:
         part = FramesToRead(path, TOPIC, {arrival.header.stamp: arrival.time})

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.given.mistakes import NOT_GIVEN
 from cpod_ros.ros.settings import CameraSettings, GuardSettings, ModelSettings, specs
-from cpod_ros.ros.tools.availability import child_environment
 
 ENTRY = "cpod_ros.ros.entry_points"
 DEFAULTS = {

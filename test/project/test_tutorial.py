@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.ros.availability import child_environment
 
 NEXT_STEP = "=== next step ==="
 STEP = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)

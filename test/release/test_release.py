@@ -13,7 +13,7 @@ import cpod_ros
 from cpod_ros import Detections, Detector, Margins
 from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.evaluation.figures import ClassFigures
+from cpod_ros.evaluation.figures import ClassFigures
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))

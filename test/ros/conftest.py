@@ -15,8 +15,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.recordings import cdr
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.messages import cdr
+from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.tools.player import ros_node, spin_until
 from cpod_ros.ros.transport.publishers import LATCHED
 

@@ -5,10 +5,10 @@ import pytest
 import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from cpod_ros.conformal.margins import Margins
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings.images import RawImage
-from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.images.encodings import RawImage
+from cpod_ros.images.media import as_raw
+from cpod_ros.margins.margins import Margins
 from cpod_ros.step.from_images import ImagePipeline, detector_for
 
 Regions = pytest.importorskip("tier4_perception_msgs.msg").DetectedObjectsWithFeature

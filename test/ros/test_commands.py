@@ -10,11 +10,11 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from cpod_ros import Detections
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.demo.recording import header_of
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage
-from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.images.media import as_raw
+from cpod_ros.messages.cdr import BoxMessage
+from cpod_ros.ros.availability import child_environment
 
 CPOD = [sys.executable, "-m", "cpod_ros.cli.main"]
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 import rclpy
 
+from cpod_ros.ros.availability import distribution
 from cpod_ros.ros.process import FAST_DDS_VARIABLES, use_dds_profiles
-from cpod_ros.ros.tools.availability import distribution
 
 OLD, RANGE = "ROS_LOCALHOST_ONLY", "ROS_AUTOMATIC_DISCOVERY_RANGE"
 

@@ -16,10 +16,10 @@ from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from simulation import calibrated, stills
 from vision_msgs.msg import Detection2D, Detection2DArray, Detection3DArray
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.file.schema import Source
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.recordings import cdr
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.margins import Margins
+from cpod_ros.margins.schema import CalibrationData
+from cpod_ros.messages import cdr
 
 BOX = [10, 20, 110, 90]
 WITH_A_LENS = Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yaml"
@@ -101,7 +101,7 @@ def test_a_crowd_is_published_but_not_scored(peer, start):
 
 
 def test_boxes_that_are_not_understood_never_become_an_empty_array(peer, start):
-    start(margins=save_margins(source=Source(detector_classes=["car", "cone"])))
+    start(margins=save_margins(source=CalibrationData(detector_classes=["car", "cone"])))
     safety, states = peer.listen(), peer.states()
     detector, bare = peer.publisher("detections", Detection2DArray), Detection2D()
     bare.bbox.size_x = bare.bbox.size_y = 50.0
@@ -124,7 +124,7 @@ def test_boxes_that_are_not_understood_never_become_an_empty_array(peer, start):
 
 
 def test_a_class_number_is_published_by_its_name(peer, start):
-    start(margins=save_margins(source=Source(class_map={"2": "car"})))
+    start(margins=save_margins(source=CalibrationData(class_map={"2": "car"})))
     safety = peer.listen()
     peer.publisher("detections", Detection2DArray).publish(message(["2", "7"]))
     peer.wait(lambda: safety)

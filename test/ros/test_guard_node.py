@@ -17,8 +17,8 @@ from vision_msgs.msg import Detection3DArray
 
 from cpod_ros import Detector, Inputs, Options, calibrate
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.images.media import as_raw
+from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.publishers import status_message
 
 IMAGES = [as_raw(frame.image) for frame in drive(100, 2)]

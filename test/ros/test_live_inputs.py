@@ -15,12 +15,12 @@ from video_packets import KINDS, TOPIC, serialized, stamp_of, video_messages, wr
 from yolo_messages import yolo_message
 
 from cpod_ros import Detector, Margins, replay
-from cpod_ros.boxes import Detections
+from cpod_ros.core.boxes import Detections
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images.media import compress
-from cpod_ros.recordings.message_types import YOLO_BOXES
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.images.media import compress
+from cpod_ros.messages import cdr
+from cpod_ros.messages.message_types import YOLO_BOXES
+from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.camera import LiveCamera
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import installed

@@ -11,9 +11,9 @@ from traffic import traffic, write_traffic
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros import calibrate, replay
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.recordings import cdr
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages import cdr
 
 WITHOUT_ONNX = "import sys; sys.modules['onnxruntime'] = sys.modules['onnx'] = None"
 BOXES = Detections.named([[10, 20, 110, 90]] * 3, ["bus", "Car", "car"], [0.9, 0.8, 0.2])

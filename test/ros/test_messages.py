@@ -11,11 +11,11 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image
 from vision_msgs import msg
 
-from cpod_ros.boxes import Detections
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.images import RawImage
+from cpod_ros.bags import types
+from cpod_ros.core.boxes import Detections
+from cpod_ros.images.encodings import RawImage
+from cpod_ros.messages import cdr
+from cpod_ros.support.errors import FrameError
 
 OFFICIAL = {
     "Detection2DArray": "214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968",

@@ -8,7 +8,7 @@ import yaml
 
 from cpod_ros.ground.points import HEIGHT_M, blocked_points, clearing_points, wall_points
 from cpod_ros.ground.walls import Walls
-from cpod_ros.ros.nav2_limit import percent_for_nav2, zone_percent
+from cpod_ros.ros.guard.nav2_limit import percent_for_nav2, zone_percent
 
 
 @pytest.fixture(scope="module")

@@ -2,11 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import RawImage
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.bags import types
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.images.encodings import RawImage
+from cpod_ros.messages.cdr import Header
+from cpod_ros.ros.availability import child_environment
 
 
 def test_play_counts_the_messages_that_it_cannot_send():

@@ -8,8 +8,8 @@ from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection3DArray
 
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images.media import as_raw
+from cpod_ros.images.media import as_raw
+from cpod_ros.messages import cdr
 
 tf2_ros = pytest.importorskip("tf2_ros")
 

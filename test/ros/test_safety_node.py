@@ -19,16 +19,16 @@ from sensor_msgs import msg as sensor
 from std_msgs.msg import Float64
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, VisionInfo
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Detections
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.replay.golden import compare, read_golden
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.images import RawImage
-from cpod_ros.recordings.images.media import as_raw, compress
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.images.encodings import RawImage
+from cpod_ros.images.media import as_raw, compress
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages import cdr
+from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.publishers import LATCHED
 from cpod_ros.step.from_images import ImagePipeline, detector_for
+from cpod_ros.workflows.replay.golden import compare, read_golden
 
 FRAMES = list(drive(100, 8))
 IMAGES = [as_raw(frame.image) for frame in FRAMES]

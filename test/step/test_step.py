@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cpod_ros.boxes import Detections
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import FrameError
-from cpod_ros.ground.rangefinder import Rangefinder
+from cpod_ros.core.boxes import Detections
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import BoxMessage, Header
 from cpod_ros.monitors.health import Health
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.step import Now, Step
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
+from cpod_ros.step.rangefinder import Rangefinder
+from cpod_ros.step.step import Now, Step
+from cpod_ros.support.errors import FrameError
 
 WITH_A_LENS = Margins.load(Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yaml")
 GROUND = WITH_A_LENS.contents.ground

@@ -11,16 +11,16 @@ from cpod_ros import Detections, Detector, Margins, Mount
 from cpod_ros.demo.street import drive
 from cpod_ros.demo.vehicle import LENS, MOUNT
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.errors import FrameError
-from cpod_ros.ground.braking import Corridor
-from cpod_ros.ground.rangefinder import Rangefinder
+from cpod_ros.guard.braking import Corridor
+from cpod_ros.images.media import as_raw
+from cpod_ros.messages.cdr import BoxMessage, Header
 from cpod_ros.monitors.health import Health
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images.media import as_raw
-from cpod_ros.step import Now, Step
 from cpod_ros.step.from_boxes import BoxFrame, BoxPipeline
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline
 from cpod_ros.step.obstacles import obstacles_message
+from cpod_ros.step.rangefinder import Rangefinder
+from cpod_ros.step.step import Now, Step
+from cpod_ros.support.errors import FrameError
 
 RANGES = Margins.load(Path(__file__).parents[1] / "release" / "749d344" / "ranges.yaml")
 GROUND = RANGES.contents.ground  # 2000x800, with a focal length of 700 and the horizon at row 100

@@ -3,23 +3,49 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Protocol
 
-from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.levels.samples import Samples
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
+from cpod_ros.core.boxes import Detections, Floats, Ints
 
-if TYPE_CHECKING:
-    from cpod_ros.conformal.file.schema import Method
-    from cpod_ros.conformal.margins import Margins
-    from cpod_ros.conformal.options import Options
-
-Settings: TypeAlias = "Options | Method"  # as asked for, or as a margins file records them
 Sampler = Callable[[ClassEvidence], list[Samples]]  # one for each size band
 PAPERS_LEVELS = ("coordinate", "box", "image")
+
+
+class Settings(Protocol):
+    """What `Options` asks for, or a margins file's `Method` records."""
+
+    @property
+    def level(self) -> str: ...
+    @property
+    def combine(self) -> str: ...
+    @property
+    def two_sided(self) -> bool: ...
+    @property
+    def beta(self) -> float: ...
+    @property
+    def loss(self) -> str: ...
+    @property
+    def min_height(self) -> float: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def by_object(self) -> bool: ...
+
+
+class GrowsBoxes(Protocol):
+    """The part of `Margins` that a level needs to judge them."""
+
+    def apply(self, detections: Detections) -> SafetyBoxes: ...
+
+    def factors(self, detections: Detections) -> Floats: ...
+
+    def scaling_and_band_edges(self, name: str) -> tuple[Scaling, list[float]]: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +82,7 @@ class Level(ABC):
         """What turns a class's evidence into calibration scores."""
 
     @abstractmethod
-    def outcomes(self, data: ClassEvidence, margins: "Margins") -> dict[str, Outcomes]:
+    def outcomes(self, data: ClassEvidence, margins: GrowsBoxes) -> dict[str, Outcomes]:
         """Whether the promise held: by name for each part that is promised alone, or under "".
 
         `data` holds only the detections that pass the margins' threshold.

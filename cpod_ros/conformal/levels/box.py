@@ -1,8 +1,8 @@
 """`--level box`: a detected object lies inside its safety box."""
 
-from cpod_ros.boxes import Floats
 from cpod_ros.conformal.levels.base import PAPERS_LEVELS, Settings
 from cpod_ros.conformal.levels.per_box import PerBoxLevel
+from cpod_ros.core.boxes import Floats
 
 
 class BoxLevel(PerBoxLevel):

@@ -1,8 +1,8 @@
 """`--level coordinate`: each side of a detected object, taken alone, lies inside."""
 
-from cpod_ros.boxes import SIDES, Floats
 from cpod_ros.conformal.levels.base import PAPERS_LEVELS
 from cpod_ros.conformal.levels.per_box import PerBoxLevel
+from cpod_ros.core.boxes import SIDES, Floats
 
 
 class CoordinateLevel(PerBoxLevel):

@@ -3,20 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cpod_ros.boxes import Bools, Floats, Ints
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence, Evidence
-from cpod_ros.conformal.levels.base import Sampler, Setup
+from cpod_ros.conformal.levels.base import GrowsBoxes, Sampler, Setup
 from cpod_ros.conformal.levels.box import BoxLevel
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.scores.scales import Scaling
-
-if TYPE_CHECKING:
-    from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Bools, Floats, Ints
 
 MOST_SHORT_DRIVES = 0.1  # the share that may be too short for the promised duration
 
@@ -42,7 +38,7 @@ class EncounterLevel(BoxLevel):
 
         return samples
 
-    def outcomes(self, data: ClassEvidence, margins: "Margins") -> dict[str, Outcomes]:
+    def outcomes(self, data: ClassEvidence, margins: GrowsBoxes) -> dict[str, Outcomes]:
         return {"": _throughout(data, super().outcomes(data, margins)[""])}
 
     def outcomes_along(

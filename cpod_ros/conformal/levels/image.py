@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.cover import GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence
@@ -13,6 +12,7 @@ from cpod_ros.conformal.levels.per_frame import PerFrameLevel
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.quantiles import exact
 from cpod_ros.conformal.wording import chance, percent
+from cpod_ros.core.boxes import Floats, Ints
 
 # Steps of 0.001 near zero and 0.1% of the margin beyond 1, up to a margin of 40,000.
 MARGINS = np.sinh(np.arange(-7000, 11300) / 1000)

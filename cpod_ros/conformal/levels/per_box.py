@@ -2,21 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints, heights
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence, Pairs
-from cpod_ros.conformal.levels.base import Level, Sampler, Setup
+from cpod_ros.conformal.levels.base import GrowsBoxes, Level, Sampler, Setup
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.wording import band_names, chance, scope_of_objects, tall
-
-if TYPE_CHECKING:
-    from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Floats, Ints, heights
 
 
 class PerBoxLevel(Level):
@@ -50,16 +46,15 @@ class PerBoxLevel(Level):
 
         return samples
 
-    def outcomes(self, data: ClassEvidence, margins: "Margins") -> dict[str, Outcomes]:
-        entry, pairs = margins.contents.classes[data.name], data.pairs()
-        scaling = Scaling(entry.score, margins.contents.fits)
-        band = _band_of(pairs, entry.band_edges)
+    def outcomes(self, data: ClassEvidence, margins: GrowsBoxes) -> dict[str, Outcomes]:
+        (scaling, edges), pairs = margins.scaling_and_band_edges(data.name), data.pairs()
+        band = _band_of(pairs, edges)
         q, owner = margins.factors(pairs.detections), self._owner(pairs)
         scores = scaling.side_scores(pairs, self.settings.two_sided)
         parts = self.held((scores <= q).astype(float))
         return {
             ", ".join(filter(None, (part, size))): Outcomes(held, pairs.frame, owner)[band == index]
-            for index, size in enumerate(band_names(entry.band_edges))
+            for index, size in enumerate(band_names(edges))
             for part, held in parts.items()
         }
 

@@ -2,21 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.cover import GrowthPath, first_cover, is_covered, sample_pixels
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence
-from cpod_ros.conformal.levels.base import Level
+from cpod_ros.conformal.levels.base import GrowsBoxes, Level
 from cpod_ros.conformal.scores.scales import Scaling
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.wording import scope, tall
-
-if TYPE_CHECKING:
-    from cpod_ros.conformal.margins import Margins
+from cpod_ros.core.boxes import Floats, Ints
 
 
 class PerFrameLevel(Level):
@@ -39,7 +35,7 @@ class PerFrameLevel(Level):
     def sample_frames(self, data: ClassEvidence) -> Ints:
         return np.unique(data.truth_frame)
 
-    def outcomes(self, data: ClassEvidence, margins: "Margins") -> dict[str, Outcomes]:
+    def outcomes(self, data: ClassEvidence, margins: GrowsBoxes) -> dict[str, Outcomes]:
         targets, frame = self.targets(data, held_out=True)
         safety = margins.apply(data.detections).xyxy
         return {"": self.held(is_covered(targets, frame, safety, data.detection_frame), frame)}

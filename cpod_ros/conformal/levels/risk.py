@@ -1,6 +1,5 @@
 """`--level risk`: on average, at most a share α of a frame's objects or pixels lie outside."""
 
-from cpod_ros.boxes import Floats, Ints
 from cpod_ros.conformal.cover import first_cover
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import ClassEvidence
@@ -9,6 +8,7 @@ from cpod_ros.conformal.levels.per_frame import PerFrameLevel
 from cpod_ros.conformal.levels.risk_path import choose_path
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.wording import percent
+from cpod_ros.core.boxes import Floats, Ints
 
 
 class RiskLevel(PerFrameLevel):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpod_ros.boxes import Floats, Ints, side_lengths
 from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover, image_share
 from cpod_ros.conformal.evidence import ClassEvidence
 from cpod_ros.conformal.quantiles import unit_weights
+from cpod_ros.core.boxes import Floats, Ints, side_lengths
 
 THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015)
 STEP = 0.005  # of a typical box's length

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.scores.base import Fits, Score
 from cpod_ros.conformal.scores.network import (
     FEATURE_LIMIT,
@@ -10,6 +9,7 @@ from cpod_ros.conformal.scores.network import (
     SHIFT_UNIT,
     Features,
 )
+from cpod_ros.core.boxes import Detections, Floats, Ints
 
 
 class AdaptiveScore(Score):

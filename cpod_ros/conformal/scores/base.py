@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.scores.network import AdaptiveModel
 from cpod_ros.conformal.scores.shape import Shape
+from cpod_ros.core.boxes import Detections, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.scores.base import Score
+from cpod_ros.core.boxes import Detections, Floats, Ints
 
 
 class MultiplicativeScore(Score):

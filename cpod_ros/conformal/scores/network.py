@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import model_validator
 
-from cpod_ros.boxes import OUTWARD, PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Ints, Size
-from cpod_ros.errors import MarginsError
-from cpod_ros.record import Record
+from cpod_ros.core.boxes import OUTWARD, PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Ints, Size
+from cpod_ros.support.errors import MarginsError
+from cpod_ros.support.record import Record
 
 Matrix = list[list[float]]
 GEOMETRY_WIDTH = 9

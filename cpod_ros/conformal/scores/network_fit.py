@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from cpod_ros.boxes import PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Size, residuals
 from cpod_ros.conformal.evidence import Pairs
 from cpod_ros.conformal.scores.network import (
     SHIFT_UNIT,
@@ -15,6 +14,7 @@ from cpod_ros.conformal.scores.network import (
     standardize,
 )
 from cpod_ros.conformal.scores.scales import lengths_of
+from cpod_ros.core.boxes import PROFILE_WIDTH, VOTE_WIDTH, Detections, Floats, Size, residuals
 
 PROFILE_CODES, HIDDEN = 8, 16
 STEPS, LEARNING_RATE = 200, 0.02

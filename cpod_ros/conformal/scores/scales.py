@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints, residuals, side_lengths
 from cpod_ros.conformal.cover import GrowingBoxes
 from cpod_ros.conformal.evidence import ClassEvidence, Pairs
-from cpod_ros.conformal.scores import SCORES, ScoreName
 from cpod_ros.conformal.scores.base import Fits
+from cpod_ros.conformal.scores.registry import SCORES, ScoreName
+from cpod_ros.core.boxes import Detections, Floats, Ints, residuals, side_lengths
 
 ROWS_PER_CHUNK = 50_000
 

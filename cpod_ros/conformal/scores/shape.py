@@ -6,8 +6,8 @@ A person's box that is unusually narrow has lost an arm or a leg; one that is wi
 import numpy as np
 from pydantic import Field
 
-from cpod_ros.boxes import Floats, Ints
-from cpod_ros.record import Record
+from cpod_ros.core.boxes import Floats, Ints
+from cpod_ros.support.record import Record
 
 FIRST_KNOT, KNOT_STEP, KNOTS = -2.5, 0.25, 21
 LOG_ASPECTS = FIRST_KNOT + KNOT_STEP * np.arange(KNOTS)

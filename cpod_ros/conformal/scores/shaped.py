@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cpod_ros.boxes import Detections, Floats, Ints
 from cpod_ros.conformal.scores.base import Fits, Score
 from cpod_ros.conformal.scores.shape import KNOTS, shift_at
+from cpod_ros.core.boxes import Detections, Floats, Ints
 
 
 class ShapedScore(Score):

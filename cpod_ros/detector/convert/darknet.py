@@ -13,13 +13,13 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from cpod_ros.boxes import Size
-from cpod_ros.detector.convert.darknet_cfg import Section, read_cfg
+from cpod_ros.core.boxes import Size
+from cpod_ros.detector.convert.darknet_cfg import CfgSection, read_cfg
 from cpod_ros.detector.convert.darknet_dialect import Dialect, dialect_of
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor, prune, set_metadata
 from cpod_ros.detector.letterbox import check_input_size
-from cpod_ros.errors import ModelError
-from cpod_ros.files import MEGABYTE, read_bytes
+from cpod_ros.support.errors import ModelError
+from cpod_ros.support.files import MEGABYTE, read_bytes
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Network:
         self._last = Tensor("images", 3, size[1], size[0])
         self.model.graph.input.append(float_tensor("images", [1, 3, size[1], size[0]]))
 
-    def add(self, section: Section) -> None:
+    def add(self, section: CfgSection) -> None:
         layers = {
             "convolutional": self._convolution,
             "maxpool": self._max_pool,
@@ -91,7 +91,7 @@ class Network:
             raise section.error("leaves no pixels; use a larger --size")
         self._layers.append(self._last)
 
-    def _convolution(self, section: Section, source: Tensor) -> Tensor:
+    def _convolution(self, section: CfgSection, source: Tensor) -> Tensor:
         filters, size = section.integer("filters", least=1), section.integer("size", 1, least=1)
         stride = section.integer("stride", 1, least=1)
         pad = size // 2 if section.integer("pad", 0) else section.integer("padding", 0)
@@ -111,7 +111,7 @@ class Network:
         sides = ((side + 2 * pad - size) // stride + 1 for side in (source.height, source.width))
         return Tensor(self._activate(section, name, "logistic"), filters, *sides)
 
-    def _activate(self, section: Section, name: str, default: str) -> str:
+    def _activate(self, section: CfgSection, name: str, default: str) -> str:
         activation = section.options.get("activation", default)
         op = self._builder.op
         match activation:
@@ -129,7 +129,7 @@ class Network:
             f"activation={activation} cannot be converted ({', '.join(ACTIVATIONS)} can)"
         )
 
-    def _max_pool(self, section: Section, source: Tensor) -> Tensor:
+    def _max_pool(self, section: CfgSection, source: Tensor) -> Tensor:
         stride = section.integer("stride", 1, least=1)
         size = section.integer("size", stride, least=1)
         padding = section.integer("padding", size - 1)
@@ -147,7 +147,7 @@ class Network:
         )  # fmt: skip
         return Tensor(name, source.channels, *sides)
 
-    def _upsample(self, section: Section, source: Tensor) -> Tensor:
+    def _upsample(self, section: CfgSection, source: Tensor) -> Tensor:
         stride = section.integer("stride", 2, least=1)
         name = self._builder.op(
             "Resize", source.name, "", [1.0, 1.0, stride, stride],
@@ -155,7 +155,7 @@ class Network:
         )  # fmt: skip
         return Tensor(name, source.channels, source.height * stride, source.width * stride)
 
-    def _route(self, section: Section, _: Tensor) -> Tensor:
+    def _route(self, section: CfgSection, _: Tensor) -> Tensor:
         layers = [self._earlier(section, index) for index in section.integers("layers")]
         first, *others = parts = [self._group(section, layer) for layer in layers]
         if not others:
@@ -165,7 +165,7 @@ class Network:
         name = self._builder.op("Concat", *(part.name for part in parts), axis=1)
         return Tensor(name, sum(part.channels for part in parts), first.height, first.width)
 
-    def _group(self, section: Section, source: Tensor) -> Tensor:
+    def _group(self, section: CfgSection, source: Tensor) -> Tensor:
         """The share of a layer's channels that a route takes."""
         groups, index = section.integer("groups", 1, least=1), section.integer("group_id", 0)
         if index >= groups or source.channels % groups:
@@ -178,7 +178,7 @@ class Network:
         name = self._builder.slice(source.name, 1, index * channels, (index + 1) * channels)
         return Tensor(name, channels, source.height, source.width)
 
-    def _shortcut(self, section: Section, source: Tensor) -> Tensor:
+    def _shortcut(self, section: CfgSection, source: Tensor) -> Tensor:
         other, *more = (self._earlier(section, i) for i in section.integers("from"))
         shape = (source.channels, source.height, source.width)
         if more or (other.channels, other.height, other.width) != shape:
@@ -186,7 +186,7 @@ class Network:
         name = self._builder.op("Add", source.name, other.name)
         return Tensor(self._activate(section, name, "linear"), *shape)
 
-    def _head(self, section: Section, source: Tensor) -> Tensor:
+    def _head(self, section: CfgSection, source: Tensor) -> Tensor:
         sizes, classes = section.numbers("anchors"), section.integer("classes", least=1)
         count = len(sizes) // 2
         mask = section.integers("mask") if "mask" in section.options else list(range(count))
@@ -213,14 +213,14 @@ class Network:
         )
         return source
 
-    def _before_logistic(self, section: Section, source: Tensor) -> str:
+    def _before_logistic(self, section: CfgSection, source: Tensor) -> str:
         """Every head gives logits, so that decoding can leave the sigmoid to the rows it keeps."""
         for node in self.model.graph.node:
             if node.op_type == "Sigmoid" and source.name in node.output:
                 return str(node.input[0])
         raise section.error("new_coords=1 needs activation=logistic in the layer above")
 
-    def _earlier(self, section: Section, index: int) -> Tensor:
+    def _earlier(self, section: CfgSection, index: int) -> Tensor:
         if not -len(self._layers) <= index < len(self._layers):
             raise section.error(f"refers to layer {index}, which does not come before it")
         return self._layers[index]

@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cpod_ros.errors import ModelError
-from cpod_ros.files import MEGABYTE, read_text
+from cpod_ros.support.errors import ModelError
+from cpod_ros.support.files import MEGABYTE, read_text
 
 MAX_SECTIONS = 2000
 
 
 @dataclass(frozen=True)
-class Section:
+class CfgSection:
     kind: str
     place: str  # file and line, for messages
     options: dict[str, str] = field(default_factory=dict)
@@ -51,15 +51,15 @@ class Section:
         return value
 
 
-def read_cfg(path: Path) -> list[Section]:
+def read_cfg(path: Path) -> list[CfgSection]:
     """The sections in order, `[net]` first."""
-    sections: list[Section] = []
+    sections: list[CfgSection] = []
     for number, raw in enumerate(read_text(path, MEGABYTE).splitlines(), 1):
         line = "".join(raw.split("#")[0].split()).lower()
         if not line or line.startswith(";"):
             continue
         if line.startswith("[") and line.endswith("]"):
-            sections.append(Section(line[1:-1], f"{path}, line {number}"))
+            sections.append(CfgSection(line[1:-1], f"{path}, line {number}"))
         elif "=" in line and sections:
             key, value = line.split("=", 1)
             sections[-1].options.setdefault(key, value)  # Darknet takes the first, too

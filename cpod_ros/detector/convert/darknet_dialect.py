@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpod_ros.detector.convert.darknet_cfg import Section
+from cpod_ros.detector.convert.darknet_cfg import CfgSection
 
 # Options that change the result and are not converted, each with the value that turns it off.
 NOT_CONVERTED = {
@@ -19,7 +19,7 @@ class Dialect:
     batch_norm_epsilon: float
 
 
-def dialect_of(sections: Sequence[Section]) -> Dialect:
+def dialect_of(sections: Sequence[CfgSection]) -> Dialect:
     """Raises ModelError for an option that would be misread."""
     net, *layers = sections
     for section in sections:
@@ -33,7 +33,7 @@ def dialect_of(sections: Sequence[Section]) -> Dialect:
     return Dialect(False, "centre" if net.integer("letter_box", 0) else "stretch", 1e-5)
 
 
-def _check_options(section: Section) -> None:
+def _check_options(section: CfgSection) -> None:
     harmless: dict[str, float] = dict(NOT_CONVERTED)
     if section.kind == "route":
         del harmless["groups"]
@@ -45,7 +45,7 @@ def _check_options(section: Section) -> None:
         raise section.error(f"weights_type={section.options['weights_type']} cannot be converted")
 
 
-def _is_newer_than_yolov3(layer: Section) -> bool:
+def _is_newer_than_yolov3(layer: CfgSection) -> bool:
     return (
         layer.options.get("activation") in ("mish", "swish")
         or layer.number("groups", 1) != 1

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.convert import darknet
-from cpod_ros.errors import ModelError, one_line
-from cpod_ros.files import MEGABYTE, cache_folder, read_names, staged
-from cpod_ros.progress import progress
+from cpod_ros.support.errors import ModelError, one_line
+from cpod_ros.support.files import MEGABYTE, cache_folder, read_names, staged
+from cpod_ros.support.progress import progress
 
 WEIGHTS = "https://pjreddie.com/media/files"
 SOURCE = (

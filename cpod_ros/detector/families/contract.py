@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.graph import GraphBuilder, shape_of
 from cpod_ros.detector.letterbox import InputSpec
 

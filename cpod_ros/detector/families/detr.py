@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 
-from cpod_ros.boxes import Size
-from cpod_ros.classes import COCO_BY_ID
+from cpod_ros.core.boxes import Size
+from cpod_ros.core.classes import COCO_BY_ID
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,

@@ -2,8 +2,8 @@
 
 import onnx
 
-from cpod_ros.boxes import Size
-from cpod_ros.classes import COCO
+from cpod_ros.core.boxes import Size
+from cpod_ros.core.classes import COCO
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
@@ -14,7 +14,7 @@ from cpod_ros.detector.families.contract import (
     top_rows,
 )
 from cpod_ros.detector.families.detr import COCO_SLOTS, imagenet_input
-from cpod_ros.detector.families.evidence import only_input
+from cpod_ros.detector.families.layout_clues import only_input
 from cpod_ros.detector.graph import GraphBuilder, outputs_of, shape_of
 
 # Its releases differ in where the unused output lies, so one name too few is not made up for.

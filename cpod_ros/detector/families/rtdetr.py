@@ -2,7 +2,7 @@
 
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families.contract import Candidates, Contract, by_score, input_size, table_of
 from cpod_ros.detector.graph import GraphBuilder, inputs_of, outputs_of
 from cpod_ros.detector.letterbox import InputSpec

@@ -8,7 +8,7 @@ import math
 
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
@@ -18,7 +18,7 @@ from cpod_ros.detector.families.contract import (
     input_size,
     table_of,
 )
-from cpod_ros.detector.families.evidence import (
+from cpod_ros.detector.families.layout_clues import (
     check_head,
     head_operations,
     mask_count,

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
@@ -14,7 +14,7 @@ from cpod_ros.detector.families.contract import (
     input_size,
     table_of,
 )
-from cpod_ros.detector.families.evidence import (
+from cpod_ros.detector.families.layout_clues import (
     cell_count,
     check_head,
     head_operations,

@@ -2,10 +2,10 @@
 
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families import yolov5
 from cpod_ros.detector.families.contract import Contract
-from cpod_ros.detector.families.evidence import tables_of
+from cpod_ros.detector.families.layout_clues import tables_of
 from cpod_ros.detector.graph import shape_of
 
 ONE_CLASS_COLUMNS = 6

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.families.contract import (
     Candidates,
     Contract,
@@ -13,7 +13,12 @@ from cpod_ros.detector.families.contract import (
     input_size,
     table_of,
 )
-from cpod_ros.detector.families.evidence import check_head, head_operations, only_input, only_table
+from cpod_ros.detector.families.layout_clues import (
+    check_head,
+    head_operations,
+    only_input,
+    only_table,
+)
 from cpod_ros.detector.graph import GraphBuilder, shape_of
 from cpod_ros.detector.letterbox import InputSpec
 

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.graph import attributes_of
 from cpod_ros.detector.optimize.rewrites import WIDE_STEM, channels_first, channels_last, replacing
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from cpod_ros.boxes import Size
+from cpod_ros.core.boxes import Size
 from cpod_ros.detector.graph import GraphBuilder, attributes_of
 from cpod_ros.detector.winograd import shapes_in
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from cpod_ros.ros.given.sections import Section
+from cpod_ros.ros.given.sections import ParameterSection
 from cpod_ros.ros.given.spelling import COMMON_WORDS, is_near_miss, nearest
 from cpod_ros.ros.settings import ALL_NAMES
 
@@ -25,7 +25,9 @@ class Recipient:
         return self.full_name.rpartition("/")[2]
 
 
-def mistakes(node: Recipient, sections: Sequence[Section], is_incomplete: bool) -> list[str]:
+def mistakes(
+    node: Recipient, sections: Sequence[ParameterSection], is_incomplete: bool
+) -> list[str]:
     """`is_incomplete`: a parameter is missing, so any file that passes the node by is suspect."""
     found = [each for section in sections for each in _unknown_names(node, section)]
     for origin in dict.fromkeys(section.origin for section in sections):
@@ -38,7 +40,7 @@ def mistakes(node: Recipient, sections: Sequence[Section], is_incomplete: bool) 
     return found
 
 
-def _unknown_names(node: Recipient, section: Section) -> Iterator[str]:
+def _unknown_names(node: Recipient, section: ParameterSection) -> Iterator[str]:
     for name in section.values if section.reaches(node.full_name) else ():
         if name in node.parameters or name.partition(".")[0] in (*ROS_OWN, NOT_GIVEN):
             continue
@@ -60,8 +62,8 @@ def _is_meant_for(node: Recipient, name: str) -> bool:
 
 
 def _misdirected(
-    node: Recipient, together: Sequence[Section], is_incomplete: bool
-) -> list[Section]:
+    node: Recipient, together: Sequence[ParameterSection], is_incomplete: bool
+) -> list[ParameterSection]:
     """Those of one file's sections that were probably meant for the node, and pass it by."""
     reaching = [section for section in together if section.reaches(node.full_name)]
     others = [section for section in together if section not in reaching]
@@ -79,7 +81,7 @@ def _misdirected(
     ]
 
 
-def _is_of_this_kind(node: Recipient, section: Section) -> bool:
+def _is_of_this_kind(node: Recipient, section: ParameterSection) -> bool:
     if any(
         section.node_name == name or is_near_miss(section.node_name, name)
         for name in (node.name, node.program)

@@ -9,14 +9,14 @@ from typing import Any
 
 import yaml
 
-from cpod_ros.errors import CpodError, one_line
 from cpod_ros.ros.settings import ALL_NAMES
+from cpod_ros.support.errors import CpodError, one_line
 
 PARAMETER_FLAGS, FILE_FLAG = ("-p", "--param"), "--params-file"
 
 
 @dataclass(frozen=True)
-class Section:
+class ParameterSection:
     """What a file or a `-p` holds for one node, or for a pattern of nodes."""
 
     origin: str  # the file, or the flag
@@ -38,7 +38,7 @@ class Section:
         return not self.key or bool(re.fullmatch(pattern, node))
 
 
-def sections_of(command_line: Sequence[str]) -> list[Section]:
+def sections_of(command_line: Sequence[str]) -> list[ParameterSection]:
     sections, is_for_ros, words = [], False, iter(command_line)
     for word in words:
         if word in ("--ros-args", "--"):
@@ -48,7 +48,7 @@ def sections_of(command_line: Sequence[str]) -> list[Section]:
         elif word in PARAMETER_FLAGS:
             target, _, value = next(words, "").partition(":=")
             key, _, name = target.rpartition(":")
-            sections.append(Section(f"-p {target}", key, {name: value}))
+            sections.append(ParameterSection(f"-p {target}", key, {name: value}))
         elif word == FILE_FLAG:
             sections += _sections_in_file(next(words, ""))
         elif ":=" in word and word.partition(":=")[0] in ALL_NAMES:
@@ -56,7 +56,7 @@ def sections_of(command_line: Sequence[str]) -> list[Section]:
     return sections
 
 
-def overriding_values(sections: Sequence[Section], node: str) -> dict[str, Any]:
+def overriding_values(sections: Sequence[ParameterSection], node: str) -> dict[str, Any]:
     """The last value of each parameter that is given twice.
 
     ROS would keep `braking: 2` against a later `braking:=0.5`, as their types differ.
@@ -79,7 +79,7 @@ def _value_of(text: str) -> Any:
     return value
 
 
-def _sections_in_file(path: str) -> list[Section]:
+def _sections_in_file(path: str) -> list[ParameterSection]:
     """From the syntax tree, since ROS merges a repeated key where a loader would drop one."""
     try:
         documents = list(yaml.compose_all(Path(path).read_bytes(), yaml.SafeLoader))
@@ -91,7 +91,7 @@ def _sections_in_file(path: str) -> list[Section]:
             split = keys.index("ros__parameters")
             node = re.sub("/+", "/", "/".join(keys[:split]))
             values.setdefault(node, {})[".".join(keys[split + 1 :])] = yaml.serialize(leaf)
-    return [Section(path, node, own) for node, own in values.items()]
+    return [ParameterSection(path, node, own) for node, own in values.items()]
 
 
 def _leaves(tree: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cpod_ros.boxes import Detections
-from cpod_ros.drawing import rounded_outward
+from cpod_ros.core.boxes import Detections
 from cpod_ros.monitors.promise_state import Reason
 from cpod_ros.ros.outputs.base import OptionalOutput, messages_of
 from cpod_ros.ros.outputs.fusion_check import FusionCheck
 from cpod_ros.ros.transport.publishers import header_message
-from cpod_ros.step import Answer
+from cpod_ros.step.drawing import rounded_outward
+from cpod_ros.step.step import Answer
 
 LABELS = {
     "car": "CAR", "truck": "TRUCK", "bus": "BUS", "trailer": "TRAILER",

@@ -4,11 +4,11 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.margins.margins import Margins
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.ros.settings import StreamSettings
 from cpod_ros.ros.transport.publishers import Publishers
-from cpod_ros.step import Answer
+from cpod_ros.step.step import Answer
 
 
 class Output:

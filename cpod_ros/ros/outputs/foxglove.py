@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from cpod_ros import drawing
 from cpod_ros.ros.outputs.base import OptionalOutput
 from cpod_ros.ros.transport.publishers import header_message
-from cpod_ros.step import Answer
+from cpod_ros.step import drawing
+from cpod_ros.step.step import Answer
 
 
 class Annotations(OptionalOutput):

@@ -10,7 +10,7 @@ from rcl_interfaces.srv import GetParameters
 
 from cpod_ros.monitors.promise_state import Reason
 from cpod_ros.ros.transport.publishers import Publishers
-from cpod_ros.text import printable
+from cpod_ros.support.text import printable
 
 CHECK_S = 1.0
 

@@ -3,7 +3,7 @@
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo, VisionClass, VisionInfo
 
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.margins.margins import Margins
 from cpod_ros.ros.outputs.base import Output
 from cpod_ros.ros.transport.publishers import LATCHED
 

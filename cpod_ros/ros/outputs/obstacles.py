@@ -5,14 +5,14 @@ from typing import Any
 from sensor_msgs.msg import PointCloud2, PointField
 from vision_msgs.msg import Detection3DArray
 
-from cpod_ros.boxes import Floats
+from cpod_ros.core.boxes import Floats
 from cpod_ros.ground.points import blocked_points, clearing_points, wall_points
+from cpod_ros.messages.cdr import Header
 from cpod_ros.monitors.promise_state import ERROR, PromiseState
-from cpod_ros.recordings.cdr import Header
 from cpod_ros.ros.outputs.base import Output
 from cpod_ros.ros.transport.publishers import header_message
-from cpod_ros.step import Answer
 from cpod_ros.step.obstacles import obstacles_message
+from cpod_ros.step.step import Answer
 
 FIELDS = [
     PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)

@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 
-from cpod_ros.ground.source_status import FRAME_KEY, SENDER_KEY
+from cpod_ros.guard.source_status import FRAME_KEY, SENDER_KEY
 from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.ros.transport.publishers import Publishers, status_message
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cpod_ros.boxes import Size
-from cpod_ros.errors import CpodError, FrameError, one_line
-from cpod_ros.recordings.images import decode, encoding_of, size_of
-from cpod_ros.recordings.images.compression import Compression
+from cpod_ros.core.boxes import Size
+from cpod_ros.images.compression import Compression
+from cpod_ros.images.encodings import decode, encoding_of, size_of
 from cpod_ros.ros.tools.player import ros_node, spin_until
 from cpod_ros.ros.transport.camera import LiveCamera, camera_choices
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import FollowingSubscription, offers
+from cpod_ros.support.errors import CpodError, FrameError, one_line
 
 DISCOVERY_S, DECODED_FRAMES = 5.0, 5
 

@@ -15,15 +15,16 @@ from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 from vision_msgs.msg import Detection2DArray
 
-from cpod_ros.errors import CpodError, FrameError, RecordingError
-from cpod_ros.progress import progress
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
-from cpod_ros.recordings.images.video import Frames
-from cpod_ros.recordings.ledger import Ledger
+from cpod_ros.bags import types
+from cpod_ros.bags.bag import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
+from cpod_ros.bags.decoding import boxes_of, image_of
+from cpod_ros.messages import cdr
+from cpod_ros.messages.video import Frames
 from cpod_ros.ros import process
 from cpod_ros.ros.transport.subscription import installed
+from cpod_ros.support.errors import CpodError, FrameError, RecordingError
+from cpod_ros.support.ledger import Ledger
+from cpod_ros.support.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -199,11 +200,11 @@ def as_current_cdr(bag: Bag, topic: str, data: bytes) -> bytes:
         with suppress(FrameError):
             if not bag.is_ros1(topic) and cdr.read_boxes(data):
                 return bytes(data)
-        return cdr.write_boxes(bag.boxes(topic, data))
+        return cdr.write_boxes(boxes_of(bag, topic, data))
     if not bag.is_ros1(topic):
         return bytes(data)
     if kind in IMAGE_TYPES:
-        return cdr.write_image(*bag.image(topic, data))
+        return cdr.write_image(*image_of(bag, topic, data))
     try:
         return bytes(types.typestore().ros1_to_cdr(data, kind))
     except Exception as error:  # a damaged message can raise anything in rosbags

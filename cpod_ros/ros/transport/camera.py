@@ -6,11 +6,11 @@ from typing import Any
 
 from sensor_msgs.msg import Image
 
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings import cdr, message_types
-from cpod_ros.recordings.images.video import Arrival, Frames
+from cpod_ros.messages import cdr, message_types
+from cpod_ros.messages.video import Arrival, Frames
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import Choice, installed, type_name
+from cpod_ros.support.errors import FrameError
 
 # By the topic that image_transport gives each.
 TRANSPORTS = {

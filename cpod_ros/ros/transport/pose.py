@@ -6,9 +6,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.time import Time
 
-from cpod_ros.camera import Mount
-from cpod_ros.errors import CpodError, FrameError
+from cpod_ros.core.camera import Mount
 from cpod_ros.ros.settings import StreamSettings
+from cpod_ros.support.errors import CpodError, FrameError
 
 # A camera's body frame, taken for its optical one, looks straight up and would find nothing near.
 MOST_UPWARD_DEG = 45

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header as HeaderMessage
 
-from cpod_ros.recordings.cdr import NANOSECONDS, Header
+from cpod_ros.messages.cdr import NANOSECONDS, Header
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from simulation import calibrated, simulate, stills
 
-from cpod_ros.boxes import CONTEXT_WIDTH, Detections
-from cpod_ros.conformal.calibration.split import Split, split_frames
+from cpod_ros.calibration.split import Split, split_frames
 from cpod_ros.conformal.cover import GrowingBoxes, GrowthPath, first_cover
 from cpod_ros.conformal.estimates import Outcomes, estimate
 from cpod_ros.conformal.options import Options, parse_alphas
@@ -20,7 +19,8 @@ from cpod_ros.conformal.scores.network import (
 from cpod_ros.conformal.scores.network_fit import fit_adaptive, gradients
 from cpod_ros.conformal.scores.scales import lengths_of
 from cpod_ros.conformal.units import Unit
-from cpod_ros.errors import CalibrationError, CpodError
+from cpod_ros.core.boxes import CONTEXT_WIDTH, Detections
+from cpod_ros.support.errors import CalibrationError, CpodError
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from simulated_bags import RECORDED, simulated_bag
 from simulation import calibrated, simulate, stills
 
 from cpod_ros import Detections, Lens, Margins, Mount, Options
-from cpod_ros.boxes import contains
-from cpod_ros.conformal.calibration import one_class
-from cpod_ros.ground.fit import fit_ground
+from cpod_ros.calibration import one_class
+from cpod_ros.core.boxes import contains
+from cpod_ros.promises.distance.fit import fit_ground
 
 CLAIM = "With 95% confidence in this calibration"
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from simulation import calibrated, simulate
 
-from cpod_ros.boxes import OUTWARD, areas, contains, side_lengths
-from cpod_ros.conformal.calibration import one_class, shaping
-from cpod_ros.conformal.margins import Margins
+from cpod_ros.calibration import one_class, shaping
 from cpod_ros.conformal.scores.base import Fits
 from cpod_ros.conformal.scores.scales import Scaling
-from cpod_ros.errors import CalibrationError
+from cpod_ros.core.boxes import OUTWARD, areas, contains, side_lengths
+from cpod_ros.margins.margins import Margins
+from cpod_ros.support.errors import CalibrationError
 
 
 @pytest.fixture(autouse=True)

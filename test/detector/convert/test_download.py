@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.ros.availability import child_environment
 
 
 class Files(SimpleHTTPRequestHandler):

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from seeded_weights import write_seeded_weights
 
+from cpod_ros.core.picture import Picture
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.errors import ModelError
-from cpod_ros.picture import Picture
+from cpod_ros.support.errors import ModelError
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (90, 200, 3), np.uint8)
 SIZE = (96, 64)

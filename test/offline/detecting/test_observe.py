@@ -5,15 +5,17 @@ from contextlib import closing
 
 import numpy as np
 
-from cpod_ros.appearance import Appearance
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import image_of
+from cpod_ros.bags.topic_choice import choose_image_topic
+from cpod_ros.core.appearance import Appearance
+from cpod_ros.dataset.detecting.cache import Cache, Observation
+from cpod_ros.dataset.detecting.observe import FramesToRead, images_of, observe
 from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.families import darknet
 from cpod_ros.detector.families.contract import corners
-from cpod_ros.offline.detecting.cache import Cache, Observation
-from cpod_ros.offline.detecting.observe import FramesToRead, images_of, observe
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.images import decode
+from cpod_ros.images.encodings import decode
 
 
 class Dawdling(Detector):
@@ -26,8 +28,8 @@ class Dawdling(Detector):
 
 def test_the_next_frame_never_shows_in_the_present_ones_boxes(street):
     with open_bag(street.held_out) as bag:
-        topic = bag.image_topic(None)
-        times = {bag.image(topic, data)[0].stamp: time for time, data in bag.read(topic)}
+        topic = choose_image_topic(bag, None)
+        times = {image_of(bag, topic, data)[0].stamp: time for time, data in bag.read(topic)}
     part, plain = FramesToRead(street.held_out, topic, times), Detector(street.model)
     seen = dict(observe(part, Dawdling(street.model)))
     assert len({each.detections.xyxy.tobytes() for each in seen.values()}) == len(times) == 8

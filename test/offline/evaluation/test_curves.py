@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from simulation import calibrated, stills
 
-from cpod_ros.boxes import OUTWARD
 from cpod_ros.conformal.units import Unit
-from cpod_ros.offline.evaluation.curves import miscoverage_curves
+from cpod_ros.core.boxes import OUTWARD
+from cpod_ros.evaluation.curves import miscoverage_curves
 
 OLD = stills(np.random.default_rng(0), 1500)
 

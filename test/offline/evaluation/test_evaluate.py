@@ -8,13 +8,13 @@ import pytest
 from simulated_bags import RECORDED, simulated_bag
 from simulation import stills, write_evidence
 
-from cpod_ros.boxes import OUTWARD, contains
-from cpod_ros.offline.replay.golden import read_golden
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.core.boxes import OUTWARD, contains
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import Header
+from cpod_ros.workflows.replay.golden import read_golden
 
 
 def test_bad_and_unlabelled_frames_are_counted_and_not_taken_as_empty(street, cpod):

@@ -9,7 +9,7 @@ from confused_bags import confused_bag
 from simulated_bags import RECORDED
 from simulation import LENS, ground_points
 
-from cpod_ros.files import sha256_of
+from cpod_ros.support.files import sha256_of
 
 
 def evaluated(cpod, *arguments):

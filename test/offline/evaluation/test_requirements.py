@@ -7,7 +7,7 @@ from simulated_bags import RECORDED
 from simulation import stills, write_evidence
 
 from cpod_ros import Inputs, Margins, Topics, evaluate
-from cpod_ros.errors import CpodError
+from cpod_ros.support.errors import CpodError
 
 
 @pytest.fixture(scope="module")

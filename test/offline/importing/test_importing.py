@@ -6,14 +6,15 @@ import PIL.ImageOps
 import pytest
 from label_files import FORMATS, HEIGHT, WIDTH, rows_of, write_files, write_labels
 
-from cpod_ros.errors import RecordingError
-from cpod_ros.offline.pairing import Topics, read_attributes, read_recording
-from cpod_ros.offline.pairing.external_labels import ExternalLabels, sample_name
-from cpod_ros.recordings.annotation import IMAGE_NAME, SOURCE_KIND
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.writer import FIRST_STAMP
-from cpod_ros.recordings.images.orientation import to_stored
-from cpod_ros.recordings.images.video_writer import write_video
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.writer import FIRST_STAMP
+from cpod_ros.dataset.pairing.by_stamp import read_attributes, read_recording
+from cpod_ros.dataset.pairing.external_labels import ExternalLabels, sample_name
+from cpod_ros.dataset.pairing.topics import Topics
+from cpod_ros.images.orientation import to_stored
+from cpod_ros.images.video_writer import write_video
+from cpod_ros.labels.annotation import IMAGE_NAME, SOURCE_KIND
+from cpod_ros.support.errors import RecordingError
 
 CAR = ("car", 10.0, 20.0, 110.0, 90.0)
 NAMED = [name for name in FORMATS if "mot" not in name]

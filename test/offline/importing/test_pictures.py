@@ -5,11 +5,12 @@ import numpy as np
 from label_files import write_labels
 
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings.images.video_writer import write_video
+from cpod_ros.images.video_writer import write_video
 
 
 def test_videos_and_image_folders_are_imported_and_told_apart(street, cpod):
-    from cpod_ros.offline.pairing import Topics, read_recording
+    from cpod_ros.dataset.pairing.by_stamp import read_recording
+    from cpod_ros.dataset.pairing.topics import Topics
 
     with write_video(Path("clip.mp4"), 20) as film:
         for frame in drive(1, 6):
@@ -29,4 +30,4 @@ def test_videos_and_image_folders_are_imported_and_told_apart(street, cpod):
         Path("stills"),
     )
     assert "5 images, 4 labelled frames" in cpod("import", "stills", "--raw", "-o", "bag").out
-    assert read_recording(street.held_out, Topics(), None).looks.kind == "video"
+    assert read_recording(street.held_out, Topics(), None).footage.kind == "video"

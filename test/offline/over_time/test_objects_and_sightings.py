@@ -9,7 +9,7 @@ from over_time import DETECTOR, INPUTS
 from traffic import PERIOD_NS, Traffic, write_traffic
 
 from cpod_ros import Margins, Options, calibrate, evaluate
-from cpod_ros.boxes import OUTWARD, contains
+from cpod_ros.core.boxes import OUTWARD, contains
 
 FRAMES, SIZE = 20, 100.0
 PLAIN = Options(score="multiplicative")

@@ -9,10 +9,11 @@ from over_time import AVERAGE, CASES, DETECTOR, INPUTS, calibration_bags, share_
 from traffic import traffic, write_traffic
 
 from cpod_ros import CpodError, Margins, Options, calibrate, evaluate, replay
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import boxes_of
+from cpod_ros.dataset.pairing.external_labels import sample_name
 from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.offline.pairing.external_labels import sample_name
-from cpod_ros.recordings.bags.reader import open_bag
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "video")
 
@@ -79,7 +80,7 @@ def test_replay_records_remembered_boxes_last_and_alone(both, cpod):
     with open_bag(Path("out")) as out:
         safety, raw, remembered = (
             [
-                out.boxes(f"/safety_node/{name}", data).boxes
+                boxes_of(out, f"/safety_node/{name}", data).boxes
                 for _, data in out.read(f"/safety_node/{name}")
             ]
             for name in ("safety_boxes", "detections", "remembered_boxes")

@@ -13,13 +13,14 @@ from label_files import write_labels
 from simulation import stills
 
 from cpod_ros import Detections, Detector, Margins, Options, calibrate
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.decoding import boxes_of
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.demo.recording import record_drive
 from cpod_ros.demo.street import drive
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
-from cpod_ros.recordings.images.media import compress
+from cpod_ros.images.media import compress
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 RECORDED = ("--detections-topic", "/detections", "--frames", "stills")
 MS = 10**6
@@ -261,7 +262,7 @@ def _with_true_boxes_as_detections(path):
     with open_bag(path) as source, write_bag(Path(path.name)) as bag:
         for topic, time, data in source.messages(source.topics):
             if topic == "/ground_truth":
-                bag.boxes("/detections", replace(source.boxes(topic, data), positions=None))
+                bag.boxes("/detections", replace(boxes_of(source, topic, data), positions=None))
             else:
                 bag.write(topic, source.topics[topic].type, time, data)
     return path.name

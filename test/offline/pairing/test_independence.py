@@ -10,12 +10,13 @@ from independence import stamped
 from simulation import stills, write_evidence
 from traffic import Traffic, traffic, write_traffic
 
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.offline.pairing import Topics, read_recording
-from cpod_ros.offline.pairing.drives import places_of
-from cpod_ros.recordings.annotation import Annotation
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import BoxMessage, Header
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.dataset.pairing.by_stamp import read_recording
+from cpod_ros.dataset.pairing.drives import places_of
+from cpod_ros.dataset.pairing.topics import Topics
+from cpod_ros.labels.annotation import Annotation
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import BoxMessage, Header
 
 RECORDED = ("--detections-topic", "/detections")
 
@@ -135,12 +136,12 @@ def scenes(count, likeness):
     [(40, 0, "photos"), (40, 0.4, "unknown"), (40, 0.99, "video"), (4, 0, "unknown")],
 )
 def test_photos_are_independent_only_if_neighbours_are_strangers(cpod, count, likeness, kind):
-    assert imported(cpod, "set", scenes(count, likeness)).looks.kind == kind
+    assert imported(cpod, "set", scenes(count, likeness)).footage.kind == kind
 
 
 def test_a_videos_frames_are_no_photos_once_shuffled(cpod):
     shuffled = np.random.default_rng(0).permutation(scenes(60, 0.9))
-    assert imported(cpod, "set", shuffled).looks.kind == "unknown"
+    assert imported(cpod, "set", shuffled).footage.kind == "unknown"
 
 
 def test_imported_clips_of_one_busy_place_are_one_recording_unless_the_user_knows_better(cpod):

@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from bag_files import as_ros1, contents, rewritten
 
-from cpod_ros.conformal.margins import Margins
-from cpod_ros.errors import RecordingError
-from cpod_ros.recordings import cdr
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import TRUTH_TOPIC, open_bag
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.images import CompressedImage, RawImage, decode
+from cpod_ros.bags import types
+from cpod_ros.bags.bag import TRUTH_TOPIC, open_bag
+from cpod_ros.bags.decoding import boxes_of, image_of
+from cpod_ros.bags.topic_choice import choose_image_topic
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.images.encodings import CompressedImage, RawImage, decode
+from cpod_ros.margins.margins import Margins
+from cpod_ros.messages import cdr
+from cpod_ros.support.errors import RecordingError
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_foxy_boxes_without_definitions_are_read(street):
         )
     sqlite3.connect("b/b.db3").executescript("DELETE FROM message_definitions").connection.close()
     with open_bag(Path("b")) as bag:
-        message = bag.boxes(TRUTH_TOPIC, next(bag.messages([TRUTH_TOPIC]))[2])
+        message = boxes_of(bag, TRUTH_TOPIC, next(bag.messages([TRUTH_TOPIC]))[2])
     assert (message.boxes.xyxy.tolist(), message.ids) == ([[15, 20, 25, 40]] * 2, ["7"] * 2)
 
 
@@ -161,7 +163,7 @@ def test_every_bag_that_others_wrote_is_read_in_full(shared, cpod):
     assert "has 30 bytes" in cpod("inspect", folder / "rosbags_rs" / "test_bag_mcap").out
     with open_bag(codecs / "compressed.bag") as bag:
         topic, _, data = next(m for m in bag.messages(bag.topics) if b"jpeg" in bytes(m[2][:200]))
-        assert decode(bag.image(topic, data)[1]).pixels.std() > 10
+        assert decode(image_of(bag, topic, data)[1]).pixels.std() > 10
 
 
 COLOUR = RawImage(1, 1, "bgr8", False, 3, b"abc")
@@ -185,6 +187,6 @@ def test_depth_is_told_by_the_messages(topic, image, is_camera):
     with open_bag(Path("b")) as bag:
         if is_camera:
             with pytest.raises(RecordingError, match="use --image-topic"):
-                bag.image_topic(None)
+                choose_image_topic(bag, None)
         else:
-            assert bag.image_topic(None) == "/rear"
+            assert choose_image_topic(bag, None) == "/rear"

@@ -10,12 +10,12 @@ from bag_files import CAMERA, as_ros1, contents, rewritten
 from mcap.writer import CompressionType, IndexType
 from mcap.writer import Writer as McapWriter
 
-from cpod_ros.errors import RecordingError
-from cpod_ros.recordings.bags import types
-from cpod_ros.recordings.bags.reader import open_bag
-from cpod_ros.recordings.bags.writer import write_bag
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage
+from cpod_ros.bags import types
+from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.writer import write_bag
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.messages.cdr import Header
+from cpod_ros.support.errors import RecordingError
 
 
 @pytest.fixture(scope="module")

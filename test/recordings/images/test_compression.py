@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from cpod_ros.recordings.images import CompressedImage
-from cpod_ros.recordings.images.compression import Compression, mean_coarseness, why_too_coarse
-from cpod_ros.recordings.images.media import as_raw, compress
+from cpod_ros.images.compression import Compression, mean_coarseness, why_too_coarse
+from cpod_ros.images.encodings import CompressedImage
+from cpod_ros.images.media import as_raw, compress
 
 BLANK = np.zeros((64, 64, 3), np.uint8)
 BUSY = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings import cdr, images
-from cpod_ros.recordings.images import ENCODINGS, CompressedImage, RawImage, decode
-from cpod_ros.recordings.images.media import compress
+from cpod_ros.images import encodings
+from cpod_ros.images.encodings import ENCODINGS, CompressedImage, RawImage, decode
+from cpod_ros.images.media import compress
+from cpod_ros.messages import cdr
+from cpod_ros.support.errors import FrameError
 
 BGR = np.random.default_rng(0).integers(256, size=(4, 5, 3), dtype=np.uint8)
 RED = np.full((16, 16, 3), (0, 0, 255), np.uint8)
@@ -54,8 +55,8 @@ def test_big_endian_is_the_same_as_little():
 
 def test_step_zero_is_read_as_unpadded_with_one_warning(monkeypatch):
     warnings = []
-    monkeypatch.setattr(images.log, "warning", warnings.append)
-    images._warn_of_step_zero.cache_clear()
+    monkeypatch.setattr(encodings.log, "warning", warnings.append)
+    encodings._warn_of_step_zero.cache_clear()
     for _ in range(2):
         assert np.array_equal(decode(RawImage(5, 4, "bgr8", False, 0, BGR.tobytes())).pixels, BGR)
     assert len(warnings) == 1

@@ -7,10 +7,10 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings.images import CompressedImage, RawImage, decode
-from cpod_ros.recordings.images.jpeg import OPENCV_FLAGS
-from cpod_ros.recordings.images.media import compress
+from cpod_ros.images.encodings import CompressedImage, RawImage, decode
+from cpod_ros.images.jpeg import OPENCV_FLAGS
+from cpod_ros.images.media import compress
+from cpod_ros.support.errors import FrameError
 
 END = b"\xff\xd9"
 SCENE = cv2.resize(np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype="u1"), (512, 384))

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from video_encoder import encode
 from video_packets import stamp_of
 
-from cpod_ros.errors import FrameError
-from cpod_ros.recordings.cdr import Header
-from cpod_ros.recordings.images import CompressedImage, decode, digest_of
-from cpod_ros.recordings.images.media import compress
-from cpod_ros.recordings.images.video import Frames
+from cpod_ros.images.encodings import CompressedImage, decode, digest_of
+from cpod_ros.images.media import compress
+from cpod_ros.messages.cdr import Header
+from cpod_ros.messages.video import Frames
+from cpod_ros.support.errors import FrameError
 
 COUNT = 60
 SCENE = cv2.resize(

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from label_files import FORMATS, HEIGHT, WIDTH, rows_of, write_files, write_labels
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels
-from cpod_ros.recordings.labels.names import NameIndex
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.labels.names import NameIndex
+from cpod_ros.support.errors import CpodError
 
 CAR = ("car", 10, 20, 110, 90)
 NAMED = [name for name in FORMATS if "mot" not in name]

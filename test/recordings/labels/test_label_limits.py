@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 from label_files import FORMATS, write_labels
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.annotation import Label
-from cpod_ros.recordings.labels import census, read_labels
+from cpod_ros.labels import census
+from cpod_ros.labels.annotation import Label
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.support.errors import CpodError
 
 CAR = ("car", 10.0, 20.0, 110.0, 90.0)
 LABELS = {f"{number}.jpg": [CAR] * 4 for number in range(10)}

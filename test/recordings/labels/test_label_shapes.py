@@ -3,8 +3,8 @@
 import pytest
 from label_files import rows_of, write_files
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.support.errors import CpodError
 
 SIZE = (100, 50)
 BOX = (20, 10, 25, 40)

@@ -1,9 +1,9 @@
 import pytest
 from label_files import rows_of, write_files
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels
-from cpod_ros.recordings.labels.detections import read_detections
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.labels.detections import read_detections
+from cpod_ros.support.errors import CpodError
 
 BOX = (10, 20, 40, 60)
 KITTI = "frame id type truncated occluded alpha left top right bottom h w l x y z ry"

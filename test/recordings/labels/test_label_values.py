@@ -3,8 +3,8 @@
 import pytest
 from label_files import rows_of, write_files
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.support.errors import CpodError
 
 CORNERS = "<xmin>1</xmin><ymin>2</ymin><xmax>3</xmax><ymax>4</ymax>"
 RECTANGLE = {"x": 1, "y": 2, "width": 2, "height": 2}

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from label_files import rows_of, write_files
 
-from cpod_ros.errors import CpodError
-from cpod_ros.offline.pairing import Topics, read_recording
-from cpod_ros.offline.pairing.external_labels import MANIFEST, ExternalLabels, sample_name
-from cpod_ros.recordings.bags.writer import FIRST_STAMP
-from cpod_ros.recordings.images.video_writer import write_video
-from cpod_ros.recordings.labels import read_labels
+from cpod_ros.bags.writer import FIRST_STAMP
+from cpod_ros.dataset.pairing.by_stamp import read_recording
+from cpod_ros.dataset.pairing.external_labels import MANIFEST, ExternalLabels, sample_name
+from cpod_ros.dataset.pairing.topics import Topics
+from cpod_ros.images.video_writer import write_video
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.support.errors import CpodError
 
 SIZE, LENGTH, PERIOD = (100, 100), 10, 10**8
 

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from label_files import FORMATS, write_labels
 
-from cpod_ros.errors import CpodError
-from cpod_ros.recordings.labels import read_labels, reading
-from cpod_ros.recordings.labels.parsing import json_file
-from cpod_ros.ros.tools.availability import child_environment
+from cpod_ros.labels import reading
+from cpod_ros.labels.any_format import read_labels
+from cpod_ros.labels.parsing import json_file
+from cpod_ros.ros.availability import child_environment
+from cpod_ros.support.errors import CpodError
 
 LABELS = {
     "a.jpg": [],

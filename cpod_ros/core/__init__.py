@@ -1,0 +1,1 @@
+"""The values that everything shares: boxes, classes, pictures, cameras and positions."""

@@ -1,0 +1,190 @@
+"""A calibrated camera above flat ground: from pixels to directions."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+from pydantic import Field, model_validator
+
+from cpod_ros.core.boxes import OUTWARD, Bools, Floats, Size
+from cpod_ros.support.arguments import checked
+from cpod_ros.support.errors import BadArgument
+from cpod_ros.support.record import Record
+
+# ROS's optical frame (right, down, forward) in a body frame (forward, left, up).
+OPTICAL_TO_BODY = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+POINTS_PER_SIDE = 9
+_STEPS = np.tile(np.linspace(0, 1, POINTS_PER_SIDE), 2)
+_ENDS = np.repeat([0.0, 1.0], POINTS_PER_SIDE)
+# Points around a unit box: distortion and roll can put an extreme anywhere along a side.
+OUTLINE = np.concatenate([np.column_stack([_STEPS, _ENDS]), np.column_stack([_ENDS, _STEPS])])
+COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
+MODEL_NAMES = {"fisheye": "equidistant", "kannala_brandt": "equidistant", "radtan": "plumb_bob"}
+# How far a principal point may lie from the image's middle, in shares of it: sideways, and both
+# ways at once. Cutting off the sky or the bonnet moves it only up or down.
+OFF_CENTRE, OFF_CENTRE_BOTH_WAYS = 0.15, 0.08
+LOWER_EDGE = 0.35  # an edge of the image hides the ground if it faces down by this much
+
+
+def image_size_of(info: Any) -> Size | None:
+    """Of sensor_msgs/CameraInfo, whose own size is the sensor's, before region and binning."""
+    width, height = info.roi.width or info.width, info.roi.height or info.height
+    size = width // (info.binning_x or 1), height // (info.binning_y or 1)
+    return size if all(size) else None
+
+
+def _distortion(name: str, given: Any) -> tuple[str, tuple[float, ...]]:
+    """Drivers pad the terms with zeros, leave zeros out, and have other names for the models."""
+    model = name.strip().lower()
+    model, terms = MODEL_NAMES.get(model, model), tuple(np.trim_zeros(np.array(given, float), "b"))
+    if not terms and model != "equidistant":
+        return "plumb_bob", ()
+    if model == "plumb_bob" and len(terms) > max(COEFFICIENTS[model]):
+        model = "rational_polynomial"  # its first five terms are the same
+    return model, terms + (0.0,) * (max(COEFFICIENTS.get(model, (0,))) - len(terms))
+
+
+def why_not_its_lens(info: Any) -> str:
+    """A CameraInfo may have its image's size, and the K of another resolution."""
+    k = info.k if hasattr(info, "k") else info.K
+    across, down = k[2] / info.width - 0.5, k[5] / info.height - 0.5
+    is_scaled = across * down > 0 and min(abs(across), abs(down)) > OFF_CENTRE_BOTH_WAYS
+    if is_scaled or abs(across) > OFF_CENTRE or abs(down) >= 0.5:
+        return (
+            f"its principal point, ({k[2]:.0f}, {k[5]:.0f}), is far from the middle of its "
+            f"{info.width}x{info.height} image, so K is for another resolution"
+        )
+    if min(k[0], k[4]) < 0.05 * info.width:
+        return f"its focal length, {k[0]:g}, is not in pixels"
+    return ""
+
+
+@checked
+class Lens(Record):
+    size: Size
+    focal: tuple[float, float]
+    centre: tuple[float, float]
+    distortion_model: str = "plumb_bob"
+    distortion: tuple[float, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> "Lens":
+        if min(*self.size, *self.focal) <= 0:
+            raise ValueError("the camera is not calibrated: its size or focal length is zero")
+        if self.distortion and len(self.distortion) not in COEFFICIENTS.get(
+            self.distortion_model, ()
+        ):
+            raise ValueError(
+                f"{len(self.distortion)} terms of '{self.distortion_model}' are not supported"
+            )
+        return self
+
+    @classmethod
+    def from_camera_info(cls, info: Any, rectified: bool = False) -> "Lens":
+        """Of sensor_msgs/CameraInfo. A rectified image has the geometry of P, not of K and D."""
+        k, p, d = (getattr(info, n if hasattr(info, n) else n.upper()) for n in "kpd")
+        matrix = np.reshape(p, (3, 4)) if rectified else np.reshape(k, (3, 3))
+        model, terms = ("plumb_bob", ()) if rectified else _distortion(info.distortion_model, d)
+        bins = info.binning_x or 1, info.binning_y or 1
+        return cls(
+            size=image_size_of(info) or (0, 0),
+            focal=(matrix[0, 0] / bins[0], matrix[1, 1] / bins[1]),
+            centre=(
+                (matrix[0, 2] - info.roi.x_offset) / bins[0],
+                (matrix[1, 2] - info.roi.y_offset) / bins[1],
+            ),
+            distortion_model=model,
+            distortion=terms,
+        )
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Directions in the optical frame, for pixels of any leading shape."""
+        plane = (pixels - self.centre) / self.focal
+        if self.distortion and plane.size:
+            points, terms, unit = plane.reshape(-1, 1, 2), np.array(self.distortion), np.eye(3)
+            if self.distortion_model == "equidistant":
+                # Past 90 degrees from the axis a fisheye has no point on the image plane.
+                straight = cv2.fisheye.undistortPoints(points, unit, terms)
+                lost = np.abs(straight).max(axis=-1, keepdims=True) >= 1e6
+                straight = np.where(lost, points * 1e3, straight)
+            else:
+                until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-8)
+                straight = cv2.undistortPointsIter(points, unit, terms, unit, unit, until)
+            plane = np.reshape(straight, plane.shape)
+        return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
+
+
+@dataclass(frozen=True)
+class Mount:
+    """The camera in a frame on the ground, in metres and degrees. Positive pitch looks down."""
+
+    height: float
+    pitch: float = 0.0
+    roll: float = 0.0
+    yaw: float = 0.0
+    x: float = 0.0
+    y: float = 0.0
+
+    @classmethod
+    def from_transform(cls, translation: Any, quaternion: Any) -> "Mount":
+        """Of the pose of the camera's optical frame: x, y, z, and x, y, z, w."""
+        from scipy.spatial.transform import Rotation
+
+        body = Rotation.from_quat(quaternion).as_matrix() @ OPTICAL_TO_BODY.T
+        yaw, pitch, roll = Rotation.from_matrix(body).as_euler("ZYX", degrees=True).tolist()
+        return cls(translation[2], pitch, roll, yaw, translation[0], translation[1])
+
+    @property
+    def lies_on_its_side(self) -> bool:
+        return 45 < abs(self.roll) % 180 < 135
+
+    def levelled(self, optical: Floats) -> Floats:
+        """From the optical frame to level axes: along the camera's heading, left, and up."""
+        pitch, roll = np.radians([self.pitch, self.roll])
+        turns = [cv2.Rodrigues(np.array(axis))[0] for axis in ([0, pitch, 0], [roll, 0, 0])]
+        return np.asarray(optical @ (turns[0] @ turns[1] @ OPTICAL_TO_BODY).T)
+
+
+def reaches_lower_edge(xyxy: Floats, lens: Lens, mount: Mount, within: Any) -> Bools:
+    """Whether each box ends `within` so many pixels of an edge that the ground goes on behind.
+
+    That is the bottom one, unless the camera is rolled.
+    """
+    roll = np.radians(mount.roll)
+    faces_down = np.tile([np.sin(roll), np.cos(roll)], 2) * OUTWARD > LOWER_EDGE
+    room = (np.array([0, 0, *lens.size]) - xyxy) * OUTWARD
+    return np.asarray(((room <= within) & faces_down).any(axis=1))
+
+
+def outline_rays(xyxy: Floats, lens: Lens, mount: Mount) -> Floats:
+    """Ahead, left and up; for each of them a row a box, and a column a point on its outline."""
+    seen = xyxy.clip(0, np.tile(lens.size, 2))  # a distortion model is valid only in the image
+    pixels = seen[:, None, :2] + OUTLINE * (seen[:, None, 2:] - seen[:, None, :2])
+    return np.moveaxis(mount.levelled(lens.rays(pixels)), -1, 0)
+
+
+def outline_angles(xyxy: Floats, lens: Lens, mount: Mount) -> tuple[Floats, Floats]:
+    """Each box's steepest angle below the horizon, and its bearings, right then left.
+
+    A box that reaches the image's lower edge may hide anything nearer: it looks straight down.
+    """
+    ahead, left, up = outline_rays(xyxy, lens, mount)
+    steepest, bearing = np.arctan2(-up, np.maximum(ahead, 0)).max(axis=1), np.arctan2(left, ahead)
+    steepest[reaches_lower_edge(xyxy, lens, mount, 1)] = np.pi / 2
+    return steepest, np.column_stack([bearing.min(axis=1), bearing.max(axis=1)])
+
+
+@checked
+@dataclass(frozen=True)
+class Camera:
+    mount: Mount
+    lens: Lens | None = None  # by default from the bags' CameraInfo
+    rectified: bool = False
+    alpha: Annotated[float, Field(gt=0, lt=1)] | None = None  # by default the margins'
+
+    def __post_init__(self) -> None:
+        mount = self.mount
+        if not (0.01 <= mount.height <= 1000 and abs(mount.pitch) <= 89 and abs(mount.roll) <= 180):
+            limits = "a height of 0.01 to 1000 m, a pitch within 89° and a roll within 180°"
+            raise BadArgument("Camera(mount)", f"it needs {limits}")

@@ -1,0 +1,1 @@
+"""From bags to evidence: `collect`, then `prepare`."""

@@ -1,0 +1,1 @@
+"""A model's boxes for the frames of many bags."""

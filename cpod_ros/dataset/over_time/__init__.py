@@ -1,0 +1,1 @@
+"""Follow objects and detections from frame to frame."""

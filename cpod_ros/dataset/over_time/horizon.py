@@ -1,0 +1,134 @@
+"""Turn evidence about instants into evidence about a horizon, a memory or whole encounters."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.options import Options
+from cpod_ros.conformal.records import Method
+from cpod_ros.core.boxes import Bools, Floats
+from cpod_ros.dataset.dataset import Dataset
+from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.over_time.following import follow
+from cpod_ros.dataset.over_time.objects import (
+    JITTER,
+    WHAT_TO_LABEL,
+    in_order,
+    objects_of,
+    swept_boxes,
+    swept_positions,
+)
+from cpod_ros.detector.detector import Detector
+from cpod_ros.margins.tracking_model import TrackingModel
+from cpod_ros.support.errors import CalibrationError
+from cpod_ros.tracking.tracker import SLACK, TRACKER_VERSION, Tracker
+
+ODD_GAPS = 0.01  # this share at either end does not widen the range of gaps
+
+
+def over_time(
+    data: Dataset,
+    renamed: dict[str, str],
+    settings: Options | Method,
+    tracking: TrackingModel,
+    detector: Detector | None,
+    inputs: Inputs,
+) -> tuple[Dataset, TrackingModel]:
+    """Only the frames for which the node would make the promise, and labels can test it.
+
+    If `tracking` has no range of gaps yet, the one that is returned has that of these bags.
+    """
+    if not data.evidence.frames.is_video:
+        raise CalibrationError(f"{data.description}: these frames are stills. {WHAT_TO_LABEL}")
+    objects, horizon, memory = objects_of(data), settings.horizon_ms, settings.memory_ms
+    swept, has_future = swept_boxes(data.evidence, data.evidence.truths.xyxy, objects, horizon)
+    gaps = f"at most {JITTER * horizon:g} ms apart (or raise --horizon-ms)"
+    _require(data, has_future, f"none is followed by more for {horizon:g} ms, {gaps}")
+
+    def new_tracker() -> Tracker:
+        return Tracker(lambda found: found.class_id, tracking.score_threshold, horizon, memory)
+
+    seen = follow(data, renamed, new_tracker, tracking.rate_hz, detector, inputs)
+    evidence = replace(
+        data.evidence,
+        detections=seen.detections,
+        detection_frame=seen.detection_frame,
+        truth_object=objects,
+        swept=swept,
+    )
+    # The labels of the frames in memory say which object each remembered box stands for.
+    has_past = ~(seen.unlabelled_ms <= memory * (1 + SLACK))
+    is_silent = np.array([frame.is_silent for frame in data.frames])
+    is_testable = has_future & has_past & np.isfinite(seen.gap_ms)
+    _require(data, is_testable, f"none comes after {memory:g} ms in which every frame has labels")
+    if not any(tracking.gap_ms):
+        tracking = tracking.model_copy(update={"gap_ms": _usual_range(seen.gap_ms[is_testable])})
+    is_promised = is_testable & np.array([tracking.holds_after(gap) for gap in seen.gap_ms])
+    if is_promised.sum() < is_testable.sum() / 2:
+        cause = tracking.why_not_after(float(np.median(seen.gap_ms[is_testable])))
+        raise CalibrationError(f"{data.description}: the promise would not apply, as {cause}")
+    if memory:
+        evidence = _with_recalls(evidence, tracking.score_threshold, memory)
+    rest = "frames at a clip's end, after an odd gap or beyond the rate"
+    data = replace(data, evidence=evidence, swept_positions=swept_positions(data, objects, horizon))
+    return data.subset(is_promised | (is_silent & has_future), rest), tracking
+
+
+def untried_tracking(score_threshold: float, rate_hz: float | None) -> TrackingModel:
+    return TrackingModel(
+        version=TRACKER_VERSION, score_threshold=score_threshold, rate_hz=rate_hz, gap_ms=(0, 0)
+    )
+
+
+def _require(data: Dataset, usable: Bools, cause: str) -> None:
+    if not usable[data.evidence.truth_frame].any():
+        raise CalibrationError(
+            f"{data.description}: the labelled frames are too sparse: {cause}. {WHAT_TO_LABEL}"
+        )
+
+
+def _usual_range(gap_ms: Floats) -> tuple[float, float]:
+    least, most = np.quantile(gap_ms, [ODD_GAPS, 1 - ODD_GAPS]).tolist()
+    return round(least / JITTER, 3), round(most * JITTER, 3)
+
+
+def _with_recalls(evidence: Evidence, threshold: float, memory_ms: float) -> Evidence:
+    """Gives each object that was detected within the memory, but is not now, its track's box.
+
+    That is so even if the track has since passed to another object: such a box is then far off,
+    and leaving it out would flatter the promise.
+    """
+    found, objects = evidence.detections, evidence.truth_object
+    assert found.motion and objects is not None
+    tracks, frame_of = found.motion.track.tolist(), evidence.detection_frame.tolist()
+    row_of = {place: row for row, place in enumerate(zip(frame_of, tracks, strict=True))}
+    matched = np.flatnonzero((evidence.truth_of >= 0) & (found.score > threshold))
+    track_of = {int(evidence.truth_of[row]): tracks[row] for row in matched.tolist()}
+    truths_in = defaultdict(list)
+    for truth, frame in enumerate(evidence.truth_frame.tolist()):
+        truths_in[frame].append(truth)
+
+    last: dict[int, tuple[int, int]] = {}  # each object's last detection: stamp and track
+    recalls: list[tuple[int, int]] = []  # row and object
+    for frame in np.concatenate(in_order(evidence.frames)).tolist():
+        stamp = int(evidence.frames.stamp[frame])
+        for truth in truths_in[frame]:
+            own = int(objects[truth])
+            if truth in track_of:
+                last[own] = stamp, track_of[truth]
+            elif own in last and stamp - last[own][0] <= memory_ms * (1 + SLACK) * 1e6:
+                row = row_of.get((frame, last[own][1]))  # none if the node would not have answered
+                recalls += [] if row is None else [(row, own)]
+    rows, recalled = np.array(recalls, np.int64).reshape(-1, 2).T
+    order = np.argsort(
+        np.append(evidence.detection_frame, evidence.detection_frame[rows]), kind="stable"
+    )
+    source = np.append(np.arange(len(found)), rows)[order]
+    return replace(
+        evidence,
+        detections=found[source],
+        detection_frame=evidence.detection_frame[source],
+        recalls=np.append(np.full(len(found), -1), recalled)[order],
+    )

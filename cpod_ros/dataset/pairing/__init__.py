@@ -1,0 +1,1 @@
+"""Find each label's frame, and each bag's drive."""

@@ -1,0 +1,1 @@
+"""What held-out evidence says of margins."""

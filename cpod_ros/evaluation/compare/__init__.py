@@ -1,0 +1,1 @@
+"""Whether one evaluation is worse than another."""

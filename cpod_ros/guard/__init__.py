@@ -1,0 +1,1 @@
+"""From cameras' walls and statuses to a safe speed, without ROS."""

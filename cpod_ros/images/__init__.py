@@ -1,0 +1,1 @@
+"""A camera's encodings: raw, compressed and video."""

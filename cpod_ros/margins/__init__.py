@@ -1,0 +1,1 @@
+"""The margins file, and the margins in force."""

@@ -1,1 +1,0 @@
-"""Work on recorded data: import, calibrate, evaluate, replay and report."""

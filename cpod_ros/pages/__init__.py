@@ -1,0 +1,1 @@
+"""The templates of all HTML pages, and what renders them."""

@@ -1,0 +1,1 @@
+"""The promises beside the boxes': a folder for each kind."""

@@ -1,0 +1,1 @@
+"""An object is no nearer than its distance bound."""

@@ -1,0 +1,78 @@
+"""What a margins file holds for the distance bound."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from cpod_ros.core.camera import OUTLINE, Lens, Mount
+from cpod_ros.support.record import Record
+
+CutOff = Literal["side", "top or bottom", "corner"]  # where the image cuts a box off
+# Within these a camera counts as the calibration's. Each frame's own geometry is used either way.
+SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_RAY_DEG = 0.02, 0.5, 0.5
+
+
+class Allowance(Record):
+    """What turns the estimates for one group of boxes into bounds."""
+
+    share: float = Field(gt=0)  # of the estimated depth
+    inward_m: float | None  # to take off the estimated clearance to the side, if that was labelled
+    by_a_weaker_unit: bool = False  # than the promise names, which makes it approximate
+    lacks_confidence: bool = False  # the promise has one, but these labels were too few for it
+
+
+class Ranges(Record):
+    """One class's allowances. Each is calibrated, and promised, by itself."""
+
+    typical_height: float = Field(gt=0)
+    sliver_share: float = Field(1.0, gt=0)  # of the estimated clearance of a narrow box at the side
+    edges: list[float]  # metres of estimated depth between the bands
+    bands: list[Allowance | None]  # None where the labels were too few
+    cut_off: dict[CutOff, Allowance]
+
+    @model_validator(mode="after")
+    def _check_bands(self) -> "Ranges":
+        if len(self.bands) != len(self.edges) + 1:
+            raise ValueError("each range band needs one allowance")
+        return self
+
+
+class GroundModel(Record):
+    promise: str
+    alpha: float
+    confidence: float | None = None
+    lens: Lens
+    height: float
+    pitch: float
+    roll: float
+    tolerance_deg: dict[str, float]  # by class: added to the detected box's angle
+    ranges: dict[str, Ranges] = Field(default_factory=dict)  # by class; these go before the angle
+
+    @property
+    def mount(self) -> Mount:
+        return Mount(self.height, self.pitch, self.roll)
+
+    def difference(self, lens: Lens, mount: Mount) -> str:
+        """How this camera differs from the one that the bound was calibrated for, or nothing."""
+        if lens.size != self.lens.size or _widest_angle_between(lens, self.lens) > SAME_RAY_DEG:
+            return "the lens is not the calibration's (compare camera_info, and `rectified`)"
+        if abs(mount.height - self.height) > SAME_HEIGHT_M:
+            now, then = mount.height, self.height
+            return f"the camera's height is {now:.2f} m, not the calibration's {then:g}"
+        for name, now, then in (
+            ("pitch", mount.pitch, self.pitch),
+            ("roll", mount.roll, self.roll),
+        ):
+            if abs((now - then + 180) % 360 - 180) > SAME_ANGLE_DEG:
+                return f"the camera's {name} is {now:.1f}°, not the calibration's {then:g}"
+        return ""
+
+
+@lru_cache(maxsize=64)
+def _widest_angle_between(lens: Lens, other: Lens) -> float:
+    """In degrees, of the rays that the two give one pixel. The corners are poorly calibrated."""
+    rays = [each.rays((0.1 + 0.8 * OUTLINE) * each.size) for each in (lens, other)]
+    first, second = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in rays)
+    return float(np.degrees(np.linalg.norm(first - second, axis=1).max()))

@@ -1,0 +1,103 @@
+"""Estimate where an object stands, from its box's height and from where that meets the ground.
+
+No promise rests on these constants: calibration measures whatever error they leave. They only make
+bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013 and of the demo's street.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import get_args
+
+import numpy as np
+
+from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, grow
+from cpod_ros.core.camera import Lens, Mount, outline_rays, reaches_lower_edge
+from cpod_ros.promises.distance.allowances import Allowance, CutOff, Ranges
+
+TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
+OTHER_HEIGHT_M = 1.5  # a car's
+HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
+MAX_SLOPE = math.radians(1.5)
+BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
+CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
+# Of something that leaves the view at the side, a narrow box shows only the far end. That looks
+# further aside than it is, and would otherwise set the allowance for every parked car.
+SLIVER_ASPECT, SLIVER_SHARE = 0.25, 0.7
+CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
+
+
+@dataclass(frozen=True)
+class DepthCues:
+    depth: Floats
+    side: Floats  # 1 for a box to the left of the camera's heading, else -1
+    clearance: Floats  # from that heading, towards its side, to the box's near edge
+    most_clearance: Floats  # were all of it as far away as it looks
+    cut_off: Ints  # its place in CUT_OFFS, or -1 for a box in full view
+
+    def groups(self, edges: list[float]) -> Ints:
+        """Numbered as `group_names` lists them."""
+        band = np.searchsorted(edges, self.depth, "right")
+        return np.where(self.cut_off < 0, band, len(edges) + 1 + self.cut_off)
+
+
+def range_names(edges: list[float], unit: str = "m") -> list[str]:
+    bands = [f"{near:g} to {far:g} {unit}" for near, far in pairwise([0, *edges])]
+    return [*bands, f"beyond {edges[-1]:g} {unit}" if edges else "in full view"]
+
+
+def group_names(edges: list[float]) -> list[str]:
+    return [*range_names(edges), *(f"cut off at the {where}" for where in CUT_OFFS)]
+
+
+def allowances_of(ranges: Ranges) -> list[Allowance | None]:
+    """In the same order."""
+    return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
+
+
+def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:
+    """Such a box stops growing as its object comes nearer."""
+    return reaches_lower_edge(xyxy, lens, mount, BORDER * np.tile(lens.size, 2))
+
+
+def cues_of(
+    found: Detections, lens: Lens, mount: Mount, typical_height: float, sliver_share: float = 1.0
+) -> DepthCues:
+    """Of the box that the tracker foresees, which grows as its object comes nearer.
+
+    It never shrinks: a wrong speed would soon put a remembered object on the horizon.
+    """
+    xyxy = grow(found.xyxy, found.motion.travel.clip(0)) if found.motion else found.xyxy
+    ahead, left, up = outline_rays(xyxy, lens, mount)
+    down, sideways = np.array([-up, left]) / np.maximum(ahead, 1e-3)
+    # Both cues give 1 / depth. Pitch spoils that of the ground, and the more so the further it is.
+    by_height = np.maximum(np.ptp(down, axis=1), 1e-4) / typical_height
+    by_ground = down.max(axis=1) / mount.height
+    weight = 1 / (1 + (PITCH_SPREAD / mount.height / (HEIGHT_SPREAD * by_height)) ** 2)
+    nearness = np.maximum(by_height + weight * (by_ground - by_height), by_height / 2)
+
+    # Someone who crouches or lies looks far by their height, but no road is that steep.
+    nearness = np.maximum(nearness, by_ground - MAX_SLOPE / mount.height)
+
+    size = np.array(lens.size)
+    is_cut = (xyxy[:, :2] <= BORDER * size) | (xyxy[:, 2:] >= (1 - BORDER) * size)
+    if mount.lies_on_its_side:
+        is_cut = is_cut[:, ::-1]
+    # A box that has lost some of its height looks further away than it is.
+    nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
+    depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness
+    side = np.where(sideways.min(axis=1) + sideways.max(axis=1) > 0, 1.0, -1.0)
+    near_edge = (sideways * side[:, None]).min(axis=1)
+    cut_off = is_cut @ np.array([1, 2]) - 1
+    is_narrow = np.ptp(sideways, axis=1) < SLIVER_ASPECT * np.ptp(down, axis=1)
+    is_sliver = is_narrow & (cut_off == CUT_OFFS.index("side"))
+    clearance = near_edge * depth * np.where(is_sliver, sliver_share, 1)
+    return DepthCues(depth, side, clearance, near_edge / nearness, cut_off)
+
+
+def labelled(positions: Floats, side: Floats, mount: Mount) -> tuple[Floats, Floats]:
+    """The true depth, and the true clearance towards `side`. NaN where the labels lack it."""
+    ahead, left, _ = mount.levelled(positions[:, :3]).T
+    is_known, half_width = (positions[:, 2] > 0) & (ahead > 0), positions[:, 3]
+    clearance = np.where(is_known & (half_width > 0), left * side - half_width, np.nan)
+    return np.where(is_known, ahead, np.nan), clearance

@@ -1,1 +1,0 @@
-"""Bags, messages, image encodings and label formats. Nothing here needs ROS."""

@@ -1,0 +1,1 @@
+"""guard_node's topics."""

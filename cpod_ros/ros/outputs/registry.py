@@ -1,0 +1,15 @@
+"""What a node publishes for each camera. A new topic is a file here, and a line in OUTPUTS."""
+
+from cpod_ros.ros.outputs import autoware, boxes, foxglove, latency, margins_info, obstacles
+from cpod_ros.ros.outputs.base import Output
+
+# They publish in this order, so the most urgent comes first.
+OUTPUTS: list[type[Output]] = [
+    boxes.Boxes,
+    latency.Latency,
+    obstacles.Obstacles,
+    autoware.DetectedRegions,
+    autoware.Regions,
+    foxglove.Annotations,
+    margins_info.MarginsInfo,
+]

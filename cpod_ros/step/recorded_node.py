@@ -1,0 +1,47 @@
+"""The nodes' step on the clock of a recording."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from cpod_ros.images.encodings import Image
+from cpod_ros.monitors.health import Health
+from cpod_ros.monitors.promise_state import PromiseState
+from cpod_ros.step.rangefinder import Rangefinder
+from cpod_ros.step.step import Answer, Now, Pipeline, StampedFrame, Step
+from cpod_ros.support.errors import FrameError
+
+FrameAndImage = tuple[StampedFrame, Image | None]
+PendingFrame = tuple[int, Callable[[], FrameAndImage]]  # when it was recorded, and how to read it
+
+
+@dataclass(frozen=True)
+class ReplayedFrame:
+    time: int  # when it was recorded, in nanoseconds
+    state: PromiseState
+    answer: Answer | None = None  # None for a refused frame
+    image: Image | None = None
+    failure: str = ""  # why it was refused
+
+
+class RecordedNode:
+    """The nodes' step, on the clock of a recording."""
+
+    def __init__(self, pipeline: Pipeline[Any, Any], health: Health) -> None:
+        ground, self.health, self._now = pipeline.margins.contents.ground, health, Now(0.0, 0)
+        rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
+        self._step = Step(pipeline, health, lambda: self._now, rangefinder=rangefinder)
+
+    def receive(self, time: int, read: Callable[[], FrameAndImage]) -> ReplayedFrame | None:
+        """None for a frame that the margins' rate skips. `read` may raise FrameError."""
+        self._now = now = Now(time / 1e9, time)
+        self.health.on_input(now.steady)
+        try:
+            frame, image = read()
+            if not self._step.wants(frame):
+                return None
+            answer = self._step(frame, now.steady)
+        except FrameError as error:
+            self._step.refuse(error)
+            return ReplayedFrame(time, self.health.state(now.steady), failure=str(error))
+        return ReplayedFrame(time, answer.state, answer, image)

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of boxes: errors, text, files and progress."""

@@ -1,0 +1,29 @@
+"""Bounded reads."""
+
+from pathlib import Path
+
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files.protection import protect_read
+
+MEGABYTE = 2**20
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    if not path.is_file():
+        raise CpodError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    if path.stat().st_size > max_bytes:
+        raise CpodError(f"{path}: larger than the limit of {max_bytes // MEGABYTE} MB")
+    protect_read(path)
+    return path.read_bytes()
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CpodError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+
+
+def read_names(path: Path) -> list[str]:
+    """Class names, one a line."""
+    return [line.strip() for line in read_text(path, MEGABYTE).splitlines() if line.strip()]

@@ -1,0 +1,1 @@
+"""Each command's work, without its flags and printing."""

@@ -1,0 +1,1 @@
+"""A bag through the nodes' step."""
