@@ -17,20 +17,22 @@ from typing import Any, get_args
 
 import numpy as np
 import onnx
-from gpu_trial import TrialFailed, isolated, measure, probe
-from seeded_weights import write_seeded_weights
-from yolo_shapes import cfg_text
 
 from cpod_ros.core.classes import COCO
 from cpod_ros.core.fingerprint import Precision
-from cpod_ros.demo import street
-from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
+from cpod_ros.demo.constants import CFG, CLASSES, INPUT_SIZE, WEIGHTS
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize.cheaper import as_fp16
 from cpod_ros.detector.providers import import_runtime
 
-TORCH = Path(__file__).with_name("torch_network.py")
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # it is run as a script
+
+from bench.helpers.gpu_trial import TrialFailed, isolated, measure, probe
+from support.seeded_weights import write_seeded_weights
+from support.yolo_shapes import cfg_text
+
+TORCH = Path(__file__).parent / "helpers" / "torch_network.py"
 NETWORKS = ("demo", "yolov3-tiny", "yolov3")
 FP16_MODEL = "fp16 model"  # from `cpod model optimize`, where the others are `--precision`
 PRECISIONS = {
@@ -74,7 +76,7 @@ def table_line(cells: Any) -> str:
 def write_network(name: str, folder: Path, size: tuple[int, int]) -> Path:
     path, cfg = folder / f"{name}.onnx", folder / f"{name}.cfg"
     if name == "demo":
-        network = darknet.convert(CFG, WEIGHTS, street.CLASSES, INPUT_SIZE)
+        network = darknet.convert(CFG, WEIGHTS, CLASSES, INPUT_SIZE)
     else:
         cfg.write_text(cfg_text(name))
         weights = write_seeded_weights(cfg, folder / f"{name}.weights")

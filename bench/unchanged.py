@@ -18,10 +18,9 @@ from pathlib import Path
 from rosbags.rosbag2 import Reader
 
 from cpod_ros.cli.main import main
-from cpod_ros.support.files import cache_folder
 
 DATA = Path(os.environ.get("CPOD_DATA", Path(__file__).resolve().parents[2] / "shared"))
-WORK = cache_folder() / "unchanged"
+WORK = Path.home() / ".cache" / "cpod" / "unchanged"
 KITTI_CAMERA = "--camera-height 1.65 --camera 1242x375,721.5,721.5,609.6,172.9"
 CASES = {
     "bdd": {

@@ -3,6 +3,7 @@
 Needs PyTorch, which nothing else does. Writes Darknet weights for street.cfg.
 """
 
+import sys
 from dataclasses import dataclass
 from itertools import compress, product
 from pathlib import Path
@@ -15,12 +16,15 @@ from torch.nn import functional
 
 from cpod_ros.core.boxes import Floats, Pixels, iou
 from cpod_ros.core.picture import Picture
-from cpod_ros.demo import street
-from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
+from cpod_ros.demo.constants import CFG, CLASSES, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.journey import LEAVES_S, Journey
 from cpod_ros.detector.convert.darknet_cfg import read_cfg
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
 from cpod_ros.support.files import write_atomically
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))  # for support/
+
+from support.crowded_street import drive
 
 SEEDS = range(1_000_000, 1_010_000)  # far from the seeds that the demo calibrates and tests on
 STEPS, BATCH = 11_000, 12
@@ -90,11 +94,11 @@ class Example:
                 shot = next(journey.clip(1))
             image, xyxy, names = shot.image, shot.labels.boxes.xyxy, shot.labels.boxes.classes
         else:
-            frame = next(street.drive(seed, 1))
+            frame = next(drive(seed, 1))
             image, xyxy, names = frame.image, frame.xyxy, frame.classes
         letterbox = Letterbox(InputSpec(INPUT_SIZE)).fill(Picture.from_bgr(image))
-        counts = [name in street.CLASSES for name in names]  # the rest is tiny or mostly hidden
-        classes = [street.CLASSES.index(name) for name in compress(names, counts)]
+        counts = [name in CLASSES for name in names]  # the rest is tiny or mostly hidden
+        classes = [CLASSES.index(name) for name in compress(names, counts)]
         return cls(letterbox.pixels, letterbox.placement.to_input(xyxy[counts]), classes)
 
     def mirrored(self) -> "Example":
@@ -135,7 +139,7 @@ def loss(head: Any, anchors: Floats, batch: list[Example]) -> Any:
     objectness = torch.zeros(head.shape[:4])
     objectness[tuple(cells.T)] = torch.tensor(overlap).float()
     cross_entropy = functional.binary_cross_entropy_with_logits
-    classes = functional.one_hot(wanted[:, 4].long(), len(street.CLASSES)).float()
+    classes = functional.one_hot(wanted[:, 4].long(), len(CLASSES)).float()
     total = cross_entropy(head[..., 4], objectness, reduction="sum") + 2 * error.sum()
     return (total + cross_entropy(raw[:, 5:], classes, reduction="sum") / 2) / len(batch)
 

@@ -1,3 +1,4 @@
+import logging
 import os
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
@@ -6,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from released_network import INPUT_SIZE, write_model
 
 from cpod_ros.cli.main import main
-from cpod_ros.demo.recording import record_drive
 from cpod_ros.ros.availability import private_network
+from support.crowded_street import record_drive
+from support.released_network import INPUT_SIZE, write_model
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CPOD_DATA", ROOT.parent / "shared"))
@@ -97,3 +98,11 @@ def bdd(shared, work):
     for part in ("calibration", "test"):
         run_cpod("import", shared / "data" / "bdd100k" / part, "-o", work / part)
     return SimpleNamespace(calibration=work / "calibration", test=work / "test")
+
+
+@pytest.fixture
+def warnings(caplog, monkeypatch):
+    """Gives all that was logged. Running a command takes the package's logger off the root."""
+    monkeypatch.setattr(logging.getLogger("cpod_ros"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("cpod_ros"), "handlers", [])
+    return lambda: caplog.messages

@@ -41,9 +41,8 @@ def command(
     alpha: flags.ChosenAlpha = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
-    provider: flags.Provider = "auto",
-    device_id: flags.DeviceId = 0,
-    threads: flags.Threads = 0,
+    *,
+    device: flags.Device,
     image_topic: flags.ImageTopic = None,
     skip_bad: flags.SkipBad = False,
     cache: flags.UseCache = True,
@@ -51,11 +50,7 @@ def command(
     scheduler: flags.Scheduler = None,
 ) -> None:
     """Run the node's monitors over bags without labels. Exit 1 if the promise ever lapsed."""
-    from cpod_ros.dataset.inputs import Inputs
-    from cpod_ros.dataset.pairing.topics import Topics
-    from cpod_ros.margins.margins import Margins
-    from cpod_ros.step.from_images import detector_for
-    from cpod_ros.workflows.audit.audit import audit
+    from cpod_ros import Inputs, Margins, Topics, audit
 
     topics = Topics(image_topic, detections=detections_topic)
     topics.check_source(model)
@@ -65,8 +60,8 @@ def command(
     figures = json_path or derived(output / "audit.json", "--json")
     inputs = Inputs(topics, skip_bad=skip_bad, cache=cache, jobs=jobs, scheduler=scheduler)
     loaded = Margins.load(margins, alpha)
-    detector = model and flags.announced(detector_for(model, loaded, provider, device_id, threads))
-    found = audit(bags, detector or None, loaded, inputs, timeout, deadline, frozen_frames)
+    detector = device.detector_for(model, loaded)
+    found = audit(bags, detector, loaded, inputs, timeout, deadline, frozen_frames)
     _print(found)
     with together():
         found.write_json(figures)
@@ -107,7 +102,7 @@ def _print(found: "Audit") -> None:
 
 def _draw_sample(bags: list[Path], output: Path, count: int, seed: int, topic: str | None) -> None:
     """Into a new folder, since an earlier one may hold someone's labels by now."""
-    from cpod_ros.workflows.sample import sample
+    from cpod_ros import sample
 
     folders = (output / f"to_label{f'_{number}' * (number > 1)}" for number in count_from(1))
     folder = next(each for each in folders if not each.exists())

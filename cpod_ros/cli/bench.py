@@ -16,37 +16,27 @@ def command(
     frame_size: Annotated[str, Option(help="Of simulated frames, without margins.")] = "1280x720",
     frames: Annotated[int, Option(help="How many to time.", min=1)] = 200,
     json_path: Annotated[Path | None, Option("--json", help="Write the figures.")] = None,
-    format: flags.Format = None,
-    size: flags.InputSize = None,
-    names: flags.Names = None,
-    provider: flags.Provider = "auto",
-    device_id: flags.DeviceId = 0,
-    threads: flags.Threads = 0,
+    *,
+    hints: flags.Hints,
+    device: flags.Device,
     image_topic: flags.ImageTopic = None,
 ) -> None:
     """Time each stage of the node's path, and measure its memory."""
-    from cpod_ros.demo.street import drive
-    from cpod_ros.detector.detector import Detector
-    from cpod_ros.margins.margins import Margins
+    from cpod_ros import Detector, Margins
+    from cpod_ros.demo.journey import Journey
     from cpod_ros.step.from_images import detector_for
     from cpod_ros.workflows import timing
 
     loaded, resolution = Margins.load(margins) if margins else None, flags.parse_size(frame_size)
     if loaded:
         resolution = next(iter(loaded.contents.resolutions), resolution)
-        detector = detector_for(model, loaded, provider, device_id, threads)
+        detector = detector_for(model, loaded, **vars(device))
     else:
-        detector = Detector(
-            model,
-            provider=provider,
-            device_id=device_id,
-            threads=threads,
-            **flags.model_hints(format, size, names),
-        )
+        detector = Detector(model, **vars(device), **hints.arguments())
     if bag:
         messages = timing.bag_messages(bag, image_topic)
     else:
-        messages = timing.raw_messages((frame.image for frame in drive(0, 8)), resolution)
+        messages = timing.raw_messages((view.image for view in Journey(0).clip(8)), resolution)
     figures = timing.time_stages(flags.announced(detector), loaded, messages, frames)
     rows = [[name, *own.values()] for name, own in figures["stages"].items()]
     print_table(["stage", "p50 ms", "p99 ms", "allocated MB"], rows)

@@ -16,13 +16,11 @@ from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels.registry import LevelName
 from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
 from cpod_ros.conformal.scores.registry import ScoreChoice
-from cpod_ros.core.classes import parse_class_map
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.files import keep_foreign, together
 
 if TYPE_CHECKING:
-    from cpod_ros.core.camera import Lens
-    from cpod_ros.margins.margins import Margins
+    from cpod_ros import Lens, Margins
 
 
 _promise, _time = flags.panel("What to promise"), flags.panel("Moving objects")
@@ -118,9 +116,8 @@ def command(
     drift: Annotated[
         bool, _method("Learn what usual input looks like, so that the node notices a change.")
     ] = True,
-    format: flags.Format = None,
-    size: flags.InputSize = None,
-    names: flags.Names = None,
+    *,
+    hints: flags.Hints,
     detections_topic: flags.DetectionsTopic = None,
     detector_name: Annotated[str | None, _detector("Who made the recorded boxes.")] = None,
     boxes_in: Annotated[
@@ -130,25 +127,8 @@ def command(
     score_threshold: Annotated[float, _detector("Keep boxes above it.", min=0, max=0.999)] = 0.5,
     nms_iou: Annotated[float, _detector("The overlap at which a box suppresses another.")] = 0.45,
     precision: Annotated[Literal["fp32", "tf32", "fp16"], _detector("On a GPU.")] = "fp32",
-    provider: flags.Provider = "auto",
-    device_id: flags.DeviceId = 0,
-    threads: flags.Threads = 0,
-    image_topic: flags.ImageTopic = None,
-    truth_topic: flags.TruthTopic = None,
-    class_map: flags.ClassMap = None,
-    stamp_tolerance: flags.StampTolerance = 0.0,
-    dropped_frames: flags.DroppedFrames = False,
-    frames: flags.FrameKind = "auto",
-    skip_bad: flags.SkipBad = False,
-    cache: flags.UseCache = True,
-    jobs: flags.Jobs = 1,
-    scheduler: flags.Scheduler = None,
-    teacher: flags.Teacher = None,
-    teacher_frames: flags.TeacherFrames = 1000,
-    teacher_threshold: flags.TeacherThreshold = 0.5,
-    teacher_format: flags.TeacherFormat = None,
-    teacher_size: flags.TeacherSize = None,
-    teacher_names: flags.TeacherNames = None,
+    device: flags.Device,
+    reading: flags.LabelledBags,
 ) -> None:
     """Measure on labelled bags how much larger the detector's boxes must be: the margins.
 
@@ -156,13 +136,8 @@ def command(
 
     cpod calibrate drives/* --model m.onnx --hold-out 0.3
     """
-    from cpod_ros.core.camera import Camera, Mount
-    from cpod_ros.core.fingerprint import RecordedFingerprint
-    from cpod_ros.dataset.inputs import Inputs
-    from cpod_ros.dataset.pairing.topics import Topics
-    from cpod_ros.detector.detector import Detector
-    from cpod_ros.workflows.calibrate import calibrate
-    from cpod_ros.workflows.hold_out import hold_out as calibrate_and_evaluate
+    from cpod_ros import Camera, Detector, Mount, RecordedFingerprint, calibrate
+    from cpod_ros import hold_out as calibrate_and_evaluate
 
     if not flags.is_given(context, "output"):
         keep_foreign(output, "-o")
@@ -176,16 +151,9 @@ def command(
     elif require or outputs.paths:
         raise CpodError("--report, --json, --require and --junit need --hold-out")
     gate_of(require, None, junit)  # so that a mistyped one ends the run now
-    topics = Topics(
-        image_topic, truth_topic, detections_topic, stamp_tolerance, dropped_frames, boxes_in
-    )
+    topics = reading.topics(detections_topic, boxes_in)
     topics.check_source(model)
-    renamed = parse_class_map(class_map or [])
-    labeller = flags.load_teacher(context, provider=provider, device_id=device_id, threads=threads)
-    inputs = Inputs(
-        topics, labels, renamed, frames, skip_bad, cache, jobs, scheduler, drift, labeller,
-        teacher_frames,
-    )  # fmt: skip
+    inputs = reading.inputs(topics, labels, device, drift)
     options = Options(
         ",".join(alpha or ["0.1"]), level, score, combine, two_sided, unit, block_seconds,
         _parse_confidence(confidence), _parse_bands(size_bands), beta, loss, min_height, seed,
@@ -201,9 +169,8 @@ def command(
     if model:
         detector = flags.announced(
             Detector(
-                model, provider=provider, device_id=device_id, precision=precision,
-                threads=threads, score_threshold=score_threshold, nms_iou=nms_iou,
-                **flags.model_hints(format, size, names),
+                model, precision=precision, score_threshold=score_threshold, nms_iou=nms_iou,
+                **vars(device), **hints.arguments(),
             )
         )  # fmt: skip
     else:
@@ -253,7 +220,7 @@ def _parse_confidence(text: str) -> float | Literal["auto"] | None:
 
 
 def _parse_lens(text: str) -> "Lens":
-    from cpod_ros.core.camera import Lens
+    from cpod_ros import Lens
 
     try:
         size, *numbers = flags.parse_list(text)

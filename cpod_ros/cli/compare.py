@@ -18,7 +18,7 @@ def command(
     junit: flags.Junit = None,
 ) -> None:
     """Show two evaluations side by side. Exit 1 if the new one is worse beyond chance."""
-    from cpod_ros.evaluation.compare.comparison import compare
+    from cpod_ros import compare
 
     comparison = compare(old, new)
     rows = [
@@ -33,7 +33,7 @@ def command(
         if junit:
             comparison.write_junit(junit)
     for written in filter(None, (report, junit)):
-        print(f"Wrote {printable(written)}")
+        print(f"Wrote {written}")
     for row in comparison.worse:
         print(f"FAILED: {printable(row)}")
     if comparison.worse:

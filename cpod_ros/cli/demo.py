@@ -5,7 +5,6 @@ from typer import Exit, Option
 
 from cpod_ros.cli.simulate import Seed, print_journey
 from cpod_ros.demo.constants import FILM_SEED
-from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.evaluation.figures import Summary
@@ -29,7 +28,7 @@ def command(
     print(f"1. Recording {drives} labelled drives to calibrate on, and {held_out} to test on")
     demo.record(drives, held_out)
     if record_only:
-        print(f"Wrote street.onnx, vehicle.yaml, calibration/ and held_out/ in {printable(output)}")
+        print(f"Wrote street.onnx, vehicle.yaml, calibration/ and held_out/ in {output}")
         return
     print("2. Calibrating: how much larger must the detector's boxes be?")
     margins = demo.calibrate()
@@ -49,8 +48,8 @@ def command(
             f"inside their safety box for {method.horizon_ms:g} ms."
         ],
         "Measured": [*_measured(summary), *outcome.in_words()],
-        "Open": [f"{printable(output / 'demo.mp4')}, the film of that drive",
-                 f"{printable(output / 'report.html')}, the evidence"],
+        "Open": [f"{output / 'demo.mp4'}, the film of that drive",
+                 f"{output / 'report.html'}, the evidence"],
         "Next": ["docs/tutorial.md takes these steps one by one, and then with your own bags."],
     }  # fmt: skip
     print()

@@ -13,8 +13,8 @@ from cpod_ros.support.files import is_own_output, is_stream, keep_foreign, refus
 from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
+    from cpod_ros import Evaluation
     from cpod_ros.evaluation.gate import Gate
-    from cpod_ros.workflows.evaluate import Evaluation
 
 BESIDE_MARGINS = (".json", ".html", ".escapes.csv")
 

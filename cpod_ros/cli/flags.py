@@ -2,15 +2,17 @@
 
 import logging
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
+from cpod_ros.core.classes import parse_class_map
 from cpod_ros.support.errors import CpodError
 
 if TYPE_CHECKING:
-    from cpod_ros.detector.detector import Detector
+    from cpod_ros import Detector, Inputs, Margins, Topics
 
 log = logging.getLogger(__name__)
 
@@ -32,33 +34,8 @@ Provider = Annotated[
     Literal["auto", "cpu", "cuda", "tensorrt", "webgpu"],
     _detector("Where the network runs. auto: CUDA if it works, else the CPU."),
 ]
-Format = Annotated[
-    str | None,
-    _detector("The model's family, if the file does not show it; such as yolox.", "--format"),
-]
-InputSize = Annotated[str | None, _detector("The network's input, if it is not fixed.", "--size")]
-Names = Annotated[Path | None, _detector("Class names, one a line, if the file has none.")]
-DeviceId = Annotated[int, _detector("Which GPU.", min=0)]
-Threads = Annotated[int, _detector("CPU threads; 0 is one a core.", min=0, max=1024)]
 ImageTopic = Annotated[str | None, _bags("Needed if a bag has several cameras.")]
-TruthTopic = Annotated[str | None, _bags("The labels' topic, if not /ground_truth.")]
 Labels = Annotated[Path | None, _bags("Labels from a file or folder, not from the bags.")]
-ClassMap = Annotated[list[str] | None, _bags("Rename or join classes: van=car,labels:1=car.")]
-StampTolerance = Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)]
-FrameKind = Annotated[
-    Literal["auto", "stills", "video", "drives"],
-    _bags(
-        "stills: your word that a bag's frames are independent. drives: that bags are, though "
-        "under 10 minutes apart."
-    ),
-]
-DroppedFrames = Annotated[
-    bool,
-    _bags(
-        "Labelled frames without a message on --detections-topic were dropped, not missed.",
-        "--dropped-frames",
-    ),
-]
 SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip-bad")]
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
 Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
@@ -67,12 +44,111 @@ REQUIRE_HELP = "Exit 1 unless a figure meets this: 'recall>=0.8', or 'car:added_
 JUNIT_HELP = "Write each check as JUnit XML."
 Require = Annotated[list[str] | None, Option(help=REQUIRE_HELP)]
 Junit = Annotated[Path | None, Option(help=JUNIT_HELP)]
-Teacher = Annotated[Path | None, _teacher("A stronger ONNX model, whose boxes are the labels.")]
-TeacherFrames = Annotated[int, _teacher("How many frames it labels, in all.", min=1)]
-TeacherThreshold = Annotated[float, _teacher("Its boxes above this count.", min=0.01, max=0.999)]
-TeacherFormat = Annotated[str | None, _teacher("As --format, for the teacher.")]
-TeacherSize = Annotated[str | None, _teacher("As --size, for the teacher.")]
-TeacherNames = Annotated[Path | None, _teacher("As --names, for the teacher.")]
+
+
+# A command's parameter of one of these classes stands for all of its flags.
+@dataclass(frozen=True)
+class Hints:
+    format: Annotated[
+        str | None,
+        _detector("The model's family, if the file does not show it; such as yolox.", "--format"),
+    ] = None
+    size: Annotated[str | None, _detector("The network's input, if it is not fixed.", "--size")] = (
+        None
+    )
+    names: Annotated[Path | None, _detector("Class names, one a line, if the file has none.")] = (
+        None
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        """For Detector and open_model."""
+        from cpod_ros.core.class_lists import read_class_names
+
+        return {
+            "format": self.format,
+            "size": parse_size(self.size) if self.size else None,
+            "names": read_class_names(self.names) if self.names else (),
+        }
+
+
+@dataclass(frozen=True)
+class Device:
+    provider: Provider = "auto"
+    device_id: Annotated[int, _detector("Which GPU.", min=0)] = 0
+    threads: Annotated[int, _detector("CPU threads; 0 is one a core.", min=0, max=1024)] = 0
+
+    def detector_for(self, model: Path | None, margins: "Margins") -> "Detector | None":
+        from cpod_ros.step.from_images import detector_for
+
+        return announced(detector_for(model, margins, **vars(self))) if model else None
+
+
+@dataclass(frozen=True)
+class LabelledBags:
+    image_topic: ImageTopic = None
+    truth_topic: Annotated[str | None, _bags("The labels' topic, if not /ground_truth.")] = None
+    class_map: Annotated[
+        list[str] | None, _bags("Rename or join classes: van=car,labels:1=car.")
+    ] = None
+    stamp_tolerance: Annotated[float, _bags("How many ms a label's stamp may be off.", min=0)] = 0.0
+    dropped_frames: Annotated[
+        bool,
+        _bags(
+            "Labelled frames without a message on --detections-topic were dropped, not missed.",
+            "--dropped-frames",
+        ),
+    ] = False
+    frames: Annotated[
+        Literal["auto", "stills", "video", "drives"],
+        _bags(
+            "stills: your word that a bag's frames are independent. drives: that bags are, though "
+            "under 10 minutes apart."
+        ),
+    ] = "auto"
+    skip_bad: SkipBad = False
+    cache: UseCache = True
+    jobs: Jobs = 1
+    scheduler: Scheduler = None
+    teacher: Annotated[
+        Path | None, _teacher("A stronger ONNX model, whose boxes are the labels.")
+    ] = None
+    teacher_frames: Annotated[int, _teacher("How many frames it labels, in all.", min=1)] = 1000
+    teacher_threshold: Annotated[
+        float, _teacher("Its boxes above this count.", min=0.01, max=0.999)
+    ] = 0.5
+    teacher_format: Annotated[str | None, _teacher("As --format, for the teacher.")] = None
+    teacher_size: Annotated[str | None, _teacher("As --size, for the teacher.")] = None
+    teacher_names: Annotated[Path | None, _teacher("As --names, for the teacher.")] = None
+
+    def topics(self, detections: str | None, boxes_in: str = "") -> "Topics":
+        from cpod_ros import Topics
+
+        pairing = self.stamp_tolerance, self.dropped_frames
+        return Topics(self.image_topic, self.truth_topic, detections, *pairing, boxes_in)
+
+    def inputs(
+        self, topics: "Topics", labels: Path | None, device: Device, drift: bool = True
+    ) -> "Inputs":
+        from cpod_ros import Inputs
+
+        return Inputs(
+            topics, labels, parse_class_map(self.class_map or []), self.frames, self.skip_bad,
+            self.cache, self.jobs, self.scheduler, drift, self._load_teacher(device),
+            self.teacher_frames,
+        )  # fmt: skip
+
+    def _load_teacher(self, device: Device) -> "Detector | None":
+        from cpod_ros import Detector
+
+        if not self.teacher:
+            for name, value in vars(self).items():
+                if name.startswith("teacher_") and value != getattr(LabelledBags, name):
+                    raise CpodError(f"--{name.replace('_', '-')} needs --teacher")
+            return None
+        hints = Hints(self.teacher_format, self.teacher_size, self.teacher_names).arguments()
+        return announced(
+            Detector(self.teacher, score_threshold=self.teacher_threshold, **vars(device), **hints)
+        )
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -80,35 +156,6 @@ def parse_size(text: str) -> tuple[int, int]:
     if not found:
         raise CpodError(f"size '{text}': write it as WIDTHxHEIGHT, such as 640x352")
     return int(found[1]), int(found[2] or found[1])
-
-
-def model_hints(format: str | None, size: str | None, names: Path | None) -> dict[str, Any]:
-    """What the user says of a model, as arguments of Detector and open_model."""
-    from cpod_ros.core.class_lists import read_class_names
-
-    return {
-        "format": format,
-        "size": parse_size(size) if size else None,
-        "names": read_class_names(names) if names else (),
-    }
-
-
-def load_teacher(context: Context, **settings: Any) -> "Detector | None":
-    """From a command's --teacher flags."""
-    from cpod_ros.detector.detector import Detector
-
-    given = context.params
-    if not given["teacher"]:
-        for flag in context.command.params:
-            name = str(flag.name)
-            if name.startswith("teacher_") and given[name] != flag.default:
-                raise CpodError(f"--{name.replace('_', '-')} needs --teacher")
-        return None
-    names = given["teacher_names"] and Path(given["teacher_names"])
-    settings |= model_hints(given["teacher_format"], given["teacher_size"], names)
-    return announced(
-        Detector(given["teacher"], score_threshold=given["teacher_threshold"], **settings)
-    )
 
 
 def is_given(context: Context, name: str) -> bool:

@@ -24,7 +24,7 @@ def command(
     ] = None,
 ) -> None:
     """Turn a labelled data set, a video or a folder of images into a bag."""
-    from cpod_ros.workflows.importing.import_dataset import ImportOptions, import_dataset
+    from cpod_ros import ImportOptions, import_dataset
 
     size = flags.parse_size(image_size) if image_size else None
     options = ImportOptions(
@@ -32,4 +32,4 @@ def command(
     )
     counts = import_dataset(source, output, options)
     listed = ", ".join(f"{count} {what}" for what, count in counts.items())
-    print(printable(f"Wrote {output}: {listed}"))
+    print(f"Wrote {output}: {printable(listed)}")

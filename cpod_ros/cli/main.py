@@ -69,9 +69,8 @@ def main(arguments: list[str] | None = None) -> None:
     log = logging.getLogger("cpod_ros")
     log.handlers, log.propagate = [Lines()], False
     log.setLevel(logging.INFO)
-    # We report a bad image or video ourselves, once.
+    # We report a bad image ourselves, once.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
     arguments = sys.argv[1:] if arguments is None else arguments
     if "--ros-args" in arguments:  # a launch file adds these; rclpy reads them from sys.argv

@@ -33,7 +33,7 @@ def convert(
         cfg, weights, read_class_names(names), flags.parse_size(size) if size else None
     )
     write_atomically(output, model.SerializeToString())
-    print(f"Wrote {printable(output)}")
+    print(f"Wrote {output}")
 
 
 @app.command()
@@ -80,21 +80,20 @@ def get(
         if must_be_onnx:
             parse_onnx(data, source)
     write_atomically(output, data)
-    print(f"Wrote {printable(output)}")
+    print(f"Wrote {output}")
 
 
 @app.command()
 def info(
     model: ModelFile,
-    format: flags.Format = None,
-    size: flags.InputSize = None,
-    names: flags.Names = None,
+    *,
+    hints: flags.Hints,
 ) -> None:
     """Show what was understood of a model."""
     from cpod_ros.detector.graph import metadata
     from cpod_ros.detector.model import open_model
 
-    opened = open_model(model, **flags.model_hints(format, size, names))
+    opened = open_model(model, **hints.arguments())
     contract = opened.contract
     print(f"format: {opened.format}\nsha256: {opened.sha256}\ninput: {contract.input}")
     print(f"weights: {printable(metadata(opened.proto).get('precision', 'as exported'))}")
@@ -116,25 +115,22 @@ def optimize(
     ] = None,
     frames: Annotated[int, Option(help="How many frames quantize it.", min=1, max=2000)] = 32,
     cost: Annotated[bool, Option(help="Compare recall and area on the bags' other frames.")] = True,
-    format: flags.Format = None,
-    size: flags.InputSize = None,
-    names: flags.Names = None,
+    *,
+    hints: flags.Hints,
     provider: flags.Provider = "auto",
     image_topic: flags.ImageTopic = None,
     labels: flags.Labels = None,
 ) -> None:
     """Make a faster network. It has a new fingerprint, so calibrate again."""
-    from cpod_ros.dataset.inputs import Inputs
-    from cpod_ros.dataset.pairing.topics import Topics
-    from cpod_ros.detector.detector import Detector
+    from cpod_ros import Detector, Inputs, Topics
     from cpod_ros.detector.model import open_model
     from cpod_ros.detector.optimize import cheaper
     from cpod_ros.workflows import optimization
 
-    bags, hints = bag or [], flags.model_hints(format, size, names)
+    bags, stated = bag or [], hints.arguments()
     if (precision == "int8" and not bags) or (precision == "fp32" and not classes):
         raise CpodError("give --precision int8 with --bag, --precision fp16, or --classes")
-    opened = open_model(model, **hints)
+    opened = open_model(model, **stated)
     opened = cheaper.keep_classes(opened, flags.parse_list(classes)) if classes else opened
     result = cheaper.as_fp16(opened) if precision == "fp16" else opened.proto
     if precision == "int8":
@@ -142,16 +138,11 @@ def optimize(
         result = cheaper.as_int8(opened, pictures)
     with staged(output) as draft:  # only a network that runs is kept
         draft.write_bytes(result.SerializeToString())
-        after = Detector(
-            draft,
-            provider=provider,
-            names=() if classes else hints["names"],
-            size=hints["size"],
-            format=format,
-        )
-        before = Detector(model, provider=provider, **hints)
+        names = () if classes else stated["names"]
+        after = Detector(draft, provider=provider, **{**stated, "names": names})
+        before = Detector(model, provider=provider, **stated)
         slow, fast = optimization.network_ms([before, after])
-    print(printable(f"Wrote {output}; margins made with {model} do not hold for it"))
+    print(f"Wrote {output}; margins made with {model} do not hold for it")
     print(
         f"The network takes {slow:.1f} ms on {before.provider} before, "
         f"{fast:.1f} ms on {after.provider} after"

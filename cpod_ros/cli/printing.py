@@ -12,8 +12,8 @@ from cpod_ros.core.classes import IGNORE
 from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
-    from cpod_ros.evaluation.figures import Distance, Summary
-    from cpod_ros.margins.margins import Margins
+    from cpod_ros import Margins
+    from cpod_ros.evaluation.figures import Summary
     from cpod_ros.workflows.planning import Plan
 
 MOST_CLASSES = 3  # a teacher labels dozens of classes; the file and the JSON list them all
@@ -89,8 +89,8 @@ def print_margins(margins: "Margins") -> None:
             )
         )
     print(f"Luck: {_luck(margins)}")
-    if contents.ground:
-        print(f"Distance: {contents.ground.promise}")
+    for each in contents.promises:
+        print(f"{each.title()}: {each.promise}")
     drift = contents.drift.statement if contents.drift else "Not monitored."
     print(f"Drift: {drift}")
 
@@ -177,24 +177,8 @@ def print_evaluation(summary: "Summary") -> None:
                 f"  Coverage is {cell(memory.detected_coverage)} of {memory.detected} detected "
                 f"and {cell(memory.remembered_coverage)} of {memory.remembered} remembered objects."
             )
-        if own.distance:
-            _print_distance(own.distance)
-
-
-def _print_distance(distance: "Distance") -> None:
-    print(
-        f"  Distance: {distance.evidence.upper()}. {distance.held_by_unit:.1%} "
-        f"({distance.interval[0]:.1%} to {distance.interval[1]:.1%}) were no nearer than their "
-        f"bound, which is typically {distance.median_ratio:.0%} of the true distance."
-    )
-    groups = distance.by_group
-    for title, part in groups.items():
-        if part.evidence == "contradicted":
-            print(f"    CONTRADICTED for {title}: it held for {part.held_by_unit:.1%}.")
-    if unsure := [
-        title for title, part in groups.items() if part.evidence == "too little evidence"
-    ]:
-        print(f"    Too few to judge by themselves: {'; '.join(unsure)}.")
+        for found in own.promises.values():
+            print(*(f"  {line}" for line in found.in_words()), sep="\n")
 
 
 def print_plan(plan: "Plan") -> None:

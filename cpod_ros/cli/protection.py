@@ -5,7 +5,9 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import fields, is_dataclass
 from functools import wraps
+from inspect import Signature, signature
 from io import TextIOBase
 from pathlib import Path
 from typing import Any, TextIO
@@ -30,6 +32,11 @@ def protect_commands(app: typer.Typer) -> None:
 
 
 def _protected(command: Callable[..., None]) -> Callable[..., None]:
+    parameters = signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
+    }
+
     @wraps(command)
     def run(**flags: Any) -> None:
         inputs: list[Path] = []
@@ -39,6 +46,8 @@ def _protected(command: Callable[..., None]) -> Callable[..., None]:
             (outputs if name in OUTPUTS else inputs).extend(
                 each for each in values if isinstance(each, Path)
             )
+        for name, group in groups.items():
+            flags[name] = group(*(flags.pop(field.name) for field in fields(group)))
         with (
             protecting(inputs, outputs),
             TextOnly(sys.stdout) as stdout,
@@ -48,6 +57,14 @@ def _protected(command: Callable[..., None]) -> Callable[..., None]:
             warnings.showwarning = _log_warning  # a library's may quote a class name
             command(**flags)
 
+    # Typer is shown each flag of a group in the group's place.
+    shown = [
+        flag.replace(kind=flag.KEYWORD_ONLY)
+        for name, own in parameters.items()
+        for flag in (signature(groups[name]).parameters.values() if name in groups else [own])
+    ]
+    run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+    run.__annotations__ = {flag.name: flag.annotation for flag in shown}
     return run
 
 

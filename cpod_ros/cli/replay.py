@@ -29,19 +29,15 @@ def command(
     alpha: flags.ChosenAlpha = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
-    provider: flags.Provider = "auto",
-    device_id: flags.DeviceId = 0,
-    threads: flags.Threads = 0,
+    *,
+    device: flags.Device,
     image_topic: flags.ImageTopic = None,
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
-    from cpod_ros.dataset.pairing.topics import Topics
-    from cpod_ros.margins.margins import Margins
-    from cpod_ros.step.from_images import detector_for
+    from cpod_ros import Margins, Topics, replay
     from cpod_ros.support.junit import write_junit
     from cpod_ros.workflows.replay import golden
     from cpod_ros.workflows.replay.recorder import record
-    from cpod_ros.workflows.replay.replay import replay
 
     topics = Topics(image_topic, detections=detections_topic)
     topics.check_source(model)
@@ -49,10 +45,9 @@ def command(
         raise CpodError("--video draws on the images that a model sees, so it needs --model")
     if not (output or video or expect) or (junit and not expect):
         raise CpodError("give -o, --video (with --model) or --expect (which --junit needs)")
-    loaded, detector = Margins.load(margins, alpha), None
+    loaded = Margins.load(margins, alpha)
     expected = golden.read_golden(expect) if expect else None
-    if model:
-        detector = flags.announced(detector_for(model, loaded, provider, device_id, threads))
+    detector = device.detector_for(model, loaded)
     withdrawals: Withdrawals = {}
     with together():
         frames = _counting(replay(bag, detector, loaded, topics), withdrawals)

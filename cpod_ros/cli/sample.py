@@ -5,7 +5,6 @@ from typer import Option
 
 from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_plan
-from cpod_ros.support.text import printable
 
 
 def command(
@@ -19,28 +18,24 @@ def command(
     ] = 0.0,
     model: Annotated[Path | None, Option(help="Write this model's boxes as pre-labels.")] = None,
     classes: Annotated[str, Option(help="For pre-labels. Default: all.")] = "",
-    format: flags.Format = None,
-    size: flags.InputSize = None,
-    names: flags.Names = None,
+    *,
+    hints: flags.Hints,
     provider: flags.Provider = "auto",
     image_topic: flags.ImageTopic = None,
     skip_bad: flags.SkipBad = False,
 ) -> None:
     """Draw frames to label, at random and spread over the recordings."""
-    from cpod_ros.detector.detector import Detector
+    from cpod_ros import Detector, sample
     from cpod_ros.workflows.planning import plan_for
-    from cpod_ros.workflows.sample import sample
 
     detector = None
     if model:
-        detector = flags.announced(
-            Detector(model, provider=provider, **flags.model_hints(format, size, names))
-        )
+        detector = flags.announced(Detector(model, provider=provider, **hints.arguments()))
         detector = detector.variant(classes=flags.parse_list(classes) or None, with_context=False)
     drawn = sample(bags, output, count, seed, image_topic, detector, skip_bad, clip_ms)
     plan = plan_for(bags, alpha)
     print_plan(plan)
-    print(f"\nWrote {len(drawn)} frames to {printable(output / 'images')}")
+    print(f"\nWrote {len(drawn)} frames to {output / 'images'}")
     if detector:
         print("The pre-labels are model-labelled: redraw every side, and add what is missing.")
     if clip_ms:

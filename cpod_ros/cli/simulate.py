@@ -9,7 +9,6 @@ from cpod_ros.cli import flags
 from cpod_ros.cli.printing import print_table
 from cpod_ros.demo.constants import FILM_SEED
 from cpod_ros.support.files import keep_foreign
-from cpod_ros.support.text import printable
 
 if TYPE_CHECKING:
     from cpod_ros.demo.closed_loop import Moment
@@ -40,7 +39,7 @@ def command(
         moments = film_journey(seed, nodes, video)
     print_journey(moments)
     outcome = Outcome.of(moments)
-    print(*outcome.in_words(), f"Wrote {printable(video)}", sep="\n")
+    print(*outcome.in_words(), f"Wrote {video}", sep="\n")
     if not outcome.is_good:
         raise Exit(1)
 

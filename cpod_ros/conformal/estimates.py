@@ -14,6 +14,7 @@ TAIL = 0.025  # of a 95% interval, on each side
 # A few clusters that agree do not rule out a rare bad one. The spread therefore counts
 # one more cluster, whose share lies this far from the mean.
 UNSEEN_CLUSTER = 0.5
+Interval = tuple[float, float]  # 95%
 
 
 @dataclass(frozen=True)

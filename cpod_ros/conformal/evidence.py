@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, Size, heights, match
+from cpod_ros.core.positions import Positions
 from cpod_ros.support.errors import CalibrationError
 
 KnownBy = Literal["user", "content", "nothing"]
@@ -55,6 +56,7 @@ class Evidence:
     truth_object: Ints | None = None
     # and the box around where that object is during the horizon.
     swept: Floats | None = None
+    positions: Positions | None = None  # of each truth; with a horizon, of all that it sweeps
     # Of each detection: -1, or the object that it stands for from memory. Such a row repeats
     # another, which is the one that is published.
     recalls: Ints | None = None
@@ -120,6 +122,7 @@ class Evidence:
             truth_frame=number[self.truth_frame[labelled]],
             truth_object=None if self.truth_object is None else self.truth_object[labelled],
             swept=None if self.swept is None else self.swept[labelled],
+            positions=None if self.positions is None else self.positions[labelled],
             recalls=None if self.recalls is None else self.recalls[detected],
             is_prelabel=None if self.is_prelabel is None else self.is_prelabel[labelled],
         )

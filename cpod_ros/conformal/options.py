@@ -22,7 +22,26 @@ DEFAULT_CONFIDENCE = 0.95
 @checked
 @dataclass(frozen=True)
 class Options:
-    """The flags of `cpod calibrate`, by the same names."""
+    """What to promise, and by which method. docs/calibration.md explains each.
+
+    Args:
+        alpha: the risk, such as 0.1, "0.1,0.05" or "0.1,person=0.05".
+        level: about one side, a box, an encounter, or all of a frame's objects (image, risk).
+        score: how margins vary from box to box; "auto" takes the tightest.
+        combine: how a box's four sides share the risk.
+        two_sided: also give a box that lies inside the object.
+        unit, block_seconds: what counts as one independent sample, and a block's length.
+        confidence: "auto" is 0.95 where the labels allow it; None promises only the average.
+        size_bands: promise each size by itself: how many, or the heights between them.
+        beta, loss: the share that may escape at the image level; what the risk level counts.
+        min_height: promise only for objects this tall, in pixels.
+        seed: of each random split.
+        horizon_ms, memory_ms: how long a box holds, and how long a lost one is kept.
+        rate_hz: with those two, the robot's frame rate if it is below the bags'.
+        match_classes: with "any", a box counts whatever class the detector gave it.
+
+    >>> options = Options(alpha=0.05, horizon_ms=200)
+    """
 
     alpha: float | str = 0.1
     level: LevelName = "box"
@@ -31,8 +50,8 @@ class Options:
     two_sided: bool = False
     unit: UnitChoice = "auto"
     block_seconds: float | None = None
-    confidence: float | Literal["auto"] | None = "auto"  # None promises only the average
-    size_bands: int | tuple[float, ...] = 1  # how many, or the heights between them
+    confidence: float | Literal["auto"] | None = "auto"
+    size_bands: int | tuple[float, ...] = 1
     beta: float = 0.0
     loss: Loss = "objects"
     min_height: float = 0.0

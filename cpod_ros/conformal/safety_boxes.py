@@ -7,7 +7,10 @@ from cpod_ros.core.boxes import Detections, Floats, Ints
 
 @dataclass(frozen=True)
 class SafetyBoxes:
-    """Row by row: a detection, its safety box and, if two-sided, its inner box."""
+    """Row by row: a detection, its safety box `xyxy` and, if two-sided, its `inner` box.
+
+    >>> corners = margins.apply(detector(image)).xyxy
+    """
 
     detections: Detections
     rows: Ints  # where each was among the detections that were given

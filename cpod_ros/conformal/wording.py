@@ -45,3 +45,8 @@ def without_confidence(what: str) -> str:
 
 def tall(min_height: float) -> str:
     return f" at least {min_height:g} px tall" if min_height else ""
+
+
+def range_names(edges: list[float], unit: str = "m") -> list[str]:
+    bands = [f"{near:g} to {far:g} {unit}" for near, far in pairwise([0, *edges])]
+    return [*bands, f"beyond {edges[-1]:g} {unit}" if edges else "in full view"]

@@ -49,10 +49,12 @@ class Motion:
 
 @dataclass(frozen=True)
 class Detections:
-    """Scored boxes. `class_id` indexes `names`.
+    """Boxes as `xyxy` in the image's pixels, each with a `score` and a `class_id` into `names`.
 
     `context` holds, for each box, what the other candidates and the pixels around its sides
     say about it. Boxes recorded from another detector have none.
+
+    >>> found = Detections.named([[10, 20, 110, 80]], ["car"], [0.9])
     """
 
     xyxy: Floats

@@ -62,6 +62,11 @@ def why_not_its_lens(info: Any) -> str:
 
 @checked
 class Lens(Record):
+    """Its `size`, `focal` lengths and `centre` in pixels, and its distortion as in CameraInfo.
+
+    >>> lens = Lens(size=(1242, 375), focal=(721.5, 721.5), centre=(609.6, 172.9))
+    """
+
     size: Size
     focal: tuple[float, float]
     centre: tuple[float, float]
@@ -117,7 +122,10 @@ class Lens(Record):
 
 @dataclass(frozen=True)
 class Mount:
-    """The camera in a frame on the ground, in metres and degrees. Positive pitch looks down."""
+    """The camera in a frame on the ground: `height`, `x` and `y` in metres, angles in degrees.
+
+    >>> mount = Mount(1.65, pitch=2.0)  # positive looks down
+    """
 
     height: float
     pitch: float = 0.0
@@ -178,10 +186,20 @@ def outline_angles(xyxy: Floats, lens: Lens, mount: Mount) -> tuple[Floats, Floa
 @checked
 @dataclass(frozen=True)
 class Camera:
+    """The camera for which to calibrate a distance bound.
+
+    Args:
+        mount, lens: its pose, and its lens if the bags have no calibrated CameraInfo.
+        rectified: the images are undistorted.
+        alpha: the risk that an object is nearer; by default the margins' own.
+
+    >>> camera = Camera(Mount(1.65), alpha=0.05)
+    """
+
     mount: Mount
-    lens: Lens | None = None  # by default from the bags' CameraInfo
+    lens: Lens | None = None
     rectified: bool = False
-    alpha: Annotated[float, Field(gt=0, lt=1)] | None = None  # by default the margins'
+    alpha: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     def __post_init__(self) -> None:
         mount = self.mount

@@ -43,7 +43,12 @@ class ModelFingerprint(BaseFingerprint):
 
 @checked
 class RecordedFingerprint(BaseFingerprint):
-    """Another node's boxes. Its name is the user's word: a message does not say who made it."""
+    """Stands for another node's detector, whose boxes count above `score_threshold`.
+
+    Its `name` is the user's word: a message does not say who made it.
+
+    >>> mine = RecordedFingerprint(name="my_detector", score_threshold=0.5)
+    """
 
     kind: Literal["recorded"] = "recorded"
     name: Annotated[str, BeforeValidator(lambda name: encodable(str(name)))]

@@ -13,7 +13,7 @@ from cpod_ros.dataset.pairing.by_stamp import read_recording
 from cpod_ros.dataset.pairing.drives import places_of
 from cpod_ros.dataset.pairing.external_labels import ExternalLabels, NoLabelsForBag
 from cpod_ros.dataset.pairing.overlap import identity_of
-from cpod_ros.dataset.pairing.recording import LabelledFrame, Place, Recording
+from cpod_ros.dataset.pairing.recording import LabelledFrame, Place, Recording, describe
 from cpod_ros.dataset.teaching import TaughtLabels, teach
 from cpod_ros.detector.detector import Detector
 from cpod_ros.images.compression import Compression
@@ -153,7 +153,7 @@ def _report_silence(recordings: list[Recording]) -> None:
         log.warning(
             "%s: %d labelled frames have no message on %s, so their objects count as missed. "
             "If the detector dropped those frames, give --dropped-frames",
-            f"{silent[0].path}{f' and {len(silent) - 1} more' if silent[1:] else ''}",
+            describe(silent),
             sum(recording.silent_frames for recording in silent), silent[0].detections_topic,
         )  # fmt: skip
 

@@ -12,8 +12,11 @@ from cpod_ros.conformal.evidence import Evidence, FrameTable, KnownBy
 from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, areas
 from cpod_ros.core.classes import IGNORE, canonical
 from cpod_ros.dataset.collect import Collection
-from cpod_ros.dataset.pairing.recording import LabelledFrame, Recording
-from cpod_ros.dataset.spelling import Spelling, count_classes
+from cpod_ros.dataset.pairing.recording import LabelledFrame, Recording, describe
+from cpod_ros.dataset.positions import positions_of
+from cpod_ros.dataset.recipe import Recipe
+from cpod_ros.dataset.spelling import count_classes
+from cpod_ros.margins.tracking_model import TrackingModel
 from cpod_ros.support.errors import RecordingError
 
 log = logging.getLogger(__name__)
@@ -26,33 +29,21 @@ class Dataset:
     """Evidence, and where each row of it came from."""
 
     evidence: Evidence
-    collection: Collection
+    recordings: list[Recording]
     frames: list[LabelledFrame]
-    bag: Ints  # each frame's place in `collection.recordings`; one drive may be several bags
+    bag: Ints  # each frame's place in `recordings`; one drive may be several bags
     truth_slot: Ints  # each truth's place among its frame's labels
     ignored: Floats
     ignored_frame: Ints
     left_out: dict[str, int]  # frames and labels that were read and not used, by the reason
-    swept_positions: Floats | None = None
+    tracking: TrackingModel | None = None  # with the gaps between frames that it holds for
 
     def recording_of(self, frame: int) -> Recording:
-        return self.collection.recordings[int(self.bag[frame])]
+        return self.recordings[int(self.bag[frame])]
 
     def track_of(self, truth_row: int) -> str:
         frame = self.frames[int(self.evidence.truth_frame[truth_row])]
         return frame.labels.ids[int(self.truth_slot[truth_row])]
-
-    def positions(self) -> Floats:
-        """Each truth's row of `BoxMessage.positions`; with a horizon, for all that it sweeps."""
-        if self.swept_positions is not None:
-            return self.swept_positions
-        parts = [np.zeros((len(frame.labels.boxes), 4)) for frame in self.frames]
-        for part, frame in zip(parts, self.frames, strict=True):
-            if (known := frame.labels.positions) is not None:
-                part[:, : known.shape[1]] = known
-        starts = np.cumsum([0, *map(len, parts)])
-        rows = starts[self.evidence.truth_frame] + self.truth_slot
-        return np.asarray(np.nan_to_num(np.concatenate(parts)[rows]))
 
     def subset(self, kept: Bools, the_rest_are: str) -> "Dataset":
         number, is_ignored = np.cumsum(kept) - 1, kept[self.ignored_frame]
@@ -65,30 +56,23 @@ class Dataset:
             truth_slot=self.truth_slot[kept[self.evidence.truth_frame]],
             ignored=self.ignored[is_ignored],
             ignored_frame=number[self.ignored_frame[is_ignored]],
-            swept_positions=self.positions()[kept[self.evidence.truth_frame]],
             left_out=dict(Counter(self.left_out) + gone),
         )
 
     @property
     def description(self) -> str:
-        first, *more = self.collection.recordings
-        return f"{first.path}{f' and {len(more)} more' if more else ''}"
+        return describe(self.recordings)
 
 
-def build_dataset(
-    collection: Collection,
-    classes: Sequence[str],
-    spelling: Spelling,
-    match_iou: float,
-    matches_any_class: bool = False,
-) -> Dataset:
+def build_dataset(collection: Collection, recipe: Recipe) -> Dataset:
+    spelling, match_iou = recipe.spelling, recipe.match_iou
     if not 0 < match_iou <= 1:
         raise RecordingError(f"--match-iou is {match_iou}; it must be above 0 and at most 1")
-    frames, names = collection.frames, tuple(classes)
+    frames, names = collection.frames, tuple(recipe.classes)
     bag = _bag_of_frames(collection)
     detected = [frame.detections for frame in frames if frame.detections is not None]
     detections, detection_frame, _ = flatten(
-        detected, names, spelling.detections, matches_any_class
+        detected, names, spelling.detections, recipe.matches_any_class
     )
     drawn = [frame.labels.boxes for frame in frames]
     labels, frame, slot = flatten(drawn, (*names, IGNORE), spelling.labels)
@@ -104,7 +88,8 @@ def build_dataset(
         truths,
         frame[is_truth],
         match_iou,
-        matches_any_class=matches_any_class,
+        positions=positions_of(frames, frame[is_truth], slot[is_truth]),
+        matches_any_class=recipe.matches_any_class,
     )
     unused = Counter[str]()
     unused["labels without an area"] = int(np.sum(~is_ignored & is_flat))
@@ -114,7 +99,7 @@ def build_dataset(
             what = f"labels of {name or 'no class'}{WITHOUT_MARGINS}"
             unused["ignore regions" if name == IGNORE else what] = count
     return Dataset(
-        evidence, collection, frames, bag, slot[is_truth], labels.xyxy[is_ignored],
+        evidence, collection.recordings, frames, bag, slot[is_truth], labels.xyxy[is_ignored],
         frame[is_ignored], dict(collection.left_out + unused),
     )  # fmt: skip
 

@@ -19,7 +19,20 @@ FrameKind = Literal["auto", "stills", "video", "drives"]
 @checked
 @dataclass(frozen=True)
 class Inputs:
-    """How to read the bags. The flags of `calibrate` and `evaluate`, by the same names."""
+    """How to read the bags.
+
+    Args:
+        topics: which to read.
+        labels: a file or folder, if they are not in the bags.
+        class_map: renames or joins classes, as {"van": "car"}.
+        frames: your word that they are independent "stills", "video", or separate "drives".
+        skip_bad: leave out a bad bag, and record that.
+        cache, jobs, scheduler: keep detections; detect in local workers, or on a Dask cluster.
+        drift: calibrate the drift monitor, for which the model sees every frame.
+        teacher, teacher_frames: a model whose boxes stand in for labels, and in how many frames.
+
+    >>> inputs = Inputs(class_map={"van": "car"}, jobs=2)
+    """
 
     topics: Topics = field(default_factory=Topics)
     labels: Path | str | None = None
@@ -29,8 +42,8 @@ class Inputs:
     cache: bool = True
     jobs: Annotated[int, Field(ge=1)] = 1
     scheduler: str | None = None
-    drift: bool = True  # calibrate the drift monitor, for which the model sees every frame
-    teacher: Detector | None = None  # its boxes above its score threshold stand in for labels
+    drift: bool = True
+    teacher: Detector | None = None
     teacher_frames: Annotated[int, Field(ge=1)] = 1000
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cpod_ros.conformal.evidence import pairs_of
 from cpod_ros.core.boxes import Bools, Floats, Ints, side_lengths
+from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.pairing.external_labels import sample_name
 from cpod_ros.support.errors import CalibrationError, CpodError
@@ -29,11 +30,11 @@ def remember(offered: dict[str, Floats]) -> None:
         write_atomically(cache_folder() / "prelabels" / f"{name}.json", text)
 
 
-def without_prelabels(data: Dataset, threshold: float) -> Dataset:
+def without_prelabels(data: Dataset, collection: Collection, threshold: float) -> Dataset:
     """They no longer count. Where they are many, the rest were hardly reviewed either."""
     found, cure = [_copies_of_the_detector(data, threshold)], "give a teacher that is another model"
-    if not data.collection.is_taught:
-        found, cure = [*found, _copies_of_offers(data)], "redraw every side"
+    if not collection.is_taught:
+        found, cure = [*found, _copies_of_offers(data, collection)], "redraw every side"
     class_id = data.evidence.truths.class_id
     share = max(_copied_share(is_copy, class_id[rows]) for rows, is_copy in found)
     if share > COPIED_TO_REFUSE:
@@ -82,10 +83,10 @@ def _copies_of_the_detector(data: Dataset, threshold: float) -> tuple[Ints, Bool
     return pairs.truth_row, is_copy
 
 
-def _copies_of_offers(data: Dataset) -> tuple[Ints, Bools]:
+def _copies_of_offers(data: Dataset, collection: Collection) -> tuple[Ints, Bools]:
     """The pre-labels may have come from another model than the one calibrated."""
     offers = defaultdict(list)
-    for name, offered in data.collection.prelabels.items():
+    for name, offered in collection.prelabels.items():
         offers[name].append(offered.boxes.xyxy)
     for file in (cache_folder() / "prelabels").glob("*.json"):
         with suppress(OSError, ValueError, AttributeError):

@@ -12,14 +12,14 @@ from cpod_ros.demo.vehicle import LATENCY_S, PERIOD_S, RULE
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.ground.walls import Walls
-from cpod_ros.guard.rule import TOO_NEAR, Decision, Watch, decide
+from cpod_ros.guard.rule import TOO_NEAR, Decision, decide
+from cpod_ros.guard.source import SourceHistory
 from cpod_ros.guard.source_status import FRAME_KEY, SourceStatus
 from cpod_ros.images import media
 from cpod_ros.images.encodings import CompressedImage
 from cpod_ros.margins.margins import Margins
 from cpod_ros.messages.cdr import NANOSECONDS, Header
 from cpod_ros.monitors.health import Health
-from cpod_ros.monitors.promise_state import LEVELS
 from cpod_ros.step.from_images import ImageFrame, ImagePipeline
 from cpod_ros.step.recorded_node import RecordedNode
 
@@ -86,7 +86,7 @@ class NodesInProcess:
     def __init__(self, detector: Detector, margins: Margins) -> None:
         self._node = RecordedNode(ImagePipeline(detector, margins), Health())
         self._buffer, self._margins = Letterbox(detector.input), margins
-        self._watch = Watch("safety_node", RULE)
+        self._history = SourceHistory("safety_node", RULE.corridor)
 
     def __call__(self, header: Header, image: CompressedImage) -> Response:
         stamp_now = header.stamp + LATENCY_NS
@@ -96,11 +96,11 @@ class NodesInProcess:
         assert frame and frame.answer
         now, boxes, walls = stamp_now / NANOSECONDS, frame.answer.boxes, frame.answer.walls
         values = frame.state.values | self._margins.values | {FRAME_KEY: str(header.stamp)}
-        status = SourceStatus.read(frame.state.level, str(frame.state), values, LEVELS)
-        self._watch.on_status(now, status)
+        status = SourceStatus.read(frame.state.level, str(frame.state), values)
+        self._history.on_status(now, status)
         if walls:
-            self._watch.on_walls(now, header.stamp, walls)
-        decision = decide([self._watch], now, stamp_now)
+            self._history.on_walls(now, header.stamp, walls)
+        decision = decide(RULE, [self._history.state], now, stamp_now)
         reasons = frame.state.values["reasons"]
         return Response(boxes.detected.xyxy, boxes.xyxy, walls, reasons, decision)
 

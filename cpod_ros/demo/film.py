@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from cpod_ros.core.boxes import Pixels
 from cpod_ros.demo.closed_loop import STANDING, Moment, Nodes, Sight, drive_through
+from cpod_ros.demo.constants import CLASSES, FPS
 from cpod_ros.demo.journey import FRAMES, Journey
 from cpod_ros.demo.scene import CAR_LENGTH_M
-from cpod_ros.demo.street import CLASSES, FPS
 from cpod_ros.demo.vehicle import PERIOD_S, RULE
 from cpod_ros.guard.rule import TOO_NEAR
 from cpod_ros.images.video_writer import write_video

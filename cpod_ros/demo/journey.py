@@ -11,10 +11,11 @@ from functools import partial
 import numpy as np
 
 from cpod_ros.core.boxes import Detections, Pixels
+from cpod_ros.core.positions import Positions
 from cpod_ros.demo import painting
+from cpod_ros.demo.constants import CLASSES, MIN_LABEL_PX, MIN_VISIBLE_SHARE
 from cpod_ros.demo.painting import Thing, random_colour
 from cpod_ros.demo.scene import NEAREST_M, Seen, paint_things
-from cpod_ros.demo.street import CLASSES, MIN_LABEL_PX, MIN_VISIBLE_SHARE
 from cpod_ros.demo.vehicle import LATENCY_S, MOUNT, PERIOD_S, RULE, Vehicle
 from cpod_ros.labels.annotation import Annotation
 
@@ -42,7 +43,7 @@ class StreetView:
             for each in self.seen
         ]
         boxes = Detections.named([each.xyxy for each in self.seen], names)
-        return Annotation(boxes, [each.id for each in self.seen], np.reshape(positions, (-1, 4)))
+        return Annotation(boxes, [each.id for each in self.seen], Positions.of(positions))
 
 
 def _counts(seen: Seen) -> bool:

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from cpod_ros.bags.writer import FIRST_STAMP, BagWriter, write_bag
-from cpod_ros.core.boxes import Detections, Pixels
-from cpod_ros.demo import street
-from cpod_ros.demo.constants import CFG, INPUT_SIZE, WEIGHTS
+from cpod_ros.core.boxes import Pixels
+from cpod_ros.demo.constants import CFG, CLASSES, FPS, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.journey import Journey
 from cpod_ros.demo.vehicle import LENS
 from cpod_ros.detector.convert import darknet
@@ -18,7 +17,7 @@ FRAMES_PER_DRIVE = 12
 
 
 def write_model(path: Path) -> Path:
-    network = darknet.convert(CFG, WEIGHTS, street.CLASSES, INPUT_SIZE)
+    network = darknet.convert(CFG, WEIGHTS, CLASSES, INPUT_SIZE)
     write_atomically(path, network.SerializeToString())
     return path
 
@@ -26,7 +25,7 @@ def write_model(path: Path) -> Path:
 def header_of(seed: int, frame: int) -> cdr.Header:
     """Drives start an hour apart, so that they count as separate recordings."""
     start = FIRST_STAMP + seed * 3600 * cdr.NANOSECONDS
-    return cdr.Header(start + frame * cdr.NANOSECONDS // street.FPS, "camera")
+    return cdr.Header(start + frame * cdr.NANOSECONDS // FPS, "camera")
 
 
 def record_journey(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
@@ -35,20 +34,11 @@ def record_journey(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Pat
     with write_bag(path) as bag:
         bag.lens(header_of(seed, 0), LENS)
         for number, shot in enumerate(journey.clip(frames)):
-            _write_frame(bag, header_of(seed, number), shot.image, shot.labels, journey.light)
+            write_frame(bag, header_of(seed, number), shot.image, shot.labels, journey.light)
     return path
 
 
-def record_drive(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
-    """A clip of the crowded street, with ids in its labels."""
-    with write_bag(path) as bag:
-        for number, frame in enumerate(street.drive(seed, frames)):
-            labels = Annotation(Detections.named(frame.xyxy, frame.classes), frame.track_ids)
-            _write_frame(bag, header_of(seed, number), frame.image, labels, frame.light)
-    return path
-
-
-def _write_frame(
+def write_frame(
     bag: BagWriter, header: cdr.Header, image: Pixels, labels: Annotation, light: str
 ) -> None:
     bag.labels(header, labels)

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from cpod_ros.core.boxes import Floats, Pixels
+from cpod_ros.demo.constants import CLASSES
 from cpod_ros.demo.painting import FOCAL_PX, HEIGHT, WIDTH, Colour, Thing, fill, ground, outline
-from cpod_ros.demo.street import CLASSES
 
 CAR_LENGTH_M = 3.6
 NEAREST_M, FURTHEST_M = 1.0, 70.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.core.camera import Lens, Mount
+from cpod_ros.demo.constants import FPS
 from cpod_ros.demo.painting import CAMERA_HEIGHT_M, FOCAL_PX, HEIGHT, HORIZON_PX, WIDTH
-from cpod_ros.demo.street import FPS
 from cpod_ros.guard.braking import Corridor
 from cpod_ros.guard.rule import SpeedRule
 

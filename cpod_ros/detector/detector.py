@@ -35,10 +35,18 @@ CLASS_SPACING = 2.0**26  # boxes of different classes, moved this far apart, nev
 class Detector:
     """Finds objects in frames. Not thread-safe: it reuses its buffers.
 
-    A higher `score_threshold` only removes boxes; those that remain are the same.
+    Args:
+        model: an ONNX file.
+        provider, device_id, precision: where the network runs; "auto" is CUDA if that works.
+        threads: on the CPU; 0 is one a core.
+        score_threshold: a higher one only removes boxes; those that remain are the same.
+        nms_iou: the overlap at which a box suppresses another.
+        format, size, names: the family, input size and classes, if the file does not show them.
 
-    `provider` is where the network runs, and `cpu_operators` are the kinds of operator that a GPU
-    provider leaves to the CPU. `fallback` says what was given up to start, and is empty if nothing.
+    `cpu_operators` are the kinds that a GPU provider leaves to the CPU, and `fallback` says what
+    was given up to start.
+
+    >>> found = Detector("model.onnx", score_threshold=0.5)(image)
     """
 
     def __init__(

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from cpod_ros.conformal.estimates import Interval
 from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.verdict import Verdict
 from cpod_ros.conformal.wording import percent
-from cpod_ros.evaluation.figures import Distance, Interval, Promised, Share, Summary
+from cpod_ros.evaluation.figures import Promised, Share, Summary
 from cpod_ros.evaluation.gate import PROMISE_CHECK
 from cpod_ros.margins.margins import Margins
 from cpod_ros.margins.sentence import promise
+from cpod_ros.promises.registry import KINDS
+from cpod_ros.promises.trials import PromiseFigures
 from cpod_ros.support.junit import Check
 
 MOST_NAMES = 4
@@ -31,7 +34,7 @@ class ClaimResult:
     evidence: Verdict
 
     @classmethod
-    def of(cls, figures: Promised | Distance) -> "ClaimResult":
+    def of(cls, figures: Promised | PromiseFigures) -> "ClaimResult":
         value = figures.value if isinstance(figures, Promised) else figures.held_by_unit
         return cls(figures.target, value, figures.interval, figures.evidence)
 
@@ -44,11 +47,12 @@ class ClaimResult:
 @dataclass(frozen=True)
 class Claim:
     title: str
+    subject: str  # as a sentence calls it
     sentence: str
-    findings: dict[str, ClaimResult]  # by class; none where nothing is claimed
+    results: dict[str, ClaimResult]  # by class; none where nothing is claimed
 
     def classes_with(self, evidence: Verdict) -> list[str]:
-        return [name for name, found in self.findings.items() if found.evidence == evidence]
+        return [name for name, found in self.results.items() if found.evidence == evidence]
 
     @property
     def evidence(self) -> Verdict | None:
@@ -75,26 +79,31 @@ def claims_of(summary: Summary, margins: Margins) -> list[Claim]:
     instant = contents.method.model_copy(update={"horizon_ms": 0.0})
     boxes = Claim(
         "Boxes",
+        "promise",
         promise(instant, rules, contents.exact, has_bands, len(contents.resolutions)),
         {name: ClaimResult.of(own.at_stamp or own.promised) for name, own in classes.items()},
     )
     horizon = Claim(
-        "Horizon", "None. A box describes only the moment at which it was captured.", {}
+        "Horizon", "horizon", "None. A box describes only the moment at which it was captured.", {}
     )
     if summary.horizon_ms:
         horizon = Claim(
             "Horizon",
+            "horizon",
             f"The same holds from the frame's stamp until {summary.horizon_ms:g} ms after it, for "
             "as long as the object is in view.",
             {name: ClaimResult.of(own.promised) for name, own in classes.items()},
         )
-    distance = Claim("Distance", "None. Any distance that the node gives is unproven.", {})
-    if ground := contents.ground:
-        untested = ClaimResult(1 - ground.alpha, None, None, "too little evidence")
-        bounded = {name: classes[name].distance for name in ground.tolerance_deg}
-        findings = {name: ClaimResult.of(own) if own else untested for name, own in bounded.items()}
-        distance = Claim("Distance", ground.promise, findings)
-    return [boxes, horizon, distance]
+    claims = [boxes, horizon]
+    for key, kind in KINDS.items():
+        made, results = getattr(contents, key), {}
+        for name in made.classes if made else ():
+            own = classes[name].promises.get(kind)
+            untested = ClaimResult(1 - made.alpha, None, None, "too little evidence")
+            results[name] = ClaimResult.of(own) if own else untested
+        sentence = made.promise if made else kind.words.if_absent
+        claims.append(Claim(kind.title(), kind.words.subject, sentence, results))
+    return claims
 
 
 def may_ship(
@@ -128,8 +137,8 @@ def may_ship(
     if doubts:
         return ShipAnswer("Not yet", "unsure", doubts)
     caveats: dict[str, str] = {}  # by what is to be accepted
-    findings = [found for claim in claims for found in claim.findings.values()]
-    if unshown := [found for found in findings if found.evidence == "consistent"]:
+    results = [found for claim in claims for found in claim.results.values()]
+    if unshown := [found for found in results if found.evidence == "consistent"]:
         worst = min(unshown, key=lambda found: found.lowest - found.target)
         caveats["the doubt"] = (
             f"These data are consistent with every claim, but too few to show each: where "
@@ -160,9 +169,9 @@ def listed(names: Sequence[str]) -> str:
 
 def _about(claims: list[Claim], evidence: Verdict, form: str) -> list[str]:
     subjects: dict[str, list[str]] = {}  # by the classes that they are about
-    for subject, claim in zip(("promise", "horizon", "distance bound"), claims, strict=True):
+    for claim in claims:
         if names := claim.classes_with(evidence):
-            subjects.setdefault(listed(names), []).append(subject)
+            subjects.setdefault(listed(names), []).append(claim.subject)
     joined = {
         names: " and ".join(filter(None, [", ".join(own[:-1]), own[-1]]))
         for names, own in subjects.items()

@@ -1,32 +1,27 @@
 """Every figure of an evaluation. The JSON, the table and the report are all drawn from these.
 
 A field's name is its key in the JSON. docs/evaluation.md defines each.
+One that is never set is left out.
 """
 
-from typing import NamedTuple
-
-from pydantic import BaseModel, ConfigDict
-
+from cpod_ros.conformal.estimates import Interval
 from cpod_ros.conformal.verdict import Verdict
 from cpod_ros.margins.schema import Checksum, LabelKind
+from cpod_ros.promises.base import Promise
+from cpod_ros.promises.registry import KINDS, with_a_field_for_each_kind
+from cpod_ros.promises.trials import PromiseFigures
+from cpod_ros.support.record import Record
 
-Interval = tuple[float, float]  # 95%
 Share = float | None  # None where there is nothing to count
 
 
-class Figures(BaseModel):
-    """A field that is left at its default is left out of the JSON."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class TheseRecordings(Figures):
+class TheseRecordings(Record):
     evidence: Verdict
     interval: Interval
     p_value: float
 
 
-class Promised(Figures):
+class Promised(Record):
     """What the level promises, as measured."""
 
     measure: str
@@ -42,14 +37,14 @@ class Promised(Figures):
     these_recordings: TheseRecordings | None = None
 
 
-class Tightness(Figures):
+class Tightness(Record):
     coverage: Share
     stretch: float | None
     added_area: float | None
     coverage_by_size: list[Share]
 
 
-class Group(Figures):
+class Group(Record):
     """The promised measure on some of the frames."""
 
     name: str = ""  # of a recording
@@ -60,7 +55,7 @@ class Group(Figures):
     interval: Interval | None
 
 
-class Band(Figures):
+class Band(Record):
     """The labelled objects within some range of depth or height."""
 
     truths: int
@@ -69,32 +64,23 @@ class Band(Figures):
     objects_covered: Share
 
 
-class Confusion(Figures):
+class Confusion(Record):
     labelled: str
     detected_as: str
     count: int
     share: float  # of that class's labels
 
 
-class Tally(NamedTuple):
-    """One class's sums over one independent part of the data."""
-
-    truths: int
-    matched: int
-    covered: int
-    added_area: float  # of the matched
-    bounded: int  # matched objects that have a distance bound and a true depth
-    depth_share: float  # of those: bound / depth
-
-
-class ForCompare(Figures):
+class ForCompare(Record):
     """What `cpod compare` needs beyond the figures themselves."""
 
-    tallies: dict[str, Tally]  # by a name that only the same labels get
+    # Sums over each independent part of the data, by a name that only the same labels get: truths,
+    # matched, covered and the added area; then for each kind of promise its trials and their ratio.
+    tallies: dict[str, list[float]]
     luck: dict[str, float]  # each figure's deviation between calibrations of this size
 
 
-class Escapes(Figures):
+class Escapes(Record):
     recording: str
     id: str
     frames: int
@@ -102,13 +88,13 @@ class Escapes(Figures):
     longest_run: int
 
 
-class EscapeRuns(Figures):
+class EscapeRuns(Record):
     tracks: int
     share_with_run_of: dict[str, Share]
     objects: list[Escapes]  # the longest run first
 
 
-class Dropouts(Figures):
+class Dropouts(Record):
     recording: str
     id: str
     frames: int  # from the first that gave it a box to the last
@@ -116,13 +102,13 @@ class Dropouts(Figures):
     longest_run: int
 
 
-class MissRuns(Figures):
+class MissRuns(Record):
     tracks: int
     share_with_run_of: dict[str, Share]
     objects: list[Dropouts]  # the longest run first
 
 
-class Memory(Figures):
+class Memory(Record):
     """The matched objects by kind: detected in their frame, or only before it."""
 
     detected: int
@@ -131,33 +117,13 @@ class Memory(Figures):
     remembered_coverage: Share
 
 
-class Bound(Figures):
-    samples: int
-    held: float
-    held_by_unit: float
-    interval: Interval
-    evidence: Verdict
-    p_value: float
-    median_ratio: float  # of the bound to the true depth
-
-
-class Distance(Bound):
-    """Its `evidence` is against the promise if that of any promised part is."""
-
-    target: float
-    promised_groups: list[str]
-    to_the_side: Bound | None
-    by_group: dict[str, Bound]  # as promised: by estimated range, and by how a box is cut off
-    by_true_depth: dict[str, Bound]
-    held_to_the_side: Share  # by unit
-
-
-class Curve(Figures):
+class Curve(Record):
     nominal: list[float]
     observed: list[float]
 
 
-class ClassFigures(Figures):
+@with_a_field_for_each_kind(lambda kind: (kind.name, kind.figures))
+class ClassFigures(Record):
     alpha: float
     score_threshold: float
     truths: int
@@ -182,7 +148,6 @@ class ClassFigures(Figures):
     escape_runs: EscapeRuns | None
     miss_runs: MissRuns | None
     memory: Memory | None
-    distance: Distance | None
     curves: dict[str, Curve]  # by level
     risk: Share = None
     recall_interval: Interval | None
@@ -193,8 +158,14 @@ class ClassFigures(Figures):
     by_height: dict[str, Band]
     for_compare: ForCompare
 
+    @property
+    def promises(self) -> dict[type[Promise], PromiseFigures]:
+        """Those beside the boxes' that were measured."""
+        return {kind: own for kind in KINDS.values() if (own := getattr(self, kind.name))}
 
-class Summary(Figures):
+
+@with_a_field_for_each_kind(lambda kind: (f"{kind.name}_promise", str))
+class Summary(Record):
     promise: str
     exact: bool
     exactness: str
@@ -216,7 +187,6 @@ class Summary(Figures):
     frames_may_be_stills: bool
     min_height: float
     match_classes: str
-    distance_promise: str | None
     labels: LabelKind  # of this evaluation
     labels_from: str
     calibration_labels: LabelKind

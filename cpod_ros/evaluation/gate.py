@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cpod_ros.evaluation.figures import Summary
+from cpod_ros.evaluation.figures import ClassFigures, Promised, Summary
 from cpod_ros.evaluation.promised import gate_failures
 from cpod_ros.evaluation.requirements import Requirement
+from cpod_ros.promises.trials import PromiseFigures
 from cpod_ros.support.junit import Check
 
 PROMISE_CHECK = "the promise"
@@ -48,15 +49,19 @@ def _far_short(summary: Summary) -> list[str]:
     ]
 
 
+def _promised_parts(own: ClassFigures) -> dict[str, Promised | PromiseFigures | None]:
+    return {
+        "": own.promised,
+        " at the stamp": own.at_stamp,
+        "'s first sightings": own.first_sightings,
+        **{f"'s {kind.title().lower()}": found for kind, found in own.promises.items()},
+    }
+
+
 def _contradictions(summary: Summary) -> list[str]:
     return [
         f"contradicted for {name}{part}"
         for name, own in summary.classes.items()
-        for part, found in (
-            ("", own.promised),
-            (" at the stamp", own.at_stamp),
-            ("'s first sightings", own.first_sightings),
-            ("'s distance", own.distance),
-        )
+        for part, found in _promised_parts(own).items()
         if found and found.evidence == "contradicted"
     ]

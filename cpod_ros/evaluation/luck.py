@@ -5,13 +5,10 @@ No held-out data show this: margins that came out wide by chance are wide in eve
 
 import numpy as np
 
-from cpod_ros.conformal.estimates import coverage_luck
 from cpod_ros.conformal.records import CurvePoint
 from cpod_ros.margins.margins import Margins
-from cpod_ros.promises.distance.judging import Bounds
 
 FIT_LUCK = 0.02  # of the added area: what fitting and the choice of a score add
-SLOPE_REACH = 0.05  # of coverage, to each side
 
 
 def neighbours(margins: Margins) -> list[Margins]:
@@ -45,11 +42,3 @@ def figures_luck(
     luck = {name: abs(stricter[name] - looser[name]) * deviation / moved for name in own}
     luck["added_area"] = float(np.hypot(luck["added_area"], FIT_LUCK * own["added_area"]))
     return luck
-
-
-def distance_luck(bounds: Bounds, samples: int) -> float:
-    """Of the mean of bound / depth. A bound that is to hold more often must come nearer."""
-    how = bounds.frames, bounds.unit, bounds.alpha, bounds.calibration_units, samples
-    low, high = np.clip(bounds.held.held.mean() + np.array([-1, 1]) * SLOPE_REACH, 0, 0.995)
-    slope = np.ptp(np.quantile(bounds.ratio, [low, high])) / (high - low)
-    return float(coverage_luck(bounds.held, *how) * slope * bounds.ratio.mean())

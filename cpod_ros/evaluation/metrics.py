@@ -13,6 +13,7 @@ from cpod_ros.conformal.evidence import Evidence
 from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge, judging_unit
+from cpod_ros.conformal.wording import range_names
 from cpod_ros.core.boxes import (
     SIDES,
     Bools,
@@ -26,6 +27,8 @@ from cpod_ros.core.boxes import (
     overlap,
     residuals,
 )
+from cpod_ros.core.positions import DEPTH_EDGES_M
+from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.evaluation.curves import miscoverage_curves
 from cpod_ros.evaluation.figures import (
@@ -37,14 +40,14 @@ from cpod_ros.evaluation.figures import (
     Promised,
     Tightness,
 )
-from cpod_ros.evaluation.luck import distance_luck, figures_luck, neighbours
+from cpod_ros.evaluation.luck import figures_luck, neighbours
 from cpod_ros.evaluation.promised import promised_figures
 from cpod_ros.evaluation.runs import escape_runs, miss_runs
 from cpod_ros.evaluation.tallies import parts_of
 from cpod_ros.labels.annotation import IMAGE_NAME, ORIENTATION, SOURCE_KIND
 from cpod_ros.margins.margins import Margins
-from cpod_ros.promises.distance.cues import range_names
-from cpod_ros.promises.distance.judging import TRUE_EDGES_M, Bounds, bounds_of
+from cpod_ros.promises.registry import KINDS
+from cpod_ros.promises.trials import Trials
 
 MAX_ATTRIBUTE_VALUES = 30
 HEIGHT_EDGES = [20.0, 40.0, 80.0, 160.0, 320.0]
@@ -69,9 +72,10 @@ def tightness(detected: Floats, safety: Floats, truth: Floats) -> Tightness:
 class Context:
     """What the classes share, worked out once."""
 
-    def __init__(self, data: Dataset, margins: Margins) -> None:
-        self.parts, self.neighbours = parts_of(data), neighbours(margins)
-        self.depths = data.positions()[:, 2]
+    def __init__(self, data: Dataset, collection: Collection, margins: Margins) -> None:
+        assert data.evidence.positions
+        self.parts, self.neighbours = parts_of(data, collection), neighbours(margins)
+        self.depths = data.evidence.positions.depth
         has_horizon = margins.contents.method.horizon_ms
         self.at_stamp = replace(data.evidence, swept=None) if has_horizon else None
 
@@ -119,10 +123,14 @@ class ClassMetrics:
         promised = promised_figures(
             self.outcomes, self._frames, self._margins, self.name, is_held_out
         )
-        has_box, bounds = self.has_box, bounds_of(self._data, self._margins, self.name)
-        risk: dict[str, Any] = {}
+        has_box, trials = self.has_box, {}
+        optional: dict[str, Any] = {kind.name: None for kind in KINDS.values()}
+        for each in self._margins.contents.promises:
+            how = self._data.evidence, self._margins, self.name, is_held_out
+            if self.name in each.classes and (judged := each.judge(*how)):
+                optional[each.name], trials[each.name] = judged
         if level_of(self._method).reports_risk and promised.value is not None:
-            risk["risk"] = 1 - promised.value
+            optional["risk"] = 1 - promised.value
         return ClassFigures(
             alpha=self._rule.alpha,
             score_threshold=self._rule.score_threshold,
@@ -145,20 +153,19 @@ class ClassMetrics:
             escape_runs=escape_runs(self._data, self.pairs.truth_row, inside.held == 0),
             miss_runs=miss_runs(self._data, published.truth_rows, ~has_box),
             memory=self._memory(inside.held > 0),
-            distance=bounds.figures(is_held_out) if bounds else None,
             curves=miscoverage_curves(self._all, self._margins, self._unit),
-            **risk,
+            **optional,
             recall_interval=self._interval(has_box.astype(float)),
             objects_covered_interval=self._interval(self.covered),
             at_stamp=self._at_stamp(context.at_stamp, is_held_out) if context.at_stamp else None,
             first_sightings=self._first_sightings(is_held_out),
-            by_range=self._by_band(context.depths, TRUE_EDGES_M, range_names(TRUE_EDGES_M)),
+            by_range=self._by_band(context.depths, DEPTH_EDGES_M, range_names(DEPTH_EDGES_M)),
             by_height=self._by_band(
                 heights(self._data.evidence.truths.xyxy),
                 HEIGHT_EDGES,
                 range_names(HEIGHT_EDGES, "px"),
             ),
-            for_compare=self._for_compare(context, bounds),
+            for_compare=self._for_compare(context, trials),
         )
 
     def _interval(self, of_truths: Floats) -> tuple[float, float] | None:
@@ -204,13 +211,12 @@ class ClassMetrics:
             "added_area": mean(self.added_areas) or 0.0,
         }
 
-    def _for_compare(self, context: Context, bounds: Bounds | None) -> ForCompare:
+    def _for_compare(self, context: Context, trials: dict[str, Trials]) -> ForCompare:
         labelled, matched = self.published.truth_frame, self.pairs.frame
-        bounded, ratio = (bounds.frame, bounds.ratio) if bounds else (matched[:0], None)
-        tallies = context.parts.tallies(
+        sums = [
             (labelled, None), (labelled, self.has_box.astype(float)), (labelled, self.covered),
-            (matched, self.added_areas), (bounded, None), (bounded, ratio),
-        )  # fmt: skip
+            (matched, self.added_areas),
+        ]  # fmt: skip
         entry, outcomes = self._margins.contents.classes[self.name], self.outcomes.values()
         deviation = coverage_luck(
             max(outcomes, key=len), self._frames, self._unit, self._rule.alpha, entry.units,
@@ -218,8 +224,12 @@ class ClassMetrics:
         )  # fmt: skip
         others = (ClassMetrics(self._data, each, self.name)._means() for each in context.neighbours)
         luck = figures_luck(deviation, self._means(), *others)
-        luck["distance"] = distance_luck(bounds, entry.samples) if bounds else 0.0
-        return ForCompare(tallies=tallies, luck=luck)
+        for kind in KINDS.values():
+            own = trials.get(kind.name)
+            tried = own.outcomes.frame if own else matched[:0]
+            sums += [(tried, None), (tried, own.ratio if own else None)]
+            luck[kind.name] = own.luck(entry) if own else 0.0
+        return ForCompare(tallies=context.parts.tallies(*sums), luck=luck)
 
     def _precision(self) -> float | None:
         """A box that matches nothing is false, unless it lies mostly in an ignore region."""
@@ -248,7 +258,7 @@ class ClassMetrics:
     def _by_recording(self) -> list[Group]:
         return [
             self._group(np.flatnonzero(self._data.bag == index), name=recording.name)
-            for index, recording in enumerate(self._data.collection.recordings)
+            for index, recording in enumerate(self._data.recordings)
         ]
 
     def _by_attribute(self) -> dict[str, dict[str, Group]]:

@@ -8,9 +8,10 @@ from difflib import get_close_matches
 from typing import Any, Literal, get_args, get_origin
 
 from cpod_ros.core.classes import canonical
-from cpod_ros.evaluation.figures import ClassFigures, Figures, Summary
+from cpod_ros.evaluation.figures import ClassFigures, Summary
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.junit import Check
+from cpod_ros.support.record import Record
 
 SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le,
@@ -67,7 +68,7 @@ class Requirement:
             return [self._check(self.text, summary.classes[self.class_name])]
         return [self._check(f"{name}:{self.text}", own) for name, own in summary.classes.items()]
 
-    def _check(self, name: str, figures: Figures) -> Check:
+    def _check(self, name: str, figures: Record) -> Check:
         value = _value_at(figures, self.path)
         shown = f"{value:.4g}" if isinstance(value, float) else str(value).lower()
         finding = f"{'.'.join(self.path)} is {'not measured' if value is None else shown}"
@@ -97,7 +98,7 @@ def _words_at(text: str, path: Sequence[str], kind: Any) -> tuple[str, ...]:
     for word in (*path, None):
         if type(None) in get_args(kind):
             kind = get_args(kind)[0]
-        is_model = isinstance(kind, type) and not get_origin(kind) and issubclass(kind, Figures)
+        is_model = isinstance(kind, type) and not get_origin(kind) and issubclass(kind, Record)
         keys = list(kind.model_fields) if is_model else []
         if word is None:
             break
@@ -131,7 +132,7 @@ def _limit(text: str, sign: str, limit: str, words: tuple[str, ...]) -> float | 
 
 def _value_at(value: Any, path: Sequence[str]) -> Any:
     for word in path:
-        if isinstance(value, Figures):
+        if isinstance(value, Record):
             value = getattr(value, _key(word))
         elif isinstance(value, dict):
             value = {_letters(key): each for key, each in value.items()}.get(_letters(word))

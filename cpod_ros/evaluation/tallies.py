@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.core.boxes import Floats, Ints
+from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.pairing.recording import LabelledFrame
 from cpod_ros.dataset.provenance import labels_sha256
-from cpod_ros.evaluation.figures import Tally
 
 MIN_RECORDINGS = 5  # with fewer, long stretches of each stand in for recordings
 MIN_STRETCHES, MAX_STRETCHES, STRETCH_SECONDS = 4, 8, 10
@@ -23,18 +23,18 @@ class Parts:
     names: list[str]
     of_frame: Ints
 
-    def tallies(self, *columns: tuple[Ints, Floats | None]) -> dict[str, Tally]:
-        """For each field of a tally: the frames of what is summed, and the values or None for 1."""
+    def tallies(self, *columns: tuple[Ints, Floats | None]) -> dict[str, list[float]]:
+        """For each sum of a tally: the frames of what is summed, and the values or None for 1."""
         sums = [np.bincount(self.of_frame[f], values, len(self.names)) for f, values in columns]
         rows = zip(self.names, np.transpose(sums).round(6).tolist(), strict=True)
-        return {name: Tally(*row) for name, row in rows if any(row)}
+        return {name: row for name, row in rows if any(row)}
 
 
-def parts_of(data: Dataset) -> Parts:
+def parts_of(data: Dataset, collection: Collection) -> Parts:
     """They depend on the labels alone, so bags with other names or other boxes still pair."""
     drives: dict[Path, list[tuple[int, LabelledFrame]]] = defaultdict(list)
-    for recording in data.collection.recordings:
-        place = data.collection.places[recording.path]
+    for recording in collection.recordings:
+        place = collection.places[recording.path]
         drives[place.drive] += [(frame.stamp + place.shift, frame) for frame in recording.frames]
     name_of = {}
     for stamped in drives.values():

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from cpod_ros.monitors.promise_state import LEVELS, OK, WARN
+
 FRAME_KEY = "frame_stamp"  # in nanoseconds, of the latest frame that was answered
 SENDER_KEY = "publisher_id"
 PATH_KEY = "visible_path"  # from which x to which the camera sees the ground ahead, or "none"
@@ -21,13 +23,12 @@ class SourceStatus:
     path: tuple[float, float]  # NaN if the camera sees none of it
 
     @classmethod
-    def read(
-        cls, level: int, text: str, values: Mapping[str, str], levels: Mapping[Any, int]
-    ) -> "SourceStatus":
-        """`levels` gives each known reason's. What is unknown, or does not agree, is a fault."""
+    def read(cls, level: int, text: str, values: Mapping[str, str]) -> "SourceStatus":
+        """What is unknown, or does not agree, is a fault."""
+        levels: Mapping[Any, int] = LEVELS
         reasons = tuple(filter(None, values.get("reasons", "").split(",")))
-        applies = level == 0 and values.get("applies") == "true" and not reasons
-        is_doubtful = level == 1 and {levels.get(reason) for reason in reasons} == {1}
+        applies = level == OK and values.get("applies") == "true" and not reasons
+        is_doubtful = level == WARN and {levels.get(reason) for reason in reasons} == {WARN}
         fault = "" if applies or is_doubtful else text or "no promise"
         try:
             frame = int(values[FRAME_KEY]) if FRAME_KEY in values else None

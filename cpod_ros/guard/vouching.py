@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
+from cpod_ros.ground.walls import Walls
 from cpod_ros.guard.source_status import SourceStatus
 
 RECENT = 64  # messages that may wait for their partner
@@ -10,11 +11,11 @@ RECENT = 64  # messages that may wait for their partner
 
 @dataclass(frozen=True)
 class FrameWalls:
-    """One frame's walls."""
-
-    stamp: int
+    stamp: int  # nanoseconds
     arrival: float
-    clearance: float
+    walls: tuple[
+        Walls, ...
+    ]  # the frame's own, and those of any later one that waits for its status
     doubts: tuple[str, ...] = ()  # of its status
 
 
@@ -31,16 +32,16 @@ class Vouching:
         return bool(self._waiting)
 
     @property
-    def sighting(self) -> FrameWalls | None:
-        """The latest that counts, and no clearer than any that came after it."""
+    def seen(self) -> FrameWalls | None:
+        """The latest that counts, with the walls of all that came after it."""
         if not self._vouched:
             return None
-        clearance = min(each.clearance for each in (self._vouched, *self._waiting))
+        walls = tuple(each.walls[0] for each in (self._vouched, *self._waiting))
         status, newest = self._statuses[-1], (self._vouched, *self._waiting)[-1]
         if status.frame is None and newest.stamp - self._vouched.stamp <= status.horizon * 1e9:
             # Such a status comes up to a frame later, when the walls in use have nearly run out.
-            return replace(newest, clearance=clearance, doubts=self._vouched.doubts)
-        return replace(self._vouched, clearance=clearance)
+            return replace(newest, walls=walls, doubts=self._vouched.doubts)
+        return replace(self._vouched, walls=walls)
 
     def on_status(self, status: SourceStatus) -> None:
         if self._statuses and status.frame is not None and status == self._statuses[-1]:
@@ -57,14 +58,14 @@ class Vouching:
             self._vouched = replace(self._waiting[-1], doubts=doubts)
             self._waiting.clear()
 
-    def on_walls(self, sighting: FrameWalls) -> None:
+    def on_walls(self, frame: FrameWalls) -> None:
         latest = self._statuses[-1] if self._statuses else None
         if latest and latest.frame is None:
             if not latest.fault:
-                self._waiting.append(replace(sighting, doubts=latest.doubts))
+                self._waiting.append(replace(frame, doubts=latest.doubts))
             return
-        self._waiting.append(sighting)
-        self._pair(sighting.stamp)
+        self._waiting.append(frame)
+        self._pair(frame.stamp)
 
     def forget(self) -> None:
         self._vouched = None
@@ -74,8 +75,8 @@ class Vouching:
         own = [status for status in self._statuses if status.frame == stamp]
         if not own or all(each.stamp != stamp for each in self._waiting):
             return
-        while (sighting := self._waiting.popleft()).stamp != stamp:
+        while (frame := self._waiting.popleft()).stamp != stamp:
             pass  # older walls, whose status was lost
         doubts = max((status.doubts for status in own), key=len)
         is_sound = not any(status.fault for status in own)
-        self._vouched = replace(sighting, doubts=doubts) if is_sound else None
+        self._vouched = replace(frame, doubts=doubts) if is_sound else None

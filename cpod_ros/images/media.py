@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
+import numpy as np
 
 from cpod_ros.core.boxes import Pixels, Size
 from cpod_ros.core.picture import check_size
@@ -18,6 +21,7 @@ from cpod_ros.support.files import MEGABYTE, natural_order, read_bytes
 log = logging.getLogger(__name__)
 
 MAX_IMAGE_BYTES = 256 * MEGABYTE
+UNREADABLE = "not a readable video, or cut off before its index"
 MAX_SHORTFALL_S = 0.25  # between a whole video's last packet and its stated end
 
 
@@ -51,24 +55,24 @@ def read_image_file(path: Path, raw: bool) -> NamedImage:
 
 
 def video_rate(path: Path) -> float:
-    with _capture(path) as video:
-        rate = video.get(cv2.CAP_PROP_FPS)
-    if not rate > 0:
-        raise RecordingError(f"{path}: not a readable video, or cut off before its index")
-    return rate
+    with _opened(path) as (_, stream):
+        rate = stream.average_rate or stream.guessed_rate
+    if not rate:
+        raise RecordingError(f"{path}: {UNREADABLE}")
+    return float(rate)
 
 
 def read_video(path: Path, raw: bool) -> Iterator[NamedImage]:
+    """Upright, as a player shows it. It ends at the first frame that cannot be decoded."""
     whole, stated = _count_frames(path)
     number = 0
-    with _capture(path) as video:
-        size = int(video.get(cv2.CAP_PROP_FRAME_WIDTH)), int(video.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        try:
-            check_size(*size)
-        except FrameError as error:
-            raise RecordingError(f"{path}: {error}") from error
-        while number != whole and (pixels := video.read()[1]) is not None:
-            image = as_raw(pixels) if raw else compress(pixels)  # type: ignore[arg-type]
+    with _opened(path) as (container, stream), suppress(av.FFmpegError):
+        width, height, stream.thread_type = stream.width, stream.height, "AUTO"
+        check_size(width, height)
+        for frame in islice(container.decode(stream), whole):
+            pixels = frame.to_ndarray(width=width, height=height, format="bgr24")
+            pixels = np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+            image = as_raw(pixels) if raw else compress(pixels)
             yield NamedImage(f"frame_{number:06d}", image, (pixels.shape[1], pixels.shape[0]))
             number += 1
     if number < stated:
@@ -76,37 +80,33 @@ def read_video(path: Path, raw: bool) -> Iterator[NamedImage]:
 
 
 @contextmanager
-def _capture(path: Path) -> Iterator[cv2.VideoCapture]:
-    # By descriptor: OpenCV takes a % in a name as a pattern, and crashes on a stray byte.
-    with path.open("rb") as file:
-        video = cv2.VideoCapture(f"/dev/fd/{file.fileno()}")
-        try:
-            yield video
-        finally:
-            video.release()
+def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
+    try:
+        with av.open(str(path.absolute()), metadata_errors="replace") as container:
+            yield container, container.streams.video[0]
+    except (av.FFmpegError, IndexError) as error:
+        raise RecordingError(f"{path}: {UNREADABLE}") from error
+    except FrameError as error:
+        raise RecordingError(f"{path}: {error}") from error
 
 
 def _count_frames(path: Path) -> tuple[int | None, int]:
     """How many frames come before a last one that is cut off, and how many there should be.
 
-    OpenCV would fill in such a frame from the one before, and end without a word.
+    The decoder would fill in such a frame from the one before, and end without a word.
     """
     shown, hidden, is_cut, end = 0, 0, False, 0.0
-    try:
-        with av.open(str(path.absolute()), metadata_errors="replace") as container:
-            stream = container.streams.video[0]
-            for packet in container.demux():
-                if packet.pts is not None:
-                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                if packet.size and packet.stream is stream:
-                    hidden, shown = hidden + packet.is_discard, shown + (not packet.is_discard)
-                    is_cut = packet.is_corrupt
-            stated = stream.frames - hidden
-            shortfall = (container.duration or 0) / av.time_base - end
-            if not stream.frames and end and shortfall > MAX_SHORTFALL_S:  # Matroska has no count
-                stated = shown + round(shortfall * (stream.average_rate or 1))
-    except (av.FFmpegError, IndexError) as error:
-        raise RecordingError(f"{path}: not a readable video") from error
+    with _opened(path) as (container, stream):
+        for packet in container.demux():
+            if packet.pts is not None:
+                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.size and packet.stream is stream:
+                hidden, shown = hidden + packet.is_discard, shown + (not packet.is_discard)
+                is_cut = packet.is_corrupt
+        stated = stream.frames - hidden
+        shortfall = (container.duration or 0) / av.time_base - end
+        if not stream.frames and end and shortfall > MAX_SHORTFALL_S:  # Matroska has no count
+            stated = shown + round(shortfall * (stream.average_rate or 1))
     return shown - 1 if is_cut else None, max(shown, stated)
 
 

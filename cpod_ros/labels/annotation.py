@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpod_ros.core.boxes import MAX_COORDINATE, Detections, Floats, Size
+from cpod_ros.core.boxes import MAX_COORDINATE, Detections, Size
 from cpod_ros.core.classes import canonical
+from cpod_ros.core.positions import Positions
 from cpod_ros.images.orientation import SIDEWAYS, UPRIGHT, to_stored
 from cpod_ros.messages.cdr import MAX_BOXES
 from cpod_ros.support.errors import RecordingError
@@ -25,14 +26,14 @@ class Label(NamedTuple):
     xyxy: Sequence[float]
     id: str = ""
     score: float = 1.0
-    position: Sequence[float] = (0.0, 0.0, 0.0, 0.0)  # a row of `BoxMessage.positions`
+    position: Sequence[float] = (0.0, 0.0, 0.0, 0.0)  # a row of `Positions`
 
 
 @dataclass(frozen=True)
 class Annotation:
     boxes: Detections
     ids: Sequence[str]
-    positions: Floats | None = None
+    positions: Positions | None = None
     attributes: dict[str, str] = field(default_factory=dict)
     size: Size | None = None  # of the image, if the labels state it
     is_relative: bool = False  # boxes are in shares of the image, not pixels
@@ -47,7 +48,7 @@ class Annotation:
             check_box(label, place)
         names = [canonical(label.name) for label in labels]
         boxes = Detections.named([x.xyxy for x in labels], names, [x.score for x in labels])
-        positions = np.reshape([label.position for label in labels], (-1, 4))
+        positions = Positions.of([label.position for label in labels])
         return cls(boxes, [label.id for label in labels], positions)
 
     @classmethod

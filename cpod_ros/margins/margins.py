@@ -1,6 +1,7 @@
 """Margins in force: checks that they apply, and turns detections into safety boxes."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cpod_ros.conformal.options import parse_alphas
-from cpod_ros.conformal.records import FirstSightings, Rule
+from cpod_ros.conformal.records import ClassMargins, FirstSightings, Rule
 from cpod_ros.conformal.safety_boxes import SafetyBoxes
 from cpod_ros.conformal.scores.scales import Scales, Scaling
 from cpod_ros.core.boxes import Detections, Floats, Ints, Size, areas, grow, heights
@@ -24,7 +25,12 @@ from cpod_ros.tracking.tracker import TRACKER_VERSION, Tracker
 
 
 class Margins:
-    """The margins of a file at one α for each class. Immutable."""
+    """The margins of a file at one α for each class. Immutable.
+
+    `load` takes the path, and one `alpha` of the file, such as 0.05 or "person=0.05".
+
+    >>> boxes = Margins.load("margins.yaml", alpha=0.1).apply(detector(image))
+    """
 
     def __init__(
         self,
@@ -34,7 +40,8 @@ class Margins:
         file_sha256: str = "",
     ) -> None:
         self.contents, self.origin = contents, printable(origin)
-        self._file_sha256 = file_sha256
+        self.method, self._file_sha256 = contents.method, file_sha256
+        self.by_class: Mapping[str, ClassMargins] = contents.classes
         if contents.tracking and contents.tracking.version != TRACKER_VERSION:
             raise MarginsError(f"{self.origin}: made with another tracker; calibrate again")
         self.rules = self._choose(alpha)

@@ -14,7 +14,7 @@ from cpod_ros.core.fingerprint import Fingerprint
 from cpod_ros.margins.drift_model import DriftModel
 from cpod_ros.margins.picture_model import PictureModel
 from cpod_ros.margins.tracking_model import TrackingModel
-from cpod_ros.promises.distance.allowances import GroundModel
+from cpod_ros.promises.registry import Promises
 from cpod_ros.support.record import Record
 
 FORMAT = "cpod-margins"
@@ -50,7 +50,7 @@ class CalibrationData(Record):
     coarseness: float = 0.0  # of that compression; at 1 a detector begins to suffer
 
 
-class MarginsFile(Record):
+class _AboutBoxes(Record):
     format: Literal["cpod-margins"] = "cpod-margins"
     version: Literal[3] = 3
     promise: str
@@ -69,7 +69,11 @@ class MarginsFile(Record):
     adaptive: AdaptiveModel | None
     drift: DriftModel | None = None
     picture: PictureModel | None = None
-    ground: GroundModel | None = None
+
+
+class MarginsFile(Promises, _AboutBoxes):
+    """In the file, the other promises stand between those fields and these."""
+
     tracking: TrackingModel | None = None
     curves: dict[str, dict[LevelName, MarginCurve]]
     source: CalibrationData

@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from cpod_ros.core.boxes import MAX_COORDINATE, Detections, Floats
+from cpod_ros.core.positions import Positions
 from cpod_ros.images.encodings import CompressedImage, RawImage
 from cpod_ros.support.errors import FrameError
 
@@ -34,9 +35,7 @@ class BoxMessage:
     header: Header
     boxes: Detections
     ids: Sequence[str]
-    # Of a label's footprint, in the optical frame: its middle x, the ground's y, its nearest z in
-    # view, and half its width along x. Zeros where unknown.
-    positions: Floats | None = None
+    positions: Positions | None = None  # of labels
 
 
 class Cursor:
@@ -168,7 +167,8 @@ def box_message(
     table[:, 9] = np.sqrt(np.abs(table[:, 9]))
     centre, half = table[:, :2], table[:, 3:5] / 2
     xyxy = np.concatenate([centre - half, centre + half], axis=1)
-    return BoxMessage(header, Detections.named(xyxy, classes, table[:, 5]), ids, table[:, 6:])
+    boxes = Detections.named(xyxy, classes, table[:, 5])
+    return BoxMessage(header, boxes, ids, Positions(table[:, 6:]))
 
 
 def write_boxes(message: BoxMessage) -> bytes:
@@ -177,8 +177,8 @@ def write_boxes(message: BoxMessage) -> bytes:
     table = np.zeros((len(boxes), 49), "<f8")  # a hypothesis's numbers, then the box's
     table[:, 0], table[:, 7] = boxes.score, 1.0  # w of an unrotated pose
     if message.positions is not None:
-        table[:, 1:4] = message.positions[:, :3]
-        table[:, 8] = np.square(message.positions[:, 3:]).sum(axis=1)  # the covariance's first
+        table[:, 1:4] = message.positions.xyz
+        table[:, 8] = np.square(message.positions.half_width)  # the covariance's first
     table[:, 44:46], table[:, 47:] = (low + high) / 2, high - low
     return write_detections(message.header, boxes.classes, table, message.ids)
 

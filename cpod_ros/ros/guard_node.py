@@ -38,9 +38,10 @@ class GuardNode(Node):
         refusal = SetParametersResult(successful=False, reason="restart the guard to change it")
         self.add_on_set_parameters_callback(lambda _: refusal)
 
-        rule = _rule_of(settings)
+        self._rule = _rule_of(settings)
         self._sources = [
-            SourceTopics(self, name.rstrip("/"), rule, settings.ground_frame) for name in sources
+            SourceTopics(self, name.rstrip("/"), self._rule.corridor, settings.ground_frame)
+            for name in sources
         ]
         self._outputs = GuardOutputs(self, settings)
         self._own_status = StatusTopic(self, "~/status")
@@ -56,7 +57,8 @@ class GuardNode(Node):
         if cause := self._why_ambiguous(now):
             decision = Decision(0.0, 0.0, cause)
         else:
-            decision = decide([source.watch for source in self._sources], now, stamp_now)
+            states = [source.history.state for source in self._sources]
+            decision = decide(self._rule, states, now, stamp_now)
         self._outputs.publish(decision)
         if decision.cause:
             self.get_logger().warning(decision.cause, throttle_duration_sec=LOG_PAUSE_S)

@@ -14,6 +14,7 @@ from cpod_ros.conformal.safety_boxes import SafetyBoxes
 from cpod_ros.core.appearance import Appearance
 from cpod_ros.core.boxes import Detections, Size
 from cpod_ros.ground.bound import GroundBounds
+from cpod_ros.ground.view import View
 from cpod_ros.ground.walls import Walls
 from cpod_ros.images.compression import Compression
 from cpod_ros.margins.margins import Margins
@@ -23,7 +24,7 @@ from cpod_ros.monitors.health import Health
 from cpod_ros.monitors.picture import PictureMonitor
 from cpod_ros.monitors.promise_state import PromiseState, Reason
 from cpod_ros.step.messages import track_ids
-from cpod_ros.step.rangefinder import Rangefinder, View
+from cpod_ros.step.rangefinder import Rangefinder
 from cpod_ros.support.errors import FrameError, one_line
 from cpod_ros.support.text import printable
 from cpod_ros.tracking.pace import Pace
@@ -71,13 +72,18 @@ class Answer:
     ids: Sequence[str]
     state: PromiseState
     arrival: float  # of the frame, on the steady clock
+    margins: Margins
     view: View | None  # None where distances are not wanted, or `state` says why there are none
     others: Detections | None = None  # with a view: the boxes of classes without margins
 
     @cached_property
     def distances(self) -> GroundBounds | None:
         """Worked out on first use, so that the boxes need not wait for them."""
-        return self.view.bounds(self.boxes) if self.view else None
+        if not self.view:
+            return None
+        if promise := self.margins.contents.ground:
+            return promise.apply(self.boxes, self.margins, self.view)
+        return self.view.bounds(self.boxes.detections.xyxy, self.boxes.xyxy)
 
     @cached_property
     def obstacles(self) -> tuple[Detections, Walls] | None:
@@ -86,7 +92,7 @@ class Answer:
             return None
         found, bounds = self.boxes.detections, self.distances
         if self.others:
-            more = self.view.bounds_without_margins(self.others)
+            more = self.view.bounds_without_margins(self.others.xyxy)
             is_grounded = more.distance < 0.99 * self.view.max_range
             found = found.followed_by(self.others[is_grounded])
             bounds = bounds.followed_by(more[is_grounded])
@@ -197,7 +203,7 @@ class Step(Generic[F]):
             now.steady, latency, age, boxes.detected, whole, faults, advice, horizon
         )
         state = self.health.state(now.steady)
-        return Answer(header, frame.size, boxes, ids, state, arrival, view, others)
+        return Answer(header, frame.size, boxes, ids, state, arrival, margins, view, others)
 
     def _advice(self, age: float) -> list[str]:
         """A box is in use until the next one comes."""

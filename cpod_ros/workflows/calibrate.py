@@ -1,7 +1,7 @@
 """`cpod calibrate`: labelled bags in, margins out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,21 +18,19 @@ from cpod_ros.core.fingerprint import ModelFingerprint, RecordedFingerprint
 from cpod_ros.dataset.collect import Collection, collect
 from cpod_ros.dataset.dataset import Dataset, build_dataset
 from cpod_ros.dataset.inputs import Inputs
-from cpod_ros.dataset.over_time.horizon import over_time, untried_tracking
-from cpod_ros.dataset.over_time.objects import with_objects, with_whole_encounters
+from cpod_ros.dataset.over_time.horizon import untried_tracking
 from cpod_ros.dataset.pairing.overlap import sketch_of
 from cpod_ros.dataset.pairing.sizes import lens_of
-from cpod_ros.dataset.plausibility import check_labels
-from cpod_ros.dataset.prelabels import without_prelabels
+from cpod_ros.dataset.prepare import prepare
 from cpod_ros.dataset.provenance import data_checksums, labels_origin
+from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.spelling import Spelling, names_in, spelling_of
 from cpod_ros.dataset.teaching import check_teacher, record_of
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.images.compression import mean_coarseness, summary_of
 from cpod_ros.margins.margins import Margins
 from cpod_ros.margins.schema import CalibrationData
-from cpod_ros.promises.distance.allowances import GroundModel
-from cpod_ros.promises.distance.fit import fit_ground
+from cpod_ros.promises.registry import KINDS
 from cpod_ros.support.arguments import Paths, checked
 from cpod_ros.support.errors import CalibrationError, ModelError
 from cpod_ros.workflows.class_choice import ClassChoice, choose_classes
@@ -51,10 +49,18 @@ def calibrate(
     match_iou: float = 0.5,
     camera: Camera | None = None,
 ) -> Margins:
-    """Margins for `classes`; by default for every class that has enough labels.
+    """Make margins from labelled bags. Bags without labels serve the monitors alone.
 
-    With a `camera`, labels that have 3D positions calibrate a distance bound too.
-    Bags without labels serve the monitors alone.
+    Args:
+        bags: one bag's path, or several.
+        detector: a model, or the fingerprint of the detector whose boxes are in the bags.
+        classes: by default, every class that has enough labels.
+        options: what to promise.
+        inputs: how to read the bags.
+        match_iou: the overlap at which a box finds its label.
+        camera: with one, labels that have 3D positions calibrate a distance bound too.
+
+    >>> margins = calibrate(drives, detector, "car", Options(alpha=0.1))
     """
     request = Request.of(detector, classes, options, inputs, match_iou, camera)
     return calibrate_collection(request.collect(bags), request)
@@ -102,6 +108,13 @@ class Request:
     def collect(self, bags: Paths) -> Collection:
         return collect(bags, self.model, self.inputs, take_unlabelled=True)
 
+    def recipe(self, classes: list[str], spelling: Spelling) -> Recipe:
+        options, threshold, tracking = self.options, self.fingerprint.score_threshold, None
+        if options.needs_tracker:
+            faintest = FAINTEST_TRACKED if level_of(options).chooses_threshold else 0
+            tracking = untried_tracking(max(threshold, faintest), options.rate_hz)
+        return Recipe(classes, spelling, options, self.match_iou, threshold, tracking)
+
 
 def calibrate_collection(collection: Collection, request: Request, held_out: str = "") -> Margins:
     """`held_out` says what was kept from the collection."""
@@ -111,7 +124,7 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
     detectable = {spelling.detections.get(n, n) for n in (model.kept_classes if model else named)}
     choice = choose_classes(collection, request.classes, spelling.labels, detectable, options)
     if choice.names[1:] and choice.optional:
-        evidence = _dataset(collection, choice, spelling, request).evidence
+        evidence = build_dataset(collection, request.recipe(choice.names, spelling)).evidence
         choice = choice.without_the_rare(evidence, request.fingerprint.score_threshold, options)
     else:
         choice = ClassChoice(choice.names)
@@ -121,6 +134,7 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
         class_map=spelling.detections,
         detector_classes=sorted(named if model else named - {""}),
         unlabelled_bags=[recording.name for recording in collection.unlabelled],
+        frame_sketch=sketch_of(collection.frames),
         silent_frames=sum(recording.silent_frames for recording in collection.recordings),
         labels_from=labels_origin(inputs),
         checksums=data_checksums(collection),
@@ -143,13 +157,6 @@ def calibrate_collection(collection: Collection, request: Request, held_out: str
     return Margins(margins.contents.model_copy(update={"drift": drift, "picture": picture}))
 
 
-def _dataset(
-    collection: Collection, choice: ClassChoice, spelling: Spelling, request: Request
-) -> Dataset:
-    takes_any = request.options.match_classes == "any"
-    return build_dataset(collection, choice.names, spelling, request.match_iou, takes_any)
-
-
 def _calibrate_classes(
     collection: Collection,
     choice: ClassChoice,
@@ -157,28 +164,19 @@ def _calibrate_classes(
     source: CalibrationData,
     request: Request,
 ) -> Margins:
-    model, fingerprint, camera = request.model, request.fingerprint, request.camera
     options, inputs = request.options, request.inputs
-    data = _dataset(collection, choice, spelling, request)
-    check_labels(data, fingerprint.score_threshold)
-    data = without_prelabels(data, fingerprint.score_threshold)
-    sketch, tracking = sketch_of(data.frames), None
-    if level_of(options).is_per_encounter:
-        data = with_whole_encounters(data)
-    if options.needs_tracker:
-        faintest = FAINTEST_TRACKED if level_of(options).chooses_threshold else 0
-        tracking = untried_tracking(max(fingerprint.score_threshold, faintest), options.rate_hz)
-        data, tracking = over_time(data, spelling.detections, options, tracking, model, inputs)
-    elif data.evidence.truth_object is None:
-        data = with_objects(data)
-    found = {"frame_sketch": sketch, "left_out": data.left_out, "uncalibrated": choice.left_out}
+    data = prepare(collection, request.recipe(choice.names, spelling), request.model, inputs)
+    found = {"left_out": data.left_out, "uncalibrated": choice.left_out}
     teacher = record_of(inputs.teacher) if inputs.teacher else None
     try:
         margins = calibrate_evidence(
-            data.evidence, fingerprint, options, source.model_copy(update=found), tracking,
-            teacher, choice.optional,
+            data.evidence, request.fingerprint, options, source.model_copy(update=found),
+            data.tracking, teacher, choice.optional,
         )  # fmt: skip
-        ground = _ground_model(data, margins, options, camera) if camera else None
+        camera = request.camera and _with_lens(request.camera, data)
+        promises = {
+            key: kind.fit(data.evidence, margins, options, camera) for key, kind in KINDS.items()
+        }
     except RareClasses:
         raise
     except CalibrationError as error:
@@ -187,7 +185,7 @@ def _calibrate_classes(
         name: entry.model_copy(update={"usual_growth": _usual_growth(data.evidence, margins, name)})
         for name, entry in margins.contents.classes.items()
     }
-    return Margins(margins.contents.model_copy(update={"classes": classes, "ground": ground}))
+    return Margins(margins.contents.model_copy(update={"classes": classes, **promises}))
 
 
 def _usual_growth(evidence: Evidence, margins: Margins, name: str) -> tuple[float, ...] | None:
@@ -217,17 +215,8 @@ def _beyond_boxes(options: Options, camera: Camera | None) -> str:
     return next((flag for flag, is_given in flags.items() if is_given), "")
 
 
-def _ground_model(data: Dataset, margins: Margins, options: Options, camera: Camera) -> GroundModel:
-    contents, paths = margins.contents, [r.path for r in data.collection.recordings]
-    lens = camera.lens or lens_of(paths, camera.rectified)
-    if contents.resolutions not in ([], [lens.size]):
+def _with_lens(camera: Camera, data: Dataset) -> Camera:
+    lens = camera.lens or lens_of([each.path for each in data.recordings], camera.rectified)
+    if data.evidence.frames.resolutions not in ([], [lens.size]):
         raise CalibrationError(f"the camera's size, {lens.size}, is not that of the frames")
-    return fit_ground(
-        data.evidence,
-        data.positions(),
-        contents,
-        options,
-        camera.alpha or min(rule.alpha for rule in margins.rules.values()),
-        lens,
-        camera.mount,
-    )
+    return replace(camera, lens=lens)

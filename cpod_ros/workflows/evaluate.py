@@ -13,16 +13,14 @@ from cpod_ros.conformal.verdict import judging_unit
 from cpod_ros.core.classes import canonical
 from cpod_ros.core.fingerprint import RecordedFingerprint
 from cpod_ros.dataset.collect import Collection, collect
-from cpod_ros.dataset.dataset import Dataset, build_dataset
+from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.inputs import Inputs
-from cpod_ros.dataset.over_time.horizon import over_time
-from cpod_ros.dataset.over_time.objects import with_objects, with_whole_encounters
 from cpod_ros.dataset.pairing.overlap import count_shared
-from cpod_ros.dataset.pairing.recording import Recording
-from cpod_ros.dataset.plausibility import check_labels
-from cpod_ros.dataset.prelabels import without_prelabels
+from cpod_ros.dataset.pairing.recording import Recording, describe
+from cpod_ros.dataset.prepare import prepare
 from cpod_ros.dataset.provenance import data_checksums, label_file_checksums, labels_origin
-from cpod_ros.dataset.spelling import Spelling, spelling_of
+from cpod_ros.dataset.recipe import Recipe
+from cpod_ros.dataset.spelling import Spelling, count_classes, spelling_of
 from cpod_ros.dataset.teaching import check_teacher
 from cpod_ros.detector.detector import Detector
 from cpod_ros.evaluation import promised
@@ -38,6 +36,7 @@ from cpod_ros.evaluation.report.page import answer_of, write_report
 from cpod_ros.images.compression import mean_coarseness, why_too_coarse
 from cpod_ros.margins.margins import Margins
 from cpod_ros.margins.schema import Checksum
+from cpod_ros.promises.registry import KINDS
 from cpod_ros.step.from_images import model_for
 from cpod_ros.support.arguments import Paths, checked
 from cpod_ros.support.errors import BadArgument, FrameError, MarginsError
@@ -50,7 +49,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The figures, and each thing that `cpod evaluate` makes of them."""
+    """The `figures` of some `margins`, and each thing that `cpod evaluate` makes of them.
+
+    >>> evaluation.requiring("recall>=0.5").write_report("report.html")
+    """
 
     figures: Summary
     margins: Margins
@@ -116,7 +118,16 @@ def evaluate(
     margins: Margins,
     inputs: Inputs | None = None,
 ) -> Evaluation:
-    """Without a detector, `inputs` names the topic of recorded boxes."""
+    """Measure margins on labelled bags that calibration did not see.
+
+    Args:
+        bags: one bag's path, or several.
+        detector: the margins' own model; or None, and `inputs` names the topic of recorded boxes.
+        margins: from `calibrate` or `Margins.load`.
+        inputs: how to read the bags.
+
+    >>> evaluation = evaluate("held_out", detector, margins)
+    """
     inputs, contents = inputs or Inputs(), margins.contents
     model = model_for(detector, margins)
     inputs.topics.check_source(model)
@@ -136,21 +147,17 @@ def evaluate_collection(
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
-    matching = contents.method.match_iou, contents.method.match_classes == "any"
-    data = build_dataset(collection, margins.classes, spelling, *matching)
-    if not len(data.evidence.truths):
-        raise MarginsError(f"{data.description}: has no labels of {', '.join(margins.classes)}")
-    check_labels(data, margins.lowest_threshold)
-    data = without_prelabels(data, margins.lowest_threshold)
-    if level_of(contents.method).is_per_encounter:
-        data = with_whole_encounters(data, contents.method.encounter_ms)
-    if contents.tracking:
-        data, _ = over_time(
-            data, spelling.detections, contents.method, contents.tracking, model, inputs
-        )
-    elif data.evidence.truth_object is None:
-        data = with_objects(data)
-    return _measure(data, spelling, margins, model, inputs)
+    labelled = count_classes([frame.labels.boxes for frame in collection.frames], spelling.labels)
+    if labelled.keys().isdisjoint(margins.classes):
+        classes = ", ".join(margins.classes)
+        raise MarginsError(f"{describe(collection.recordings)}: has no labels of {classes}")
+    method = contents.method
+    recipe = Recipe(
+        margins.classes, spelling, method, method.match_iou, margins.lowest_threshold,
+        contents.tracking, method.encounter_ms,
+    )  # fmt: skip
+    data = prepare(collection, recipe, model, inputs)
+    return _measure(data, collection, spelling, margins, model, inputs)
 
 
 def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
@@ -176,9 +183,14 @@ def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
 
 
 def _measure(
-    data: Dataset, spelling: Spelling, margins: Margins, model: Detector | None, inputs: Inputs
+    data: Dataset,
+    collection: Collection,
+    spelling: Spelling,
+    margins: Margins,
+    model: Detector | None,
+    inputs: Inputs,
 ) -> Evaluation:
-    contents, recordings = margins.contents, data.collection.recordings
+    contents, recordings = margins.contents, data.recordings
     shared = count_shared(contents.source.frame_sketch, data.frames)
     if shared:
         log.warning(
@@ -186,11 +198,12 @@ def _measure(
             shared, len(data.frames),
         )  # fmt: skip
     classes = [ClassMetrics(data, margins, name) for name in margins.classes]
-    context = Context(data, margins)
+    context = Context(data, collection, margins)
     checksums = [Checksum(of="margins", name=Path(margins.origin).name, sha256=margins.sha256)]
     if model:
         name, sha256 = printable(model.path.name), model.fingerprint.model_sha256
         checksums.insert(0, Checksum(of="model", name=name, sha256=sha256))
+    sentences: dict[str, Any] = {f"{kind.name}_promise": None for kind in KINDS.values()}
     figures = Summary(
         promise=margins.promise,
         exact=contents.exact,
@@ -201,7 +214,7 @@ def _measure(
         horizon_ms=contents.method.horizon_ms,
         memory_ms=contents.method.memory_ms,
         bags=[recording.name for recording in recordings],
-        skipped_bags=data.collection.skipped,
+        skipped_bags=collection.skipped,
         frames=len(data.frames),
         unlabelled_frames=sum(recording.unlabelled for recording in recordings),
         bad_frames=sum(len(recording.failures) for recording in recordings),
@@ -213,11 +226,11 @@ def _measure(
         frames_may_be_stills=data.evidence.frames.known_by == "nothing",
         min_height=contents.method.min_height,
         match_classes=contents.method.match_classes,
-        distance_promise=contents.ground.promise if contents.ground else None,
+        **sentences | contents.sentences,
         labels="model-labelled" if inputs.teacher else "given",
         labels_from=labels_origin(inputs),
         calibration_labels=contents.labels,
-        checksums=[*checksums, *data_checksums(data.collection), *label_file_checksums(inputs)],
+        checksums=[*checksums, *data_checksums(collection), *label_file_checksums(inputs)],
         confusions=confusions_in(data, spelling, margins),
         classes={each.name: each.figures(not shared, context) for each in classes},
     )

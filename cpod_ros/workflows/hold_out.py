@@ -53,10 +53,13 @@ def hold_out(
     camera: Camera | None = None,
     name: str = "margins.yaml",
 ) -> Evaluation:
-    """As `calibrate` and then `evaluate`. The result has the `margins`; a report calls them `name`.
+    """Calibrate on a part of the data, and evaluate on the rest. Other arguments are `calibrate`'s.
 
-    Save them only if it `passes`. The cut depends on the labelled frames and the seed, never on
-    the detector.
+    Args:
+        share: how much to hold out. The cut depends on the labels and the seed, not the detector.
+        name: what the report calls the result's `margins`. Save them only if it `passes`.
+
+    >>> passes = hold_out(drives, detector, 0.3, "car").passes
     """
     request = Request.of(detector, classes, options, inputs, match_iou, camera)
     collection = request.collect(bags)

@@ -18,6 +18,7 @@ from cpod_ros.core.picture import Picture
 from cpod_ros.dataset.collect import collect
 from cpod_ros.dataset.dataset import build_dataset
 from cpod_ros.dataset.inputs import Inputs
+from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.shares import shares
 from cpod_ros.dataset.spelling import count_classes, spelling_of
 from cpod_ros.detector.detector import Detector
@@ -87,17 +88,19 @@ def cost(
     """Recall, precision and added area of both, on the labelled frames that quantized neither."""
     before = before.variant()
     before.seen_frames, rows = after.seen_frames, []
+    options = Options(score="multiplicative", unit="object")
+    threshold = after.fingerprint.score_threshold
     for title, detector in (("after", after), ("before", before)):
         collection = collect(bags, detector, inputs)
         labels = [frame.labels.boxes for frame in collection.frames]
         spelling = spelling_of(collection.frames, inputs.class_map)
         usable = [name for name in count_classes(labels, spelling.labels) if name in after.names]
         for name in [name for name in ("person", "car") if name in usable] or usable:
-            evidence = build_dataset(collection, [name], spelling, 0.5).evidence
-            data = evidence.of_class(name).above(detector.fingerprint.score_threshold)
+            recipe = Recipe([name], spelling, options, 0.5, threshold)
+            evidence = build_dataset(collection, recipe).evidence
+            data = evidence.of_class(name).above(threshold)
             pairs, area = data.pairs(), None
             with suppress(CalibrationError):  # too few samples for an area
-                options = Options(score="multiplicative", unit="object")
                 margins = calibrate_evidence(evidence, detector.fingerprint, options)
                 safety = margins.apply(pairs.detections).xyxy
                 area = tightness(pairs.detections.xyxy, safety, pairs.truth).added_area

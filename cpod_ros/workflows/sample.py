@@ -47,9 +47,18 @@ def sample(
     skip_bad: bool = False,
     clip_ms: Annotated[float, Field(ge=0, le=60_000)] = 0.0,
 ) -> list[str]:
-    """Returns the images' names. The draw never looks at a frame's content.
+    """Draw frames to label, never by their content. Returns the images' names.
 
-    With `clip_ms`, each frame that is drawn begins a clip of that length.
+    Args:
+        bags: one bag's path, or several.
+        folder: a new one, for the images.
+        count, seed: how many to draw, and which.
+        topic: the camera's, if a bag has several.
+        detector: writes its boxes as pre-labels.
+        skip_bad: leave out a bag that cannot be read.
+        clip_ms: each frame that is drawn begins a clip of this length.
+
+    >>> names = sample("held_out", "to_label", count=5)
     """
     folder, paths = Path(folder), distinct(bags)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

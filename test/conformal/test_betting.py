@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from simulation import calibrated, simulate
 
 from cpod_ros.conformal import betting
 from cpod_ros.conformal.quantiles import RankedScores, exact
+from support.simulation import calibrated, simulate
 
 ALPHA, DELTA = exact(0.1), exact(0.05)
 # Each has a mean just above α, so every pass is a wrong one.

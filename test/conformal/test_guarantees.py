@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from simulation import BIAS, calibrated, simulate, stills
 
 from cpod_ros.calibration import one_class
 from cpod_ros.conformal import quantiles
 from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.scores import scales
 from cpod_ros.core.boxes import OUTWARD, contains, heights
+from support.simulation import BIAS, calibrated, simulate, stills
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simulation import calibrated, simulate, stills, write_evidence
 
 from cpod_ros.conformal.estimates import Outcomes
 from cpod_ros.conformal.evidence import FrameTable
@@ -15,6 +14,7 @@ from cpod_ros.conformal.units import Unit
 from cpod_ros.conformal.verdict import judge
 from cpod_ros.core.boxes import Detections, heights
 from cpod_ros.margins.sentence import promise
+from support.simulation import calibrated, simulate, stills, write_evidence
 
 RECORDED = ("--detections-topic", "/detections")
 

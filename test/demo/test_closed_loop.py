@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_network import tally
 
 from cpod_ros import Camera, Detector, Inputs, calibrate
 from cpod_ros.demo.closed_loop import NodesInProcess, Outcome, Response, drive_through
@@ -12,6 +11,7 @@ from cpod_ros.demo.recording import record_journey, write_model
 from cpod_ros.demo.run import OPTIONS
 from cpod_ros.demo.vehicle import LENS, MOUNT, RULE
 from cpod_ros.guard.rule import Decision
+from support.studies.demo_network import tally
 
 NO_BOXES = np.empty((0, 4))
 
@@ -31,7 +31,7 @@ def test_a_label_stands_where_its_position_says():
     shifts = []
     for labels, depth in ((far, 20), (near, 5)):
         row = labels.ids.index(BLOCKER)
-        assert labels.positions[row, 2] == pytest.approx(depth)
+        assert labels.positions.depth[row] == pytest.approx(depth)
         on_level_ground = LENS.centre[1] + LENS.focal[1] * MOUNT.height / depth
         shifts.append(labels.boxes.xyxy[row, 3] - on_level_ground)
     assert shifts[0] == pytest.approx(shifts[1], abs=0.01)  # the drive's pitch, and nothing else

@@ -5,12 +5,12 @@ import pytest
 from onnx import numpy_helper
 
 from cpod_ros.core.picture import Picture
-from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector, suppress
 from cpod_ros.detector.letterbox import InputSpec, Letterbox
 from cpod_ros.images.encodings import decode
 from cpod_ros.images.media import compress
 from cpod_ros.support.errors import FrameError
+from support.crowded_street import drive
 
 IMAGE = next(drive(3, 1)).image
 

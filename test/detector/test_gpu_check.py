@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from gpu_check import Row, judge
-from gpu_process import gpu_check, software_vulkan
-from yolo_shapes import cfg_text
 
+from bench.gpu_check import Row, judge
 from cpod_ros.detector.convert.darknet_cfg import read_cfg
+from support.gpu_process import gpu_check, software_vulkan
+from support.yolo_shapes import cfg_text
 
 CAR, PERSON = [10, 10, 110, 60, 0.9, 1, 0.9], [200, 20, 230, 90, 0.8, 0, 0.8]
 

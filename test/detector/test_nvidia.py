@@ -6,17 +6,17 @@ import sys
 from ctypes.util import find_library
 from pathlib import Path
 
-import networks
 import onnx
 import pytest
-from gpu_process import gpu_check, gpu_process, search_first
-from released_network import write_model
-from stub_cuda import CUDNN, build_stubs
 
 from cpod_ros.core.picture import Picture
-from cpod_ros.demo.street import drive
 from cpod_ros.detector.model import open_model
 from cpod_ros.detector.optimize.cheaper import as_int8
+from support import networks
+from support.crowded_street import drive
+from support.gpu_process import gpu_check, gpu_process, search_first
+from support.released_network import write_model
+from support.stub_cuda import CUDNN, build_stubs
 
 RUNTIME = Path(os.environ.get("CPOD_GPU_RUNTIME", Path(sys.prefix, "gpu-runtime"))).absolute()
 pytestmark = [

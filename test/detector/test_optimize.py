@@ -8,8 +8,6 @@ import pytest
 
 from cpod_ros.core.boxes import iou
 from cpod_ros.core.picture import Picture
-from cpod_ros.demo.recording import record_drive
-from cpod_ros.demo.street import drive
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import prune
 from cpod_ros.detector.model import open_model
@@ -17,6 +15,7 @@ from cpod_ros.detector.optimize import cheaper, rewrites
 from cpod_ros.detector.optimize.pairs import convolve_in_pairs
 from cpod_ros.detector.providers import import_runtime
 from cpod_ros.step.step import Step
+from support.crowded_street import drive, record_drive
 
 
 @pytest.mark.slow

@@ -2,13 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import networks
 import numpy as np
 import onnx
 import pytest
-from gpu_process import gpu_process, software_vulkan
 
-from cpod_ros.demo.street import drive
 from cpod_ros.detector import session
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import GraphBuilder, empty_model, float_tensor
@@ -18,6 +15,9 @@ from cpod_ros.detector.providers import RUNTIME_NAMES, import_runtime
 from cpod_ros.detector.winograd import with_winograd
 from cpod_ros.ros.availability import child_environment
 from cpod_ros.support.errors import ModelError
+from support import networks
+from support.crowded_street import drive
+from support.gpu_process import gpu_process, software_vulkan
 
 
 @pytest.mark.parametrize("height", [3, 8, 11])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simulated_bags import RECORDED, simulated_bag
-from simulation import calibrated, stills
+
+from support.simulated_bags import RECORDED, simulated_bag
+from support.simulation import calibrated, stills
 
 CALIBRATE = ["calibrate", "b", *RECORDED, "--hold-out", 0.3]
 EVALUATE = ["evaluate", "b", *RECORDED, "--margins", "m.yaml", "--report", "r.html"]

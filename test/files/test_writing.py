@@ -10,14 +10,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from bag_files import contents
-from simulated_bags import RECORDED, simulated_bag
 
 from cpod_ros.images.media import read_video
 from cpod_ros.ros.availability import child_environment
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.files import staged, together, write_atomically
 from cpod_ros.support.text import printable
+from support.bag_files import contents
+from support.simulated_bags import RECORDED, simulated_bag
 
 ODD_NAMES = {
     "uri": "Run #2 ?a=1 %41 %03d: x",

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from cpod_ros.core.camera import Lens, Mount
-from cpod_ros.ground.bound import bound
 from cpod_ros.ground.sight import visible_path
+from cpod_ros.ground.view import View
 
 PINHOLE = {"size": (1280, 720), "focal": (700, 700), "centre": (640, 360)}
 
 
 def bounds(box, lens, mount, calibrated=math.nan, assumed=0.0):
     xyxy = np.array([box], float)
-    return bound(xyxy, xyxy, lens, mount, np.array([calibrated]), assumed, 100)
+    return View(lens, mount, assumed, 100).bounds(xyxy, xyxy, calibrated)
 
 
 @pytest.mark.parametrize(

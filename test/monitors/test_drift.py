@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from drift import Streets, false_alarms_an_hour, peak
 
 from cpod_ros.monitors.drift import DriftMonitor
 from cpod_ros.monitors.drift_fit import Drive, fit_drift
+from support.studies.drift import Streets, false_alarms_an_hour, peak
 
 
 @pytest.mark.slow

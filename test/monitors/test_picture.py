@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-import damage
 import numpy as np
 import pytest
-from monitors import DAMAGED, FAULTS, HEALTHY, causes, journey_frames, jpeg, seconds_to_catch
-from video_encoder import encode
 
 from cpod_ros import Detector, Margins, calibrate, replay
 from cpod_ros.bags.writer import FIRST_STAMP, write_bag
@@ -17,6 +14,17 @@ from cpod_ros.messages.cdr import Header
 from cpod_ros.monitors.blinded import BlindnessMonitor
 from cpod_ros.monitors.picture import PictureMonitor, fit_picture
 from cpod_ros.step.from_images import ImagePipeline
+from support import damage
+from support.studies.monitors import (
+    DAMAGED,
+    FAULTS,
+    HEALTHY,
+    causes,
+    journey_frames,
+    jpeg,
+    seconds_to_catch,
+)
+from support.video_encoder import encode
 
 DAYS = [seed for seed in range(30) if np.random.default_rng(seed).random() < 0.5]
 pytestmark = pytest.mark.slow

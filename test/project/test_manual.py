@@ -1,3 +1,4 @@
+import doctest
 import json
 import re
 import shlex
@@ -8,12 +9,13 @@ import cv2
 import numpy as np
 import pytest
 import reference
-from simulation import stills, write_evidence
 from typer.main import get_command
 
+import cpod_ros
 from cpod_ros.cli.main import app
 from cpod_ros.conformal.quantiles import conformal_quantile, exact
-from cpod_ros.demo.street import drive
+from support.crowded_street import drive
+from support.simulation import stills, write_evidence
 
 RELEASES = Path(__file__).parents[1] / "release"
 RELEASED_MANUALS = sorted(RELEASES.glob("*/manual.json"))
@@ -42,6 +44,23 @@ def test_the_python_examples_run(root, street, release):
     exec("\n".join(examples), made)
     assert len(made["result"]) > 0 and made["car"].recall > 0.5
     assert len(made["frames"]) == 60 and made["counts"]["images"] == 5
+
+
+def test_each_export_has_an_example_that_runs(street):
+    shutil.copy(street.model, "model.onnx")
+    shutil.copy(street.margins, "margins.yaml")
+    Path("held_out").symlink_to(street.held_out)
+    exports = {name: getattr(cpod_ros, name) for name in cpod_ros.__all__}
+    known = exports | {
+        "drives": street.bags,
+        "detector": cpod_ros.Detector(street.model),
+        "image": next(drive(100, 1)).image,
+    }
+    needed_by_others = ["calibrate", "evaluate", "sample"]
+    for name in [*needed_by_others, *sorted(exports.keys() - {*needed_by_others, "CpodError"})]:
+        (example,) = doctest.DocTestParser().get_examples(exports[name].__doc__)
+        exec(example.source, known)
+    assert known["counts"]["images"] == 5 and len(known["answers"]) == 8
 
 
 def test_every_command_line_in_the_manual_parses(root):

@@ -16,9 +16,40 @@ NEXT_STEP = "=== next step ==="
 STEP = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 
 
-def shape(text):
-    """Numbers vary a little with the CPU, and the page wraps long lines."""
-    return " ".join(re.sub(r"-?\d+(\.\d+)?", "#", text).split())
+NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)(%?)")
+
+
+def is_printed(shown, output):
+    """The same words, and about the same figures: they vary a little with the CPU.
+
+    The page wraps long lines.
+    """
+    words, figures = NUMBER.split(" ".join(shown.split()))[::3], NUMBER.findall(shown)
+    pattern = r"(-?\d+(?:\.\d+)?)%?".join(map(re.escape, words))
+    return any(
+        all(
+            float(printed) == pytest.approx(float(figure), rel=0.05, abs=tolerance(figure, unit))
+            for printed, (figure, unit) in zip(found.groups(), figures, strict=True)
+        )
+        for found in re.finditer(pattern, " ".join(output.split()))
+    )
+
+
+def tolerance(figure, unit):
+    """Two points of a percentage; else three in the last decimal place, or 0.03 at least."""
+    places = len(figure.partition(".")[2])
+    return 2 if unit else max(3 * 10**-places, 0.03) if places else 0
+
+
+def test_a_figure_that_is_far_off_does_not_pass():
+    shown = "93.0% of 120 cars, at 3.5 m"
+    assert is_printed(shown, "so 92.1%  of 122 cars,\nat 3.3 m")
+    for wrong in (
+        "83.0% of 120 cars, at 3.5 m",
+        "93.0% of 150 cars, at 3.5 m",
+        "93.0% of 120 cars, at 9.4 m",
+    ):
+        assert not is_printed(shown, wrong)
 
 
 @pytest.mark.slow
@@ -43,4 +74,4 @@ def test_the_tutorial_stops_the_vehicle_and_prints_what_it_shows(root):
     for (_, shown), output in zip(steps, outputs, strict=True):
         # Whether a standing vehicle is told to stop or to creep varies from frame to frame.
         for line in re.findall(r"^(?!\.\.\.|\d+ s ).+", shown, re.MULTILINE):
-            assert shape(line) in shape(output), output
+            assert is_printed(line, output), f"{line}\n{output}"

@@ -11,15 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from release_interface import commands, node_interface, shown_in
-from released_answers import answers_to
 from ros.conftest import peer  # noqa: F401
-from simulation import LENS, simulate, stills, write_evidence
-from traffic import traffic, write_traffic
 
 from cpod_ros import Detections, Detector, Margins
-from cpod_ros.demo.recording import record_drive
-from cpod_ros.demo.street import drive
+from support.crowded_street import drive, record_drive
+from support.release_interface import commands, node_interface, shown_in
+from support.released_answers import answers_to
+from support.simulation import LENS, simulate, stills, write_evidence
+from support.traffic import traffic, write_traffic
 
 RECORDED = ("--detections-topic", "/detections", "--detector-name", "simulated")
 FROM_BOXES = {

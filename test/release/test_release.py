@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from release_interface import commands
-from released_answers import answers_to
 
 import cpod_ros
 from cpod_ros import Detections, Detector, Margins
-from cpod_ros.demo.recording import record_drive
-from cpod_ros.demo.street import drive
 from cpod_ros.evaluation.figures import ClassFigures
+from support.crowded_street import drive, record_drive
+from support.release_interface import commands
+from support.released_answers import answers_to
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 MARGINS = sorted(Path(__file__).parent.glob("*/*.yaml"))

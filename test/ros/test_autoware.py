@@ -5,11 +5,11 @@ import pytest
 import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from cpod_ros.demo.street import drive
-from cpod_ros.images.encodings import RawImage
+from cpod_ros.images.encodings import RawImage, decode
 from cpod_ros.images.media import as_raw
 from cpod_ros.margins.margins import Margins
-from cpod_ros.step.from_images import ImagePipeline, detector_for
+from cpod_ros.step.from_images import detector_for
+from support.crowded_street import drive
 
 Regions = pytest.importorskip("tier4_perception_msgs.msg").DetectedObjectsWithFeature
 # What roi_cluster_fusion subscribes to, and how.
@@ -33,7 +33,7 @@ def test_fusion_gets_raw_regions_and_one_that_deletes_clusters_withdraws_the_pro
     heard, states = peer.listen(TOPIC, Regions, QOS), peer.states()
     camera = peer.publisher("/sensing/camera/camera0/image_rect_color")
     image, margins = as_raw(next(drive(100, 1)).image), Margins.load(street.margins)
-    found = ImagePipeline(detector_for(street.model, margins), margins)(image).detections
+    found = margins.apply(detector_for(street.model, margins)(decode(image))).detections
 
     message = peer.ask(camera, image, heard, stamp=7_000_000_123)
     assert (message.header.frame_id, message.header.stamp.nanosec) == ("front_camera", 123)

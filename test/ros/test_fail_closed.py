@@ -13,13 +13,13 @@ from rclpy.duration import Duration
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
-from simulation import calibrated, stills
 from vision_msgs.msg import Detection2D, Detection2DArray, Detection3DArray
 
 from cpod_ros.core.boxes import Detections
 from cpod_ros.margins.margins import Margins
 from cpod_ros.margins.schema import CalibrationData
 from cpod_ros.messages import cdr
+from support.simulation import calibrated, stills
 
 BOX = [10, 20, 110, 90]
 WITH_A_LENS = Path(__file__).parents[1] / "release" / "8fe0d3f" / "box_distance.yaml"

@@ -16,10 +16,10 @@ from std_msgs.msg import Bool, Float64, Header
 from vision_msgs.msg import Detection3DArray
 
 from cpod_ros import Detector, Inputs, Options, calibrate
-from cpod_ros.demo.street import drive
 from cpod_ros.images.media import as_raw
 from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.publishers import status_message
+from support.crowded_street import drive
 
 IMAGES = [as_raw(frame.image) for frame in drive(100, 2)]
 BLACK = as_raw(np.zeros((360, 640, 3), np.uint8))

@@ -8,15 +8,10 @@ import numpy as np
 import pytest
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage
-from simulation import calibrated, stills
 from std_msgs.msg import String
-from video_encoder import encode
-from video_packets import KINDS, TOPIC, serialized, stamp_of, video_messages, write_messages
-from yolo_messages import yolo_message
 
 from cpod_ros import Detector, Margins, replay
 from cpod_ros.core.boxes import Detections
-from cpod_ros.demo.street import drive
 from cpod_ros.images.media import compress
 from cpod_ros.messages import cdr
 from cpod_ros.messages.message_types import YOLO_BOXES
@@ -24,6 +19,11 @@ from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.camera import LiveCamera
 from cpod_ros.ros.transport.receiver import Delivery
 from cpod_ros.ros.transport.subscription import installed
+from support.crowded_street import drive
+from support.simulation import calibrated, stills
+from support.video_encoder import encode
+from support.video_packets import KINDS, TOPIC, serialized, stamp_of, video_messages, write_messages
+from support.yolo_messages import yolo_message
 
 IMAGES = [frame.image for frame in drive(100, 20)]
 CPOD = [sys.executable, "-c", "from cpod_ros.cli.main import main; main()"]

@@ -3,17 +3,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from over_time import CASES, DETECTOR, INPUTS, calibration_bags
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo
-from simulation import calibrated, stills
-from traffic import traffic, write_traffic
 from vision_msgs.msg import Detection2DArray
 
 from cpod_ros import calibrate, replay
 from cpod_ros.core.boxes import Detections
 from cpod_ros.margins.margins import Margins
 from cpod_ros.messages import cdr
+from support.simulation import calibrated, stills
+from support.studies.over_time import CASES, DETECTOR, INPUTS, calibration_bags
+from support.traffic import traffic, write_traffic
 
 WITHOUT_ONNX = "import sys; sys.modules['onnxruntime'] = sys.modules['onnx'] = None"
 BOXES = Detections.named([[10, 20, 110, 90]] * 3, ["bus", "Car", "car"], [0.9, 0.8, 0.2])

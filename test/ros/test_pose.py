@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
 from vision_msgs.msg import Detection3DArray
 
-from cpod_ros.demo.street import drive
 from cpod_ros.images.media import as_raw
 from cpod_ros.messages import cdr
+from support.crowded_street import drive
 
 tf2_ros = pytest.importorskip("tf2_ros")
 

@@ -2,7 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from release_interface import node_interface
+
+from support.release_interface import node_interface
 
 RELEASES = sorted(p.parent for p in Path(__file__).parents[1].glob("release/*/interface.json"))
 

@@ -20,15 +20,15 @@ from std_msgs.msg import Float64
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, VisionInfo
 
 from cpod_ros.core.boxes import Detections
-from cpod_ros.demo.street import drive
-from cpod_ros.images.encodings import RawImage
+from cpod_ros.images.encodings import RawImage, decode
 from cpod_ros.images.media import as_raw, compress
 from cpod_ros.margins.margins import Margins
 from cpod_ros.messages import cdr
 from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.publishers import LATCHED
-from cpod_ros.step.from_images import ImagePipeline, detector_for
+from cpod_ros.step.from_images import detector_for
 from cpod_ros.workflows.replay.golden import compare, read_golden
+from support.crowded_street import drive
 
 FRAMES = list(drive(100, 8))
 IMAGES = [as_raw(frame.image) for frame in FRAMES]
@@ -42,7 +42,7 @@ def parsed(message):
 
 def expected(street, image, alpha=None):
     margins = Margins.load(street.margins, alpha)
-    return ImagePipeline(detector_for(street.model, margins), margins)(image)
+    return margins.apply(detector_for(street.model, margins)(decode(image)))
 
 
 def is_answer(message, result):

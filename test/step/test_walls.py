@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from cpod_ros import Detections, Detector, Margins, Mount
-from cpod_ros.demo.street import drive
 from cpod_ros.demo.vehicle import LENS, MOUNT
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.guard.braking import Corridor
@@ -21,6 +20,7 @@ from cpod_ros.step.obstacles import obstacles_message
 from cpod_ros.step.rangefinder import Rangefinder
 from cpod_ros.step.step import Now, Step
 from cpod_ros.support.errors import FrameError
+from support.crowded_street import drive
 
 RANGES = Margins.load(Path(__file__).parents[1] / "release" / "749d344" / "ranges.yaml")
 GROUND = RANGES.contents.ground  # 2000x800, with a focal length of 700 and the horizon at row 100

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from cpod_ros.bags.bag import Bag, open_bag
 from cpod_ros.bags.decoding import frames_of, is_video
-from cpod_ros.core.appearance import Appearance
 from cpod_ros.dataset.detecting.cache import Observation
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.images.encodings import Image, decode
+from cpod_ros.images.encodings import Image
+from cpod_ros.messages.cdr import Header
+from cpod_ros.step.from_images import ImageFrame
 from cpod_ros.support.errors import FrameError
 from cpod_ros.support.lookahead import one_ahead
 
@@ -61,12 +62,15 @@ def _leads(bag: Bag, topic: str, time: int) -> Iterator[int]:
 def observe(part: FramesToRead, detector: Detector) -> Iterator[Attempt]:
     buffers = cycle([Letterbox(detector.input) for _ in range(2)])
 
-    def prepare(item: tuple[int, Image]) -> Letterbox:
-        return next(buffers).fill(decode(item[1], detector.input.size))
+    def prepare(item: tuple[int, Image]) -> ImageFrame:
+        return ImageFrame.prepare(Header(item[0], ""), item[1], next(buffers))
 
     for (stamp, _), prepared in one_ahead(images_of(part), prepare):
         try:
-            frame = prepared.result()
-            yield stamp, Observation(detector.detect(frame), Appearance.of(frame.window))
+            yield stamp, observation_of(prepared.result(), detector)
         except FrameError as error:
             yield stamp, str(error)
+
+
+def observation_of(frame: ImageFrame, detector: Detector) -> Observation:
+    return Observation(detector.detect(frame.letterbox), frame.appearance)

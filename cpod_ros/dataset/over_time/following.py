@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cpod_ros.core.boxes import Detections, Floats, Ints
+from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.dataset import Dataset, flatten
 from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.dataset.pairing.recording import RecordedFrame, Recording
+from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.unlabelled import observations_of
 from cpod_ros.detector.detector import Detector
 from cpod_ros.support.errors import FrameError
@@ -42,13 +44,15 @@ class Followed:
 
 def follow(
     data: Dataset,
-    renamed: dict[str, str],
+    collection: Collection,
+    recipe: Recipe,
     new_tracker: Callable[[], Tracker],
-    rate_hz: float | None,
     detector: Detector | None,
     inputs: Inputs,
 ) -> Followed:
-    drives = [list(_worth_seeing(moments, rate_hz)) for moments in _moments(data)]
+    assert recipe.tracking
+    rate_hz, renamed = recipe.tracking.rate_hz, recipe.spelling.detections
+    drives = [list(_worth_seeing(moments, rate_hz)) for moments in _moments(data, collection)]
     wanted = defaultdict(list)
     for moment in (moment for moments in drives for moment in moments if moment.row < 0):
         wanted[moment.recording].append(moment.frame)
@@ -81,9 +85,9 @@ def follow(
     )
 
 
-def _moments(data: Dataset) -> list[list[DriveFrame]]:
+def _moments(data: Dataset, collection: Collection) -> list[list[DriveFrame]]:
     """Of each drive, every frame that the detector answered, by stamp."""
-    collection, drives = data.collection, defaultdict(list)
+    drives = defaultdict(list)
     frames: list[tuple[int, Recording, RecordedFrame]] = [
         (row, data.recording_of(row), frame)
         for row, frame in enumerate(data.frames)

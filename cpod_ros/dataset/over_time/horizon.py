@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.options import Options
-from cpod_ros.conformal.records import Method
 from cpod_ros.core.boxes import Bools, Floats
+from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.dataset.over_time.following import follow
@@ -20,6 +19,7 @@ from cpod_ros.dataset.over_time.objects import (
     swept_boxes,
     swept_positions,
 )
+from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.detector.detector import Detector
 from cpod_ros.margins.tracking_model import TrackingModel
 from cpod_ros.support.errors import CalibrationError
@@ -29,20 +29,17 @@ ODD_GAPS = 0.01  # this share at either end does not widen the range of gaps
 
 
 def over_time(
-    data: Dataset,
-    renamed: dict[str, str],
-    settings: Options | Method,
-    tracking: TrackingModel,
-    detector: Detector | None,
-    inputs: Inputs,
-) -> tuple[Dataset, TrackingModel]:
+    data: Dataset, collection: Collection, recipe: Recipe, detector: Detector | None, inputs: Inputs
+) -> Dataset:
     """Only the frames for which the node would make the promise, and labels can test it.
 
-    If `tracking` has no range of gaps yet, the one that is returned has that of these bags.
+    If the recipe's tracking has no range of gaps yet, the result's has that of these bags.
     """
+    assert recipe.tracking
+    tracking, method = recipe.tracking, recipe.method
     if not data.evidence.frames.is_video:
         raise CalibrationError(f"{data.description}: these frames are stills. {WHAT_TO_LABEL}")
-    objects, horizon, memory = objects_of(data), settings.horizon_ms, settings.memory_ms
+    objects, horizon, memory = objects_of(data), method.horizon_ms, method.memory_ms
     swept, has_future = swept_boxes(data.evidence, data.evidence.truths.xyxy, objects, horizon)
     gaps = f"at most {JITTER * horizon:g} ms apart (or raise --horizon-ms)"
     _require(data, has_future, f"none is followed by more for {horizon:g} ms, {gaps}")
@@ -50,13 +47,14 @@ def over_time(
     def new_tracker() -> Tracker:
         return Tracker(lambda found: found.class_id, tracking.score_threshold, horizon, memory)
 
-    seen = follow(data, renamed, new_tracker, tracking.rate_hz, detector, inputs)
+    seen = follow(data, collection, recipe, new_tracker, detector, inputs)
     evidence = replace(
         data.evidence,
         detections=seen.detections,
         detection_frame=seen.detection_frame,
         truth_object=objects,
         swept=swept,
+        positions=swept_positions(data, objects, horizon),
     )
     # The labels of the frames in memory say which object each remembered box stands for.
     has_past = ~(seen.unlabelled_ms <= memory * (1 + SLACK))
@@ -72,8 +70,8 @@ def over_time(
     if memory:
         evidence = _with_recalls(evidence, tracking.score_threshold, memory)
     rest = "frames at a clip's end, after an odd gap or beyond the rate"
-    data = replace(data, evidence=evidence, swept_positions=swept_positions(data, objects, horizon))
-    return data.subset(is_promised | (is_silent & has_future), rest), tracking
+    data = replace(data, evidence=evidence, tracking=tracking)
+    return data.subset(is_promised | (is_silent & has_future), rest)
 
 
 def untried_tracking(score_threshold: float, rate_hz: float | None) -> TrackingModel:

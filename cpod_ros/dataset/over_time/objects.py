@@ -7,6 +7,7 @@ import numpy as np
 
 from cpod_ros.conformal.evidence import Evidence, FrameTable
 from cpod_ros.core.boxes import Bools, Floats, Ints, iou
+from cpod_ros.core.positions import Positions
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.support.errors import CalibrationError
 from cpod_ros.tracking.tracker import SLACK
@@ -53,7 +54,7 @@ def with_objects(data: Dataset) -> Dataset:
 
 def with_whole_encounters(data: Dataset, encounter_ms: float = 0.0) -> Dataset:
     """A labelled part of an encounter would look easier than the whole."""
-    for recording in data.collection.recordings:
+    for recording in data.recordings:
         labelled, unlabelled = len(recording.frames), recording.unlabelled
         if unlabelled > MAX_UNLABELLED * labelled:
             raise CalibrationError(
@@ -100,14 +101,15 @@ def swept_boxes(
     return swept, reached >= 0
 
 
-def swept_positions(data: Dataset, objects: Ints, horizon_ms: float) -> Floats:
+def swept_positions(data: Dataset, objects: Ints, horizon_ms: float) -> Positions:
     """The same for footprints. What is unknown in any frame of the horizon stays unknown."""
-    x, y, z, half = data.positions().T
+    assert data.evidence.positions
+    x, y, z, half = data.evidence.positions.table.T
     known_half = np.where(half > 0, half, np.nan)
     plan = np.column_stack([x - known_half, z, x + known_half, z])
     low, nearest, high, _ = swept_boxes(data.evidence, plan, objects, horizon_ms)[0].T
     middle = np.where(np.isnan(low), x, (low + high) / 2)
-    return np.column_stack([middle, y, nearest, np.nan_to_num(high - low) / 2])
+    return Positions(np.column_stack([middle, y, nearest, np.nan_to_num(high - low) / 2]))
 
 
 def _rows_in(evidence: Evidence, objects: Ints, frame: Ints) -> Ints:

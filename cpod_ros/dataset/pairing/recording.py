@@ -103,3 +103,8 @@ class Place:
 
     drive: Path  # the drive's first bag
     shift: int = 0  # to add to its stamps, for clips that were each imported to the same start
+
+
+def describe(recordings: Sequence[Recording]) -> str:
+    first, *more = recordings
+    return f"{first.path} and {len(more)} more" if more else str(first.path)

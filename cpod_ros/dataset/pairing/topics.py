@@ -13,15 +13,24 @@ from cpod_ros.support.errors import CpodError
 @checked
 @dataclass(frozen=True)
 class Topics:
-    """None: find it by type. With `detections`, recorded boxes stand in for a model."""
+    """Which of a bag's topics to read.
+
+    Args:
+        image, truth: the camera's and the labels'; by default found by their type.
+        detections: recorded boxes, which stand in for a model.
+        stamp_tolerance_ms: how far a label's stamp may be off.
+        dropped_frames: a labelled frame without recorded boxes was dropped, not missed.
+        boxes_in: such as "640x640", if the recorded boxes are in their network's pixels.
+
+    >>> topics = Topics(detections="/detections")
+    """
 
     image: str | None = None
     truth: str | None = None
     detections: str | None = None
     stamp_tolerance_ms: Annotated[float, Field(ge=0)] = 0.0
-    # A labelled frame that the recorded detector did not answer was dropped, not missed.
     dropped_frames: bool = False
-    boxes_in: str = ""  # such as 640x640, if the recorded boxes are in their network's pixels
+    boxes_in: str = ""
 
     def __post_init__(self) -> None:
         if self.boxes_in:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpod_ros.evaluation.compare.evaluations import Evaluated, read_evaluation
+from cpod_ros.evaluation.compare.evaluations import StoredEvaluation, read_evaluation
 from cpod_ros.evaluation.compare.rows import ComparedFigure, has_few_recordings, rows_of
 from cpod_ros.evaluation.figures import Summary
 from cpod_ros.evaluation.tallies import MIN_RECORDINGS
@@ -22,8 +22,8 @@ SAME_PROMISE = ("level", "horizon_ms", "memory_ms", "min_height", "match_classes
 @dataclass(frozen=True)
 class Comparison:
     names: tuple[str, str]  # old, new
-    old: Evaluated
-    new: Evaluated
+    old: StoredEvaluation
+    new: StoredEvaluation
     rows: list[ComparedFigure]
     notes: list[str]
 
@@ -46,7 +46,12 @@ class Comparison:
 
 @checked
 def compare(old: Path | str | Summary, new: Path | str | Summary) -> Comparison:
-    """Each is a file from `--json`, or an evaluation's `figures`."""
+    """Find the figures in which `new` is worse than `old` by more than chance.
+
+    Each is a file from `cpod evaluate --json`, or an evaluation's `figures`.
+
+    >>> worse = compare(evaluation.figures, evaluation.figures).worse
+    """
     before, after = _evaluated(old), _evaluated(new)
     names = (
         "old" if isinstance(old, Summary) else printable(old),
@@ -60,13 +65,13 @@ def compare(old: Path | str | Summary, new: Path | str | Summary) -> Comparison:
     return Comparison(names, before, after, rows_of(before, after), _notes(before, after, names))
 
 
-def _evaluated(given: Path | str | Summary) -> Evaluated:
+def _evaluated(given: Path | str | Summary) -> StoredEvaluation:
     if isinstance(given, Summary):
-        return Evaluated.model_validate(given.model_dump(mode="json"))
+        return StoredEvaluation.model_validate(given.model_dump(mode="json"))
     return read_evaluation(Path(given))
 
 
-def _other_settings(old: Evaluated, new: Evaluated) -> list[str]:
+def _other_settings(old: StoredEvaluation, new: StoredEvaluation) -> list[str]:
     """Of those that both state."""
     settings = [(key, getattr(old, key), getattr(new, key)) for key in SAME_PROMISE]
     shared = old.classes.keys() & new.classes.keys()
@@ -74,7 +79,7 @@ def _other_settings(old: Evaluated, new: Evaluated) -> list[str]:
     return list({key: None for key, a, b in settings if a != b and None not in (a, b)})
 
 
-def _notes(old: Evaluated, new: Evaluated, names: tuple[str, str]) -> list[str]:
+def _notes(old: StoredEvaluation, new: StoredEvaluation, names: tuple[str, str]) -> list[str]:
     before, after = (
         {part for own in each.classes.values() for part in own.for_compare.tallies}
         for each in (old, new)

@@ -1,54 +1,47 @@
 """What a comparison reads of an evaluation. Other keys may come and go between releases."""
 
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
+from cpod_ros.conformal.estimates import Interval
+from cpod_ros.promises.registry import KINDS, with_a_field_for_each_kind
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.files import MEGABYTE, read_text
 
 MAX_BYTES = 100 * MEGABYTE
-Interval = tuple[float, float]
+SUMS_OF_BOXES = 4  # the first of a tally; two for each kind of promise follow
+SUMS = SUMS_OF_BOXES + 2 * len(KINDS)
 
 
-class Part(BaseModel):
+class StoredFigures(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False)
 
 
-class Tally(NamedTuple):
-    """One class's sums over one independent part of the data."""
-
-    truths: float = 0
-    matched: float = 0
-    covered: float = 0
-    added_area: float = 0
-    bounded: float = 0
-    depth_share: float = 0
-
-
 def _known_sums(sums: Any) -> Any:
-    if not isinstance(sums, list) or len(sums) < len(Tally._fields):
-        raise ValueError(f"it needs {len(Tally._fields)} sums")
-    return sums[: len(Tally._fields)]
+    """An earlier release knew fewer kinds of promise, and a later one may know more."""
+    if not isinstance(sums, list) or len(sums) < SUMS_OF_BOXES:
+        raise ValueError(f"it needs {SUMS_OF_BOXES} sums")
+    return [*sums, *[0] * SUMS][:SUMS]
 
 
-class ForCompare(Part):
-    tallies: dict[str, Annotated[Tally, BeforeValidator(_known_sums)]]
+class StoredSums(StoredFigures):
+    tallies: dict[str, Annotated[list[float], BeforeValidator(_known_sums)]]
     luck: dict[str, float]
 
 
-class Tested(Part):
+class StoredTest(StoredFigures):
     p_value: float
 
 
-class Promised(Part):
+class StoredBoxPromise(StoredFigures):
     target: float
     value: float | None
     p_value: float
     measure: str = "what is promised"
     interval: Interval | None = None
-    these_recordings: Tested | None = None
+    these_recordings: StoredTest | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -58,34 +51,34 @@ class Promised(Part):
         return {"p_value": 1.0} | given if is_untested else given
 
 
-class Distance(Tested):
+class StoredPromise(StoredTest):
     target: float
     held_by_unit: float
     interval: Interval | None = None
 
 
-class ClassFigures(Part):
-    for_compare: ForCompare
-    promised: Promised
-    distance: Distance | None = None
+@with_a_field_for_each_kind(lambda kind: (kind.name, StoredPromise))
+class StoredClass(StoredFigures):
+    for_compare: StoredSums
+    promised: StoredBoxPromise
     alpha: float | None = None
     recall_interval: Interval | None = None
     objects_covered_interval: Interval | None = None
 
     @property
     def has_labels(self) -> bool:
-        return any(tally.truths for tally in self.for_compare.tallies.values())
+        return any(tally[0] for tally in self.for_compare.tallies.values())
 
 
-class Checksum(Part):
+class StoredChecksum(StoredFigures):
     of: str
     sha256: str
     name: str = ""
 
 
-class Evaluated(Part):
-    classes: dict[str, ClassFigures]
-    checksums: list[Checksum]
+class StoredEvaluation(StoredFigures):
+    classes: dict[str, StoredClass]
+    checksums: list[StoredChecksum]
     frames_shared_with_calibration: int
     recordings: int
     is_video: bool
@@ -99,9 +92,9 @@ class Evaluated(Part):
     labels: Any = None
 
 
-def read_evaluation(path: Path) -> Evaluated:
+def read_evaluation(path: Path) -> StoredEvaluation:
     try:
-        return Evaluated.model_validate_json(read_text(path, MAX_BYTES))
+        return StoredEvaluation.model_validate_json(read_text(path, MAX_BYTES))
     except ValidationError as error:
         problems = error.errors()
         place = ".".join(map(str, problems[0]["loc"]))

@@ -6,26 +6,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cpod_ros.conformal.estimates import Interval
 from cpod_ros.core.boxes import Floats
-from cpod_ros.evaluation.compare.evaluations import ClassFigures, Evaluated, Interval, Tally
+from cpod_ros.evaluation.compare.evaluations import (
+    SUMS,
+    SUMS_OF_BOXES,
+    StoredClass,
+    StoredEvaluation,
+)
 from cpod_ros.evaluation.tallies import MIN_RECORDINGS
+from cpod_ros.promises.registry import KINDS
 
 FALSE_ALARMS = 0.03  # 5% is promised; the rest is room for the tests being approximate
 UNTOLD_LOSS = 0.5  # of the old value: if so large a loss fits the data, they tell nothing
 
 
-class Figure(NamedTuple):
+TRUTHS, MATCHED, COVERED, ADDED_AREA = range(SUMS_OF_BOXES)
+
+
+class Quotient(NamedTuple):
     title: str
-    amount: str  # the field of a tally that is summed
-    per: str  # and the one that it is divided by
+    amount: int  # which of a tally's sums
+    per: int  # and the one that it is divided by
     better: int = 1  # which way
 
 
 FIGURES = {
-    "recall": Figure("recall", "matched", "truths"),
-    "objects_covered": Figure("objects covered", "covered", "truths"),
-    "added_area": Figure("added area", "added_area", "matched", better=-1),
-    "distance": Figure("distance bound / depth", "depth_share", "bounded"),
+    "recall": Quotient("recall", MATCHED, TRUTHS),
+    "objects_covered": Quotient("objects covered", COVERED, TRUTHS),
+    "added_area": Quotient("added area", ADDED_AREA, MATCHED, better=-1),
+} | {
+    kind.name: Quotient(f"{kind.title().lower()} {kind.words.ratio}", trials + 1, trials)
+    for kind, trials in zip(KINDS.values(), range(SUMS_OF_BOXES, SUMS, 2), strict=True)
 }
 
 
@@ -60,25 +72,26 @@ class ComparedFigure:
         return f"{self.title} went from {old} to {new}: {self.verdict}"
 
 
-class _Rule(NamedTuple):
+class _Testing(NamedTuple):
     tail: float  # each test's chance of a false alarm
     with_luck: bool
     is_few: bool  # then every interval is about these recordings alone
 
 
-def has_few_recordings(summary: Evaluated) -> bool:
+def has_few_recordings(summary: StoredEvaluation) -> bool:
     return summary.is_video and summary.recordings < MIN_RECORDINGS
 
 
-def rows_of(old: Evaluated, new: Evaluated) -> list[ComparedFigure]:
-    tests = sum(len(FIGURES) + (2 if own.distance else 0) for own in new.classes.values())
+def rows_of(old: StoredEvaluation, new: StoredEvaluation) -> list[ComparedFigure]:
+    made = [getattr(own, kind.name) for own in new.classes.values() for kind in KINDS.values()]
+    tests = len(FIGURES) * len(new.classes) + 2 * sum(map(bool, made))
     tail, rows = FALSE_ALARMS / tests, []
     # One margins file has the same luck in both evaluations.
     with_luck = len({c.sha256 for s in (old, new) for c in s.checksums if c.of == "margins"}) > 1
-    rule = _Rule(tail, with_luck, has_few_recordings(old) or has_few_recordings(new))
+    testing = _Testing(tail, with_luck, has_few_recordings(old) or has_few_recordings(new))
     for name in {**old.classes, **new.classes}:
         before, after = old.classes.get(name), new.classes.get(name)
-        changes = (_change(name, key, before, after, rule) for key in FIGURES)
+        changes = (_change(name, key, before, after, testing) for key in FIGURES)
         rows += [row for row in changes if row.old or row.new]
         if after:
             rows += _promises(name, before, after, new, tail)
@@ -91,24 +104,25 @@ def rows_of(old: Evaluated, new: Evaluated) -> list[ComparedFigure]:
 def _change(
     name: str,
     key: str,
-    before: ClassFigures | None,
-    after: ClassFigures | None,
-    rule: _Rule,
+    before: StoredClass | None,
+    after: StoredClass | None,
+    testing: _Testing,
 ) -> ComparedFigure:
     figure = FIGURES[key]
     parts = sorted({part for own in (before, after) if own for part in own.for_compare.tallies})
     old, new = (_Ratio.of(own, figure, parts) for own in (before, after))
-    shown = [_shown(old, before, key, rule), _shown(new, after, key, rule)]
+    shown = [_shown(old, before, key, testing), _shown(new, after, key, testing)]
     if not (old and new and before and after):
         # Labels that lack a class say nothing of it; margins that lack it have lost something.
         is_lost = bool(old) and (not after or after.has_labels)
         verdict = "WORSE: it is gone" if is_lost else "cannot tell"
         return ComparedFigure(name, figure.title, shown[0], shown[1], verdict, is_lost)
     luck = (
-        math.hypot(*(own.for_compare.luck.get(key, 0) for own in (before, after))) * rule.with_luck
+        math.hypot(*(own.for_compare.luck.get(key, 0) for own in (before, after)))
+        * testing.with_luck
     )
     change, degrees = new.value - old.value, min(old.degrees, new.degrees)
-    interval = _interval(change, new.left_out - old.left_out, degrees, rule.tail, luck)
+    interval = _interval(change, new.left_out - old.left_out, degrees, testing.tail, luck)
     verdict = "cannot tell"
     if interval:
         least, most = sorted(end * figure.better for end in interval)
@@ -123,7 +137,7 @@ def _change(
 
 
 def _shown(
-    ratio: "_Ratio | None", own: ClassFigures | None, key: str, rule: _Rule
+    ratio: "_Ratio | None", own: StoredClass | None, key: str, testing: _Testing
 ) -> Measured | None:
     """With the evaluation's own interval where it has one, so that the two pages agree."""
     if not ratio:
@@ -131,15 +145,15 @@ def _shown(
     spread = _interval(ratio.value, ratio.left_out, ratio.degrees, 0.025)
     if not np.ptp(ratio.left_out):  # all parts agree, and no width would claim certainty
         spread = None
-    if spread and FIGURES[key].per == "truths":
+    if spread and FIGURES[key].per == TRUTHS:
         spread = max(spread[0], 0.0), min(spread[1], 1.0)
-    if own and not rule.is_few and f"{key}_interval" in own.model_fields_set:
+    if own and not testing.is_few and f"{key}_interval" in own.model_fields_set:
         spread = getattr(own, f"{key}_interval")
     return Measured(ratio.value, spread)
 
 
 def _promises(
-    name: str, before: ClassFigures | None, after: ClassFigures, new: Evaluated, tail: float
+    name: str, before: StoredClass | None, after: StoredClass, new: StoredEvaluation, tail: float
 ) -> list[ComparedFigure]:
     def row(
         title: str, old: Measured | None, now: Measured | None, target: float, p_value: float
@@ -161,14 +175,13 @@ def _promises(
         for own in (before, after)
     ]
     rows.append(row(promised.measure, kept[0], kept[1], promised.target, p_value))
-    if distance := after.distance:
-        held = [
-            Measured(own.distance.held_by_unit, own.distance.interval)
-            if own and own.distance
-            else None
-            for own in (before, after)
-        ]
-        rows.append(row("distance bound held", held[0], held[1], distance.target, distance.p_value))
+    for kind in KINDS.values():
+        earlier, now = (getattr(own, kind.name, None) for own in (before, after))
+        if now:
+            held = [own and Measured(own.held_by_unit, own.interval) for own in (earlier, now)]
+            rows.append(
+                row(f"{kind.words.subject} held", held[0], held[1], now.target, now.p_value)
+            )
     return rows
 
 
@@ -181,11 +194,11 @@ class _Ratio:
     degrees: float  # of freedom: a few parts may hold most of the objects
 
     @classmethod
-    def of(cls, own: ClassFigures | None, figure: Figure, parts: list[str]) -> "_Ratio | None":
-        tallies, nothing = own.for_compare.tallies if own else {}, Tally()
+    def of(cls, own: StoredClass | None, figure: Quotient, parts: list[str]) -> "_Ratio | None":
+        tallies, nothing = own.for_compare.tallies if own else {}, [0.0] * SUMS
         amount, per = (
-            np.array([getattr(tallies.get(part, nothing), field) for part in parts], float)
-            for field in (figure.amount, figure.per)
+            np.array([tallies.get(part, nothing)[column] for part in parts], float)
+            for column in (figure.amount, figure.per)
         )
         if per.sum() <= 0:
             return None

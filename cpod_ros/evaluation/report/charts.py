@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from cpod_ros.conformal.estimates import Interval
 from cpod_ros.conformal.verdict import Verdict
-from cpod_ros.evaluation.figures import Band, Group, Interval, Summary
+from cpod_ros.evaluation.figures import Band, Group, Summary
 from cpod_ros.pages.rendering import (
     BLUE,
     GREEN,
@@ -23,6 +24,7 @@ from cpod_ros.pages.rendering import (
     rows_figure,
     shortened,
 )
+from cpod_ros.promises.base import Promise
 
 VERDICT_COLOURS: dict[Verdict, str] = {
     "supported": GREEN, "consistent": BLUE, "contradicted": RED, "too little evidence": ORANGE,
@@ -76,16 +78,18 @@ def by_band(summary: Summary, key: str) -> list[Figure]:
     return [figure]
 
 
-def by_distance_group(summary: Summary) -> list[Figure]:
+def by_promised_group(summary: Summary, kind: type[Promise]) -> list[Figure]:
     rows = [
-        (f"{name}, {title}", part, own.distance.target, title in own.distance.promised_groups)
+        (f"{name}, {title}", part, found.target, title in found.promised_groups)
         for name, own in summary.classes.items()
-        if own.distance
-        for title, part in own.distance.by_group.items()
+        if (found := own.promises.get(kind))
+        for title, part in found.by_group.items()
     ]
     figures = []
     for page in in_pages(rows):
-        figure, (held, ratio) = rows_figure([row[0] for row in page], ["Held", "Bound / depth"])
+        figure, (held, ratio) = rows_figure(
+            [row[0] for row in page], ["Held", kind.words.ratio.capitalize()]
+        )
         for row, (_, part, target, is_promised) in enumerate(page):
             colour = VERDICT_COLOURS[part.evidence] if is_promised else GREY
             _dot(

@@ -12,6 +12,7 @@ from cpod_ros.evaluation.report import charts
 from cpod_ros.evaluation.report.crops import Galleries
 from cpod_ros.margins.margins import Margins
 from cpod_ros.pages.rendering import plotting, rendered, write_page
+from cpod_ros.promises.registry import KINDS
 
 SETTINGS = {
     "name": "Recorded detector",
@@ -50,11 +51,14 @@ def write_report(
         drawn = {
             "by_class": charts.by_class(summary),
             "by_band": charts.by_band(summary, band_key),
-            "by_distance_group": charts.by_distance_group(summary),
             "confusions": charts.confusions(summary),
             "by_part": charts.by_part(summary, parts),
         }
         images = {name: list(map(rendered, figures)) for name, figures in drawn.items()}
+        promises = {
+            kind: list(map(rendered, charts.by_promised_group(summary, kind)))
+            for kind in KINDS.values()
+        }
         curves = rendered(plots.curves_figure(summary))
     settings = contents.detector.model_dump() | contents.method.model_dump()
     write_page(
@@ -73,6 +77,7 @@ def write_report(
         band_key=band_key,
         parts=parts,
         curves=curves,
+        promises=promises,
         rules=margins.rules,
         galleries=crops,
         settings=[(title, settings[key]) for key, title in SETTINGS.items() if settings.get(key)],

@@ -38,6 +38,10 @@ class Ranges(Record):
             raise ValueError("each range band needs one allowance")
         return self
 
+    @property
+    def bounds_the_side(self) -> bool:
+        return all(own.inward_m is not None for own in (*self.bands, *self.cut_off.values()) if own)
+
 
 class GroundModel(Record):
     promise: str

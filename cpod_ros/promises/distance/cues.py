@@ -6,20 +6,21 @@ bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013 and of 
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import get_args
 
 import numpy as np
 
-from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, grow
-from cpod_ros.core.camera import Lens, Mount, outline_rays, reaches_lower_edge
+from cpod_ros.conformal.wording import range_names
+from cpod_ros.core.boxes import Detections, Floats, Ints, grow
+from cpod_ros.core.camera import Lens, Mount, outline_rays
+from cpod_ros.core.positions import Positions
+from cpod_ros.ground.bound import BORDER
 from cpod_ros.promises.distance.allowances import Allowance, CutOff, Ranges
 
 TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
 OTHER_HEIGHT_M = 1.5  # a car's
 HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
 MAX_SLOPE = math.radians(1.5)
-BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
 CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
 # Of something that leaves the view at the side, a narrow box shows only the far end. That looks
 # further aside than it is, and would otherwise set the allowance for every parked car.
@@ -41,11 +42,6 @@ class DepthCues:
         return np.where(self.cut_off < 0, band, len(edges) + 1 + self.cut_off)
 
 
-def range_names(edges: list[float], unit: str = "m") -> list[str]:
-    bands = [f"{near:g} to {far:g} {unit}" for near, far in pairwise([0, *edges])]
-    return [*bands, f"beyond {edges[-1]:g} {unit}" if edges else "in full view"]
-
-
 def group_names(edges: list[float]) -> list[str]:
     return [*range_names(edges), *(f"cut off at the {where}" for where in CUT_OFFS)]
 
@@ -53,11 +49,6 @@ def group_names(edges: list[float]) -> list[str]:
 def allowances_of(ranges: Ranges) -> list[Allowance | None]:
     """In the same order."""
     return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
-
-
-def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:
-    """Such a box stops growing as its object comes nearer."""
-    return reaches_lower_edge(xyxy, lens, mount, BORDER * np.tile(lens.size, 2))
 
 
 def cues_of(
@@ -95,9 +86,9 @@ def cues_of(
     return DepthCues(depth, side, clearance, near_edge / nearness, cut_off)
 
 
-def labelled(positions: Floats, side: Floats, mount: Mount) -> tuple[Floats, Floats]:
+def labelled(positions: Positions, side: Floats, mount: Mount) -> tuple[Floats, Floats]:
     """The true depth, and the true clearance towards `side`. NaN where the labels lack it."""
-    ahead, left, _ = mount.levelled(positions[:, :3]).T
-    is_known, half_width = (positions[:, 2] > 0) & (ahead > 0), positions[:, 3]
+    ahead, left, _ = mount.levelled(positions.xyz).T
+    is_known, half_width = (positions.depth > 0) & (ahead > 0), positions.half_width
     clearance = np.where(is_known & (half_width > 0), left * side - half_width, np.nan)
     return np.where(is_known, ahead, np.nan), clearance

@@ -10,9 +10,9 @@ from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.unit_search import UnitSearch, first_to_serve, units_to_try
 from cpod_ros.conformal.wording import percent, scope_of_objects, without_confidence
-from cpod_ros.core.boxes import Floats
-from cpod_ros.core.camera import Lens, Mount, outline_angles
-from cpod_ros.margins.schema import MarginsFile
+from cpod_ros.core.camera import Camera, Lens, Mount, outline_angles
+from cpod_ros.core.positions import Positions
+from cpod_ros.promises.base import BoxMargins
 from cpod_ros.promises.distance.allowances import GroundModel, Ranges
 from cpod_ros.promises.distance.cues import OTHER_HEIGHT_M, allowances_of, group_names
 from cpod_ros.promises.distance.fit_ranges import RangeFitting, fit_ranges, nearest_of
@@ -20,22 +20,17 @@ from cpod_ros.support.errors import CalibrationError
 
 
 def fit_ground(
-    evidence: Evidence,
-    positions: Floats,
-    margins: MarginsFile,
-    options: Options,
-    alpha: float,
-    lens: Lens,
-    mount: Mount,
+    evidence: Evidence, margins: BoxMargins, options: Options, camera: Camera
 ) -> GroundModel:
-    """`positions` has a row of `BoxMessage.positions` for each truth."""
-    frames = evidence.frames
+    assert evidence.positions and camera.lens
+    frames, positions, lens, mount = evidence.frames, evidence.positions, camera.lens, camera.mount
+    alpha = camera.alpha or min(rule.alpha for rule in margins.rules.values())
     units, searches, pairs = units_to_try(frames, options), {}, {}
     required = options.required_confidence
     takes_any = evidence.matches_any_class  # then any box may be about any class
-    for name, entry in margins.classes.items():
+    for name, entry in margins.by_class.items():
         # At the risk level each α has its own threshold, and so other boxes to bound.
-        sharing = margins.classes.values() if takes_any else [entry]
+        sharing = margins.by_class.values() if takes_any else [entry]
         thresholds = {rule.score_threshold for each in sharing for rule in each.rules}
         pairs[name] = [evidence.of_class(name).above(each).pairs() for each in thresholds]
         own = [
@@ -79,7 +74,7 @@ def fit_ground(
         text = f"with {percent(confidence)} confidence in this calibration, {text}"
     if not is_exact:
         text = f"approximately, {text}"
-    if aside := [name for name, each in ranges.items() if _bounds_the_side(each)]:
+    if aside := [name for name, each in ranges.items() if each.bounds_the_side]:
         text += f" The same is promised of how far to the side a {' or '.join(aside)} is."
     for name, own_ranges in fitted.items():
         if confidence and not confidences[name]:
@@ -98,10 +93,6 @@ def fit_ground(
     )
 
 
-def _bounds_the_side(ranges: Ranges) -> bool:
-    return all(own.inward_m is not None for own in allowances_of(ranges) if own)
-
-
 def _exceptions(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
     if not ranges:
         return f" For a {name} it holds only in full view, and for all ranges together."
@@ -117,10 +108,10 @@ def _exceptions(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
     return f" Where {name} labels are few, the promise {', or '.join(clauses)}." if titles else ""
 
 
-def _angles_lacking(pairs: Pairs, positions: Floats, lens: Lens, mount: Mount) -> Samples:
+def _angles_lacking(pairs: Pairs, positions: Positions, lens: Lens, mount: Mount) -> Samples:
     """By how many degrees each detected box looks less steeply down than its object stands."""
-    known = positions[pairs.truth_row, 2] > 0
-    ahead = mount.levelled(positions[pairs.truth_row[known], :3])[:, 0]
+    known = positions.depth[pairs.truth_row] > 0
+    ahead = mount.levelled(positions.xyz[pairs.truth_row[known]])[:, 0]
     seen = outline_angles(pairs.detections.xyxy[known], lens, mount)[0]
     lacking = np.degrees(np.arctan2(mount.height, ahead) - seen)
     owner = None if pairs.owner is None else pairs.owner[known]

@@ -13,6 +13,7 @@ from cpod_ros.conformal.unit_search import UnitSearch, units_to_try
 from cpod_ros.conformal.units import Unit
 from cpod_ros.core.boxes import Bools, Floats
 from cpod_ros.core.camera import Lens, Mount
+from cpod_ros.core.positions import Positions
 from cpod_ros.promises.distance.allowances import Allowance, Ranges
 from cpod_ros.promises.distance.cues import (
     CUT_OFFS,
@@ -50,7 +51,7 @@ class Errors:
     """By how much the estimates for some pairs are too far: ahead, and to the side."""
 
     def __init__(
-        self, pairs: Pairs, positions: Floats, height: float, request: RangeFitting
+        self, pairs: Pairs, positions: Positions, height: float, request: RangeFitting
     ) -> None:
         self._pairs, self._request = pairs, request
         self.cues = cues_of(pairs.detections, request.lens, request.mount, height, SLIVER_SHARE)
@@ -80,7 +81,7 @@ class Errors:
 
 
 def fit_ranges(
-    name: str, by_threshold: list[Pairs], positions: Floats, request: RangeFitting
+    name: str, by_threshold: list[Pairs], positions: Positions, request: RangeFitting
 ) -> Ranges | None:
     """None if no group has enough labels.
 

@@ -1,124 +1,113 @@
 """How often the distance bound held on labelled bags, and how close it came."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cpod_ros.conformal.estimates import TAIL, Outcomes
-from cpod_ros.conformal.evidence import FrameTable
-from cpod_ros.conformal.units import Unit
-from cpod_ros.conformal.verdict import FAVOURABLE, judge, judging_unit
-from cpod_ros.core.boxes import Bools, Floats, Ints
-from cpod_ros.dataset.dataset import Dataset
-from cpod_ros.evaluation.figures import Bound, Distance
-from cpod_ros.margins.margins import Margins
-from cpod_ros.promises.distance.allowances import Ranges
+from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.verdict import FAVOURABLE, judging_unit
+from cpod_ros.conformal.wording import range_names
+from cpod_ros.core.boxes import Ints
+from cpod_ros.core.positions import DEPTH_EDGES_M
+from cpod_ros.ground.view import View
+from cpod_ros.promises.base import BoxMargins
+from cpod_ros.promises.distance.allowances import GroundModel, Ranges
+from cpod_ros.promises.distance.applying import calibrated_bounds
 from cpod_ros.promises.distance.cues import (
     OTHER_HEIGHT_M,
     allowances_of,
     cues_of,
     group_names,
     labelled,
-    range_names,
 )
-from cpod_ros.step.rangefinder import View
-
-TRUE_EDGES_M = [5.0, 10.0, 20.0, 40.0]
+from cpod_ros.promises.trials import Held, PromiseFigures, Trials
 
 
-@dataclass(frozen=True)
-class Bounds:
-    """A row for each of one class's matched objects that has a true depth."""
+class DistanceFigures(PromiseFigures):
+    """Its groups are as promised: by estimated range, and by how a box is cut off."""
 
-    frame: Ints
-    owner: Ints | None
-    depth: Floats
-    ratio: Floats  # of the bound to the depth
-    group: Ints
-    to_the_side: Floats  # 1 where the wall's inner end held; NaN where the labels cannot tell
-    ranges: Ranges | None
-    frames: FrameTable
-    unit: Unit
-    alpha: float
-    calibration_units: int
+    to_the_side: Held | None
+    by_true_depth: dict[str, Held]
+    held_to_the_side: float | None  # by unit
 
-    @property
-    def held(self) -> Outcomes:
-        return Outcomes((self.ratio <= 1).astype(float), self.frame, self.owner)
-
-    def figures(self, is_held_out: bool) -> Distance:
-        edges = self.ranges.edges if self.ranges else []
-        names, is_known = group_names(edges), np.isfinite(self.to_the_side)
-        allowances = allowances_of(self.ranges) if self.ranges else []
-        promised = [title for title, own in zip(names, allowances, strict=False) if own] or names[
-            :1
+    def in_words(self) -> list[str]:
+        lines = [
+            f"Distance: {self.evidence.upper()}. {self.held_by_unit:.1%} "
+            f"({self.interval[0]:.1%} to {self.interval[1]:.1%}) were no nearer than their "
+            f"bound, which is typically {self.median_ratio:.0%} of the true distance."
         ]
-        by_group, whole = self._by(self.group, names), self._bound(self.held, self.depth > 0)
-        aside = Outcomes(self.to_the_side, self.frame, self.owner)
-        to_the_side = self._bound(aside, is_known) if is_known.any() else None
-        parts = [by_group[title] for title in promised if title in by_group]
-        if to_the_side and allowances and all(a.inward_m is not None for a in allowances if a):
-            parts.append(to_the_side)
-        p_value = min([1.0, *(part.p_value * len(parts) for part in parts)])
-        is_flattered = whole.evidence in FAVOURABLE and not is_held_out
-        evidence = "too little evidence" if is_flattered else whole.evidence
-        verdict: dict[str, Any] = {
-            "p_value": p_value,
-            "evidence": "contradicted" if p_value < TAIL else evidence,
-        }
-        depth_band = np.searchsorted(TRUE_EDGES_M, self.depth, "right")
-        return Distance(
-            **dict(whole) | verdict,
-            target=1 - self.alpha,
-            promised_groups=promised,
-            to_the_side=to_the_side,
-            by_group=by_group,
-            by_true_depth=self._by(depth_band, range_names(TRUE_EDGES_M)),
-            held_to_the_side=to_the_side.held_by_unit if to_the_side else None,
-        )
+        unsure = []
+        for title, part in self.by_group.items():
+            if part.evidence == "contradicted":
+                lines.append(f"  CONTRADICTED for {title}: it held for {part.held_by_unit:.1%}.")
+            elif part.evidence == "too little evidence":
+                unsure.append(title)
+        if unsure:
+            lines.append(f"  Too few to judge by themselves: {'; '.join(unsure)}.")
+        return lines
 
-    def _by(self, group: Ints, names: list[str]) -> dict[str, Bound]:
-        parts = {title: group == index for index, title in enumerate(names)}
-        return {title: self._bound(self.held, rows) for title, rows in parts.items() if rows.any()}
-
-    def _bound(self, outcomes: Outcomes, rows: Bools) -> Bound:
-        held = outcomes[rows]
-        judged = judge({"": held}, self.frames, self.unit, self.alpha)
-        return Bound(
-            interval=judged.interval,
-            evidence=judged.verdict,
-            p_value=judged.p_value,
-            samples=len(held),
-            held=float(held.held.mean()),
-            held_by_unit=judged.found.value if judged.found else 0.0,
-            median_ratio=float(np.median(self.ratio[rows])),
-        )
+    def other_parts(self) -> dict[str, tuple[Held, bool]]:
+        aside = {"to the side": (self.to_the_side, True)} if self.to_the_side else {}
+        return aside | {f"truly {band}": (part, False) for band, part in self.by_true_depth.items()}
 
 
-def bounds_of(data: Dataset, margins: Margins, name: str) -> Bounds | None:
-    model, frames = margins.contents.ground, data.evidence.frames
-    if model is None or name not in model.tolerance_deg:
+def judge_distances(
+    model: GroundModel, evidence: Evidence, margins: BoxMargins, name: str, is_held_out: bool
+) -> tuple[DistanceFigures, Trials] | None:
+    """By the class's matched objects that have a true depth."""
+    assert evidence.positions
+    pairs = evidence.of_class(name).above(margins.rules[name].score_threshold).pairs()
+    ranges, view = model.ranges.get(name), View(model.lens, model.mount)
+    edges, height = (ranges.edges, ranges.typical_height) if ranges else ([], OTHER_HEIGHT_M)
+    cues = cues_of(pairs.detections, view.lens, view.mount, height)
+    depth, clearance = labelled(evidence.positions[pairs.truth_row], cues.side, view.mount)
+    if not (has_depth := np.isfinite(depth)).any():
         return None
-    pairs = data.evidence.of_class(name).above(margins.rules[name].score_threshold).pairs()
-    ranges, camera = model.ranges.get(name), (model.lens, model.mount)
-    cues = cues_of(pairs.detections, *camera, ranges.typical_height if ranges else OTHER_HEIGHT_M)
-    depth, clearance = labelled(data.positions()[pairs.truth_row], cues.side, model.mount)
-    if not (known := np.isfinite(depth)).any():
-        return None
-    bounds = View(*camera, margins, model).bounds(margins.apply(pairs.detections))
+    bounds = calibrated_bounds(model, margins.apply(pairs.detections), margins, view)
+    ratio, owner = bounds.distance / depth, pairs.owner if margins.method.by_object else None
+    outcomes = Outcomes((ratio <= 1).astype(float), pairs.frame, owner)
+    unit = judging_unit(margins.method, evidence.frames)
+    ahead = Trials(outcomes, ratio, evidence.frames, unit, model.alpha)
     inner = (bounds.ends * cues.side[:, None]).min(axis=1)
-    by_object = margins.contents.method.by_object
-    return Bounds(
-        frame=pairs.frame[known],
-        owner=pairs.owner[known] if pairs.owner is not None and by_object else None,
-        depth=depth[known],
-        ratio=(bounds.distance / depth)[known],
-        group=cues.groups(ranges.edges if ranges else [])[known],
-        to_the_side=np.where(np.isfinite(clearance), inner <= clearance, np.nan)[known],
-        ranges=ranges,
-        frames=frames,
-        unit=judging_unit(margins.contents.method, frames),
-        alpha=model.alpha,
-        calibration_units=margins.contents.classes[name].units,
+    aside = replace(ahead, outcomes=replace(outcomes, held=(inner <= clearance).astype(float)))
+    has_width = np.isfinite(clearance)
+
+    def by(group: Ints, names: list[str]) -> dict[str, Held]:
+        parts = {title: has_depth & (group == index) for index, title in enumerate(names)}
+        return {title: ahead[rows].held() for title, rows in parts.items() if rows.any()}
+
+    by_group, promised = by(cues.groups(edges), group_names(edges)), _promised_groups(ranges)
+    to_the_side = aside[has_width].held() if has_width.any() else None
+    parts = [by_group[title] for title in promised if title in by_group]
+    if to_the_side and ranges and ranges.bounds_the_side:
+        parts.append(to_the_side)
+    figures = DistanceFigures(
+        **_with_verdict_of(parts, ahead[has_depth].held(), is_held_out),
+        target=1 - model.alpha,
+        promised_groups=promised,
+        by_group=by_group,
+        to_the_side=to_the_side,
+        by_true_depth=by(
+            np.searchsorted(DEPTH_EDGES_M, depth, "right"), range_names(DEPTH_EDGES_M)
+        ),
+        held_to_the_side=to_the_side.held_by_unit if to_the_side else None,
     )
+    return figures, ahead[has_depth]
+
+
+def _promised_groups(ranges: Ranges | None) -> list[str]:
+    if not ranges:
+        return group_names([])[:1]
+    groups = zip(group_names(ranges.edges), allowances_of(ranges), strict=True)
+    return [title for title, allowance in groups if allowance]
+
+
+def _with_verdict_of(parts: list[Held], whole: Held, is_held_out: bool) -> dict[str, Any]:
+    p_value, evidence = min([1.0, *(part.p_value * len(parts) for part in parts)]), whole.evidence
+    if p_value < TAIL:
+        evidence = "contradicted"
+    elif evidence in FAVOURABLE and not is_held_out:
+        evidence = "too little evidence"
+    return dict(whole) | {"p_value": p_value, "evidence": evidence}

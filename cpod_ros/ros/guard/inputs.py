@@ -6,11 +6,11 @@ from rclpy.node import Node
 from vision_msgs.msg import Detection3DArray
 
 from cpod_ros.ground.walls import Walls
-from cpod_ros.guard.rule import SpeedRule, Watch
+from cpod_ros.guard.braking import Corridor
 from cpod_ros.guard.senders import Senders
+from cpod_ros.guard.source import SourceHistory
 from cpod_ros.guard.source_status import SENDER_KEY, SourceStatus
 from cpod_ros.messages.cdr import NANOSECONDS
-from cpod_ros.monitors.promise_state import LEVELS
 from cpod_ros.ros.transport.receiver import Letter, Mailbox
 from cpod_ros.support.errors import CpodError, one_line
 from cpod_ros.support.text import printable
@@ -37,8 +37,9 @@ class StatusTopic(Mailbox):
 class SourceTopics:
     """One camera's promise and obstacles."""
 
-    def __init__(self, node: Node, name: str, rule: SpeedRule, ground_frame: str) -> None:
-        self.name, self.watch, self._ground_frame = name, Watch(name, rule), ground_frame
+    def __init__(self, node: Node, name: str, corridor: Corridor, ground_frame: str) -> None:
+        self.name, self._ground_frame = name, ground_frame
+        self.history = SourceHistory(name, corridor)
         try:
             self._promise = StatusTopic(node, f"{name}/promise")
             self._obstacles = Mailbox(node, Detection3DArray, f"{name}/obstacles")
@@ -65,15 +66,15 @@ class SourceTopics:
 
     def _on_status(self, arrival: float, status: DiagnosticStatus) -> None:
         level, text = status.level[0], printable(status.message)
-        self.watch.on_status(arrival, SourceStatus.read(level, text, _values_of(status), LEVELS))
+        self.history.on_status(arrival, SourceStatus.read(level, text, _values_of(status)))
 
     def _on_obstacles(self, arrival: float, obstacles: Detection3DArray) -> None:
         frame, stamp = obstacles.header.frame_id, obstacles.header.stamp
         if frame != self._ground_frame:
             cause = f"its obstacles are in '{printable(frame)}', not in '{self._ground_frame}'"
-            self.watch.refuse_walls(cause)
+            self.history.refuse_walls(cause)
             return
-        self.watch.on_walls(arrival, stamp.sec * NANOSECONDS + stamp.nanosec, walls_of(obstacles))
+        self.history.on_walls(arrival, stamp.sec * NANOSECONDS + stamp.nanosec, walls_of(obstacles))
 
 
 def _values_of(status: DiagnosticStatus) -> dict[str, str]:

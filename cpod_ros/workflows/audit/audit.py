@@ -26,8 +26,9 @@ from cpod_ros.support.arguments import Paths, checked
 from cpod_ros.support.errors import RecordingError
 from cpod_ros.support.files import distinct, natural_order, write_atomically
 from cpod_ros.support.text import printable
-from cpod_ros.workflows.audit.frames import detected_boxes, recorded_boxes
+from cpod_ros.workflows.audit.frames import detected_boxes
 from cpod_ros.workflows.audit.timeline import Period, Timeline
+from cpod_ros.workflows.replay.replay import RecordedBoxes
 
 APPLIES, SILENT = PromiseState(()), PromiseState((Reason("silent", "the input is silent"),))
 
@@ -79,7 +80,14 @@ def audit(
     deadline: Annotated[float, Field(ge=0)] = DEADLINE_S,
     frozen_frames: Annotated[int, Field(ge=0)] = FROZEN_FRAMES,
 ) -> Audit:
-    """The last three are the node's parameters. As in `replay`, the network takes no time."""
+    """Run the node's monitors over bags, which need no labels. The network takes no time.
+
+    Args:
+        bags, detector, margins, inputs: as for `evaluate`.
+        timeout, deadline, frozen_frames: as the node's parameters.
+
+    >>> is_clean = audit("held_out", detector, margins).is_clean
+    """
     inputs, model, paths = inputs or Inputs(), model_for(detector, margins), distinct(bags)
     inputs.topics.check_source(model)
     watch = _AuditedNode(margins, timeout, deadline, frozen_frames)
@@ -95,7 +103,7 @@ def audit(
                     if model:
                         arrivals = detected_boxes(bag, inputs.topics, detecting, margins)
                     else:
-                        arrivals = recorded_boxes(bag, inputs.topics)
+                        arrivals = RecordedBoxes(bag, inputs.topics).unread(f"Auditing {path.name}")
                     timelines[path] = watch.over(bag, arrivals)
             except RecordingError as error:
                 skipped.update(skip_bag(path, error, inputs, paths))

@@ -8,27 +8,22 @@ from itertools import islice
 from cpod_ros.bags.bag import Bag
 from cpod_ros.bags.decoding import frames_of
 from cpod_ros.bags.topic_choice import choose_image_topic
-from cpod_ros.core.appearance import Appearance
 from cpod_ros.dataset.detecting.cache import Observation
 from cpod_ros.dataset.detecting.detecting import Detecting
+from cpod_ros.dataset.detecting.observe import observation_of
 from cpod_ros.dataset.pairing.recording import RecordedFrame, Recording
 from cpod_ros.dataset.pairing.topics import Topics
 from cpod_ros.dataset.pairing.video_check import Footage
-from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
-from cpod_ros.images.encodings import Image, decode, size_of
+from cpod_ros.images.encodings import size_of
 from cpod_ros.margins.margins import Margins
 from cpod_ros.messages.cdr import BoxMessage, Header
 from cpod_ros.step.from_boxes import BoxFrame
+from cpod_ros.step.from_images import ImageFrame
 from cpod_ros.step.recorded_node import FrameAndImage, PendingFrame
 from cpod_ros.support.errors import FrameError
-from cpod_ros.workflows.replay.replay import RecordedBoxes
 
 WINDOW = 2048  # frames: enough for 64 workers, and all that is held in memory
-
-
-def recorded_boxes(bag: Bag, topics: Topics) -> Iterator[PendingFrame]:
-    return RecordedBoxes(bag, topics).unread(f"Auditing {bag.path.name}")
 
 
 def detected_boxes(
@@ -42,12 +37,15 @@ def detected_boxes(
         wanted: dict[int, RecordedFrame] = {}
         for arrival in islice(arrivals, WINDOW):
             try:
-                image = arrival.read()[1]
+                header, image = arrival.read()
                 margins.check_resolution(size_of(image))
                 frame = RecordedFrame.of(arrival)
                 # The cache and the fleet know a frame by its stamp, so a repeat is detected here.
-                is_repeat = wanted.setdefault(frame.stamp, frame) is not frame
-                window.append((frame, _observe(image, detecting.detector) if is_repeat else None))
+                if wanted.setdefault(frame.stamp, frame) is frame:
+                    window.append((frame, None))
+                else:
+                    repeat = ImageFrame.prepare(header, image, Letterbox(detecting.detector.input))
+                    window.append((frame, observation_of(repeat, detecting.detector)))
             except FrameError as error:
                 window.append((RecordedFrame(0, arrival.time), str(error)))
         if not window:
@@ -58,11 +56,6 @@ def detected_boxes(
             raise detecting.failures[bag.path]
         for frame, seen in window:
             yield frame.time, partial(_as_received, frame, seen or by_stamp[frame.stamp])
-
-
-def _observe(image: Image, detector: Detector) -> Observation:
-    letterbox = Letterbox(detector.input).fill(decode(image, detector.input.size))
-    return Observation(detector.detect(letterbox), Appearance.of(letterbox.window))
 
 
 def _as_received(frame: RecordedFrame, seen: Observation | str) -> FrameAndImage:

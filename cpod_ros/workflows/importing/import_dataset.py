@@ -45,6 +45,18 @@ FRAME_ID = "camera"
 @checked
 @dataclass(frozen=True)
 class ImportOptions:
+    """What `import_dataset` cannot find by itself.
+
+    Args:
+        labels, images: where they are, if not in the source.
+        detections, detection_class: files of a detector's boxes, and a class if they name none.
+        with_images, image_size: without images, their width and height.
+        raw: write Image, not CompressedImage.
+        rate: frames a second; by default the source's, else 10.
+
+    >>> options = ImportOptions(with_images=False, image_size=(1242, 375))
+    """
+
     labels: Path | None = None
     detections: Sequence[Path] = ()
     detection_class: str | None = None
@@ -59,7 +71,12 @@ class ImportOptions:
 def import_dataset(
     source: Path | str, output: Path | str, options: ImportOptions | None = None
 ) -> Counter[str]:
-    """Returns how many frames, images and boxes of each class were written; warns of the rest."""
+    """Write the data set, video or folder of images at `source` as the bag `output`.
+
+    Returns how many frames, images and boxes of each class were written; warns of the rest.
+
+    >>> counts = import_dataset("to_label/images", "a_new_bag", ImportOptions(rate=5.0))
+    """
     source, output, options = Path(source), Path(output), options or ImportOptions()
     protect_inputs(
         output, source, *filter(None, (options.labels, options.images)), *options.detections

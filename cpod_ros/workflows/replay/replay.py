@@ -33,10 +33,15 @@ def replay(
     margins: Margins,
     topics: Topics | None = None,
 ) -> Iterator[ReplayedFrame]:
-    """As a node with default parameters would answer, were it to take no time.
+    """Answer each frame as a node with default parameters would, were it to take no time.
 
-    Without a detector, the boxes on `topics.detections` stand in for it.
-    There are distances if the margins hold a distance bound, for the camera that they describe.
+    Args:
+        bag: one bag's path.
+        detector: the margins' own model; or None for the boxes on `topics.detections`.
+        margins: if they hold a distance bound, the answers have distances for their camera.
+        topics: needed where the bag has several cameras, or recorded boxes.
+
+    >>> answers = [frame.answer for frame in replay("held_out", detector, margins)]
     """
     topics, detector = topics or Topics(), model_for(detector, margins)
     topics.check_source(detector)

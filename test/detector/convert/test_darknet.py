@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from released_network import CFG, INPUT_SIZE, WEIGHTS
-from seeded_weights import write_seeded_weights
 
 from cpod_ros.core.picture import Picture
-from cpod_ros.demo.street import CLASSES
+from cpod_ros.demo.constants import CLASSES
 from cpod_ros.detector.convert import darknet
 from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.files import read_names
+from support.released_network import CFG, INPUT_SIZE, WEIGHTS
+from support.seeded_weights import write_seeded_weights
 
 
 @pytest.mark.parametrize("name", ["yolov3-tiny", "yolov3", "yolov3-spp"])

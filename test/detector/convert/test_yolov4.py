@@ -5,7 +5,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from seeded_weights import write_seeded_weights
 
 from cpod_ros.core.picture import Picture
 from cpod_ros.detector.convert import darknet
@@ -13,6 +12,7 @@ from cpod_ros.detector.detector import Detector
 from cpod_ros.detector.graph import metadata
 from cpod_ros.detector.letterbox import Letterbox
 from cpod_ros.support.errors import ModelError
+from support.seeded_weights import write_seeded_weights
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (90, 200, 3), np.uint8)
 SIZE = (96, 64)

@@ -1,0 +1,1 @@
+"""Whether the promises hold, and what they cost."""

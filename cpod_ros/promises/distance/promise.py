@@ -1,0 +1,44 @@
+"""The distance bound as a kind of promise."""
+
+from cpod_ros.conformal.evidence import Evidence
+from cpod_ros.conformal.options import Options
+from cpod_ros.conformal.safety_boxes import SafetyBoxes
+from cpod_ros.core.camera import Camera
+from cpod_ros.ground.bound import GroundBounds
+from cpod_ros.ground.view import View
+from cpod_ros.promises.base import BoxMargins, Promise, Words
+from cpod_ros.promises.distance.allowances import GroundModel
+from cpod_ros.promises.distance.applying import calibrated_bounds
+from cpod_ros.promises.distance.fit import fit_ground
+from cpod_ros.promises.distance.judging import DistanceFigures, judge_distances
+from cpod_ros.promises.trials import Trials
+
+
+class DistancePromise(GroundModel, Promise):
+    name = "distance"
+    figures = DistanceFigures
+    words = Words(
+        subject="distance bound",
+        ratio="bound / depth",
+        if_absent="None. Any distance that the node gives is unproven.",
+        note="It is promised by estimated range, since the robot does not know the true one. The "
+        "nearer bound / depth is to 1, the less room is given away.",
+    )
+
+    @classmethod
+    def fit(
+        cls, evidence: Evidence, margins: BoxMargins, options: Options, camera: Camera | None
+    ) -> "DistancePromise | None":
+        return cls(**dict(fit_ground(evidence, margins, options, camera))) if camera else None
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.tolerance_deg)
+
+    def apply(self, boxes: SafetyBoxes, margins: BoxMargins, view: View) -> GroundBounds:
+        return calibrated_bounds(self, boxes, margins, view)
+
+    def judge(
+        self, evidence: Evidence, margins: BoxMargins, name: str, is_held_out: bool
+    ) -> tuple[DistanceFigures, Trials] | None:
+        return judge_distances(self, evidence, margins, name, is_held_out)

@@ -1,0 +1,236 @@
+import math
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from cpod_ros.ground.walls import THICKNESS_M, Walls
+from cpod_ros.guard.braking import Corridor, stoppable_speed
+from cpod_ros.guard.rule import SpeedRule, decide
+from cpod_ros.guard.senders import REMEMBERED_S, Senders
+from cpod_ros.guard.source import SourceHistory
+from cpod_ros.guard.source_status import SourceStatus
+from cpod_ros.monitors.promise_state import LEVELS, WARN
+
+CORRIDOR = Corridor(width=2, bumper_x=1, length=10)
+RULE = SpeedRule(
+    CORRIDOR,
+    top_speed=9,
+    braking=2,
+    reaction=0.2,
+    standoff=0.5,
+    approach_speed=0,
+    crawl_speed=0.3,
+    timeout=0.5,
+)
+APPLIES = {"applies": "true", "reasons": "", "horizon_ms": "200"}
+BLINDED = APPLIES | {"applies": "false", "reasons": "blinded"}
+DRIFTING = APPLIES | {"applies": "false", "reasons": "drift"}
+
+
+def walls(*ends, yaw=0, is_open=False):
+    return Walls(
+        np.reshape(ends, (-1, 2, 2)).astype(float),
+        np.full(len(ends), math.radians(yaw)),
+        np.full(len(ends), is_open),
+    )
+
+
+def status(values=APPLIES, frame=0, level=None):
+    """A frame of None gives the status of a released node, which names none."""
+    if level is None:
+        level = max(LEVELS.get(reason, 0) for reason in values.get("reasons", "").split(","))
+    named = {} if frame is None else {"frame_stamp": str(frame)}
+    return SourceStatus.read(level, "the text", named | values)
+
+
+def decision_of(*histories, now=0, stamp=0, rule=RULE):
+    return decide(rule, [each.state for each in histories], now, stamp)
+
+
+def having_seen(seen=None, values=APPLIES, level=None):
+    history = SourceHistory("front", CORRIDOR)
+    history.on_status(0, status(values, level=level))
+    history.on_walls(0, 0, seen or walls([(6, -1), (6, 1)]))
+    return history
+
+
+@pytest.mark.parametrize(
+    ("seen", "clearance"),
+    [
+        (walls(), 10),
+        (walls([(30, -1), (30, 1)]), 10),
+        (walls([(6, -5), (6, 5)], [(4, 0.9), (4, 3)]), 3),
+        (walls([(4, 1.1), (4, 3)], [(2, -3), (2, -1.1)]), 10),
+        (walls([(0.1, -0.1), (0.1, -0.05)]), 0),
+        (walls([(8, -3), (2, 3)], yaw=45), 3),  # it leaves the corridor at (4, 1)
+        (walls([(-3, 1), (-3, -1)], yaw=180), 10),
+        (walls([(5, 0), (5, 0)]), 4),
+        (walls([(5, 0.5), (5, 2)], is_open=True), 0),
+        (walls([(5, 1.5), (5, 2)], is_open=True), 10),
+    ],
+)
+def test_clearance_is_from_the_bumper_to_the_nearest_wall_in_the_corridor(seen, clearance):
+    assert CORRIDOR.clearance(seen) == pytest.approx(clearance)
+    sent = seen.centres, seen.yaw, np.full(len(seen.yaw), THICKNESS_M), seen.widths, seen.is_open
+    assert Walls.from_boxes(*sent).ends == pytest.approx(seen.ends)
+
+
+def test_from_the_limit_a_vehicle_stops_at_the_standoff():
+    speed = decision_of(having_seen(), now=0.1, stamp=10**8).speed
+    assert speed * (0.2 + 0.1) + speed**2 / (2 * 2) == pytest.approx(5 - 0.5)
+    assert stoppable_speed(-1, 2, 0.2) == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "now", "age", "cause"),
+    [
+        (APPLIES, 0.6, 0.1, "promise is silent"),
+        (APPLIES, 0.1, 0.21, "horizon of its obstacles has run out"),
+        (APPLIES, 0.1, -1, "ahead of the guard's clock"),
+        (APPLIES | {"horizon_ms": "0"}, 0.1, 0.1, "no horizon"),
+        (APPLIES | {"horizon_ms": "nan"}, 0.1, 0.1, "no horizon"),
+        (APPLIES | {"applies": "false", "reasons": "blinded,drift"}, 0.1, 0.1, "the text"),
+        (APPLIES | {"camera_y": "1.2"}, 0.1, 0.1, "outside corridor_width"),
+        (APPLIES, 0.1, 1e8, "use_sim_time"),
+        (APPLIES | {"frame_stamp": "soon"}, 0.1, 0.1, "no number"),
+        (APPLIES | {"frame_stamp": "7"}, 0.1, 0.1, "no status of their own frame"),
+        ({}, 0.1, 0.1, "the text"),
+    ],
+)
+def test_any_doubt_means_stop_even_if_another_camera_is_well(values, now, age, cause):
+    well = having_seen()
+    well.on_status(now, status(frame=int(age * 1e9)))
+    well.on_walls(now, int(age * 1e9), walls())
+    decision = decision_of(well, having_seen(values=values), now=now, stamp=age * 1e9)
+    assert (decision.speed, decision.clearance) == (0, 0) and cause in decision.cause
+
+
+@pytest.mark.parametrize(
+    ("paths", "clearance"),
+    [
+        (["2,100"], 10),
+        (["1.5,4"], 3),  # it looks steeply down
+        (["1.5,4", "5,100"], 10),
+        (["12,100"], 0),  # it looks up, and sees no ground within the trusted range
+        (["none"], 0),
+    ],
+)
+def test_only_road_that_a_camera_sees_is_free(paths, clearance):
+    histories = [having_seen(walls(), APPLIES | {"visible_path": path}) for path in paths]
+    decision = decision_of(*histories)
+    assert (decision.clearance, bool(decision.speed)) == (clearance, bool(clearance))
+
+
+def test_the_limit_never_exceeds_the_top_speed():
+    slow = replace(RULE, top_speed=0.2)
+    assert decision_of(having_seen(walls()), rule=slow).speed == 0.2
+    assert decision_of(having_seen(walls(), DRIFTING), rule=slow).speed == 0.2
+
+
+def test_reasons_of_level_1_mean_a_crawl_and_are_named(monkeypatch):
+    monkeypatch.setitem(LEVELS, "another", WARN)
+    doubtful = having_seen(values=DRIFTING | {"reasons": "drift,another"})
+    assert decision_of(doubtful).speed == 0.3
+    slower = decision_of(having_seen(walls([(1.52, -1), (1.52, 1)])), doubtful)
+    assert 0 < slower.speed < 0.3 and slower.cause == "front: drift, another"
+
+
+@pytest.mark.parametrize(
+    ("level", "applies", "reasons"),
+    [
+        (1, "false", "unheard_of"),
+        (1, "false", "drift,unheard_of"),
+        (1, "false", "drift,blinded"),
+        (1, "true", ""),
+        (2, "false", "drift"),
+        (2, "true", ""),
+        (0, "true", "drift"),
+    ],
+)
+def test_an_unknown_reason_or_a_status_at_odds_with_itself_means_stop(level, applies, reasons):
+    history = having_seen(values=APPLIES | {"applies": applies, "reasons": reasons}, level=level)
+    assert decision_of(history).speed == 0
+
+
+CAR = walls([(1.2, -1), (1.2, 1)])
+
+
+def speeds_after(*messages):
+    """Each is a status, or a stamp and walls."""
+    history, speeds = SourceHistory("front", CORRIDOR), []
+    for message in messages:
+        if isinstance(message, SourceStatus):
+            history.on_status(0, message)
+        else:
+            history.on_walls(0, *message)
+        speeds.append(decision_of(history).speed)
+    return speeds
+
+
+@pytest.mark.parametrize(("values", "most"), [(BLINDED, 0), (DRIFTING, 0.3)])
+def test_empty_walls_count_only_with_their_own_frames_status_in_any_order(values, most):
+    statuses = [status(frame=1), status(values, frame=2), status(frame=3)]
+    for order in permutations([*statuses, (2, walls())]):
+        if [each for each in order if each in statuses] == statuses:
+            assert max(speeds_after(status(frame=1), (1, CAR), *order)) == most
+
+
+def test_walls_free_the_vehicle_once_both_messages_are_there_and_slow_it_at_once():
+    for order in permutations([status(frame=2), (2, walls())]):
+        *before, last = speeds_after(status(frame=1), (1, CAR), *order)
+        assert not any(before) and last > 5
+    assert speeds_after(status(frame=1), (1, walls()), (2, CAR))[1:] == [last, 0]
+
+
+def test_a_status_that_names_no_frame_vouches_for_the_walls_before_it():
+    good, blinded, empty = status(frame=None), status(BLINDED, frame=None), (0, walls())
+    assert speeds_after(good, empty, good)[-1] > 5
+    assert not any(speeds_after(good, (0, CAR), good, empty, blinded, good))
+    assert not any(speeds_after(blinded, empty, good, good))
+    assert not any(speeds_after(empty, good, good))
+    assert max(speeds_after(status(DRIFTING, frame=None), empty, good)) == 0.3
+
+
+def test_a_bag_of_the_released_replay_gives_a_steady_limit():
+    history = SourceHistory("front", CORRIDOR)
+    for frame in range(5):
+        stamp = frame * 10**8
+        history.on_status(frame / 10, status(frame=None))
+        history.on_walls(frame / 10, stamp, walls())
+        assert (
+            not frame
+            or decision_of(history, now=frame / 10 + 0.15, stamp=stamp + 15 * 10**7).speed > 4
+        )
+
+
+def test_walls_without_a_position_mean_stop():
+    history = having_seen()
+    history.on_walls(0, 0, walls([(math.nan, 0), (1, 1)]))
+    assert "no finite position" in decision_of(history).cause
+
+
+@pytest.mark.parametrize(
+    ("heard", "several"),
+    [
+        ([("a", 0), ("b", 0), ("a", 0)], True),
+        ([("", 7), ("", 7), ("", 8)], True),
+        ([("", 0), ("", 0), ("", 0)], True),  # nothing shows that the other is dead
+        ([("a", 0), ("a", 0), ("a", 0)], False),
+        ([("", 1), ("", 2), ("", 5)], False),
+        ([("a", 90), ("b", 1), ("b", 2), ("b", 3), ("b", 4)], False),  # a restart
+    ],
+)
+def test_of_two_listed_publishers_only_live_ones_count(heard, several):
+    senders = Senders()
+    for step, (name, number) in enumerate(heard):
+        senders.hear(now := step * REMEMBERED_S / 2, name, number)
+    assert senders.are_several(now, listed=2) == several
+    assert not senders.are_several(now, listed=1)
+
+
+def test_a_camera_that_looks_back_does_not_release_the_vehicle_by_itself():
+    rear = having_seen(walls(), APPLIES | {"camera_yaw": "180.0"})
+    assert decision_of(rear).cause.startswith("no camera looks ahead")
+    assert decision_of(rear, having_seen()).speed > 0
