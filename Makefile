@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# With a test on each core, the idle threads of numpy would only spin.
+PYTEST_ENV := OPENBLAS_NUM_THREADS=1
 PYTEST := pytest -n 2 --dist loadfile
 SET_UP := .venv/.set-up
 TESTS_SET_UP := .venv/.tests-set-up
@@ -33,13 +35,13 @@ gpu-check: setup
 	$(BIN)/python bench/gpu_check.py
 
 quick: $(TESTS_SET_UP)
-	$(BIN)/$(PYTEST) -m "not slow"
+	$(PYTEST_ENV) $(BIN)/$(PYTEST) -m "not slow"
 
 test: $(TESTS_SET_UP)
-	$(BIN)/$(PYTEST)
+	$(PYTEST_ENV) $(BIN)/$(PYTEST)
 
 test-oldest: $(OLDEST_SET_UP)
-	.venv/oldest/bin/$(PYTEST) -m "node or not slow"
+	$(PYTEST_ENV) .venv/oldest/bin/$(PYTEST) -m "node or not slow"
 
 lint: $(TESTS_SET_UP)
 	$(BIN)/ruff check .

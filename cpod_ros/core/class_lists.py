@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from cpod_ros.support.errors import CpodError, one_line
-from cpod_ros.support.files import MEGABYTE, read_text
+from cpod_ros.support.errors import CpodError
+from cpod_ros.support.files import MEGABYTE, read_text, read_yaml
 
 YAML_SUFFIXES = (".yaml", ".yml")
 COMMENT = re.compile(r"(^|\s)(#|//).*")
@@ -34,11 +32,7 @@ def read_names_by_number(path: Path) -> dict[int, str]:
 
 
 def read_yaml_entry(path: Path, key: str) -> Any:
-    """With all values as text, so that a class called `no` or `007` keeps its name."""
-    try:
-        document = yaml.load(read_text(path, MEGABYTE), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise CpodError(f"{path}: not valid YAML: {one_line(error)}") from error
+    document = read_yaml(path, MEGABYTE)
     return document.get(key) if isinstance(document, dict) else None
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from cpod_ros.core.class_lists import read_class_names, read_names_by_number
@@ -53,3 +55,10 @@ def test_labels_may_use_numbers_with_gaps(tmp_path):
 def test_darknets_own_list(shared):
     names = read_class_names(shared / "models" / "darknet" / "coco.names")
     assert (len(names), names[0], names[-1]) == (80, "person", "toothbrush")
+
+
+@pytest.mark.parametrize("level", ["[", "- "])
+def test_yaml_that_is_nested_too_deeply_is_refused(level):
+    Path("deep.yaml").write_text(level * 200_000)
+    with pytest.raises(CpodError, match="nested more than 64 deep"):
+        read_class_names(Path("deep.yaml"))

@@ -106,10 +106,3 @@ def test_a_video_is_judged_by_its_key_frames_and_may_stand_still(pipeline, clip,
     frames = list(replay("video", pipeline.detector, pipeline.margins))
     assert {reason.cause for reason in frames[0].state.reasons} - {"drift"} == expected
     assert bool(expected) or all(frame.state.applies for frame in frames)
-
-
-def test_real_images_are_hardly_ever_blinded(bdd, tiny):
-    detector = Detector(tiny)
-    margins = calibrate(bdd.calibration, detector, "person,car")
-    states = [frame.state for frame in replay(bdd.test, detector, margins)]
-    assert np.mean([not state.applies for state in states]) <= 0.005

@@ -19,6 +19,7 @@ from sensor_msgs import msg as sensor
 from std_msgs.msg import Float64
 from vision_msgs.msg import Detection2DArray, Detection3DArray, LabelInfo, VisionInfo
 
+from cpod_ros import Detector, replay
 from cpod_ros.core.boxes import Detections
 from cpod_ros.images.encodings import RawImage, decode
 from cpod_ros.images.media import as_raw, compress
@@ -28,6 +29,7 @@ from cpod_ros.ros.availability import child_environment
 from cpod_ros.ros.transport.publishers import LATCHED
 from cpod_ros.step.from_images import detector_for
 from cpod_ros.workflows.replay.golden import compare, read_golden
+from cpod_ros.workflows.replay.recorder import record
 from support.crowded_street import drive
 
 FRAMES = list(drive(100, 8))
@@ -368,9 +370,14 @@ def test_the_debug_image_and_foxgloves_and_autowares_messages(peer, start, stree
     assert "blinded" in caption.text and not empty.points
 
 
-def test_real_frames_played_in_lock_step_give_replays_boxes(peer, cpod, root, tiny, bdd):
+def test_real_frames_are_hardly_ever_blinded_and_in_lock_step_give_replays_boxes(
+    peer, root, tiny, bdd
+):
     margins = root / "calibration" / "yolov3-tiny-bdd100k.yaml"
-    cpod("replay", bdd.test, "--model", tiny, "--margins", margins, "-o", "golden")
+    loaded = Margins.load(margins)
+    frames = list(replay(bdd.test, Detector(tiny), loaded))
+    assert loaded.contents.picture and np.mean([not f.state.applies for f in frames]) <= 0.005
+    record(frames, loaded, Path("golden"))
     peer.start(model=tiny, margins=margins, namespace="", remap=["image:=/camera/image_raw"])
     safety = peer.listen(qos=1000)
     command = [sys.executable, "-m", "cpod_ros.cli.main", "play", bdd.test, "--lock-step"]

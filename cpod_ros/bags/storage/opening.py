@@ -6,12 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from cpod_ros.bags.storage.base import END_OF_TIME, count_of
 from cpod_ros.bags.storage.part import NothingWhole, Part
 from cpod_ros.support.errors import CpodError, RecordingError
-from cpod_ros.support.files import BAG_METADATA, MEGABYTE, bag_parts, natural_order, read_text
+from cpod_ros.support.files import BAG_METADATA, MEGABYTE, bag_parts, natural_order, read_yaml
 
 log = logging.getLogger(__name__)
 
@@ -85,11 +83,10 @@ def _open_best(versions: list[Path], stack: ExitStack) -> Part:
 
 def _read_metadata(path: Path) -> Metadata | None:
     try:
-        stated = yaml.load(read_text(path, MAX_METADATA_BYTES), yaml.BaseLoader)
-        stated = stated["rosbag2_bagfile_information"]
+        stated = read_yaml(path, MAX_METADATA_BYTES)["rosbag2_bagfile_information"]
         names = [Path(name).name.removesuffix(PACKED) for name in stated["relative_file_paths"]]
         return Metadata(names, int(stated["message_count"]))
-    except (CpodError, OSError, yaml.YAMLError, KeyError, TypeError, ValueError, RecursionError):
+    except (CpodError, OSError, KeyError, TypeError, ValueError):
         return None
 
 

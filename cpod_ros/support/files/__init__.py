@@ -11,29 +11,6 @@ from cpod_ros.support.files.paths import (
     natural_order,
 )
 from cpod_ros.support.files.protection import protecting, refuse_overwrite
-from cpod_ros.support.files.reading import MEGABYTE, read_bytes, read_names, read_text
+from cpod_ros.support.files.reading import MEGABYTE, read_bytes, read_names, read_text, read_yaml
 from cpod_ros.support.files.scratch import scratch_folder
 from cpod_ros.support.files.writing import cannot_write, staged, together, write_atomically
-
-__all__ = [
-    "BAG_METADATA",
-    "MEGABYTE",
-    "bag_parts",
-    "cache_folder",
-    "cannot_write",
-    "distinct",
-    "is_own_output",
-    "is_stream",
-    "keep_foreign",
-    "natural_order",
-    "protecting",
-    "read_bytes",
-    "read_names",
-    "read_text",
-    "refuse_overwrite",
-    "scratch_folder",
-    "sha256_of",
-    "staged",
-    "together",
-    "write_atomically",
-]

@@ -1,11 +1,15 @@
 """Bounded reads."""
 
 from pathlib import Path
+from typing import Any
 
-from cpod_ros.support.errors import CpodError
+import yaml
+
+from cpod_ros.support.errors import CpodError, one_line
 from cpod_ros.support.files.protection import protect_read
 
 MEGABYTE = 2**20
+YAML_LOADER, MAX_YAML_NESTING = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 64
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -22,6 +26,20 @@ def read_text(path: Path, max_bytes: int) -> str:
         return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise CpodError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+
+
+def read_yaml(path: Path, max_bytes: int) -> Any:
+    """With all values as text, so that a class called `no` or `007` keeps its name."""
+    text, depth = read_text(path, max_bytes), 0
+    try:
+        for event in yaml.parse(text, YAML_LOADER):  # too deep a file would crash its C code
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_YAML_NESTING:
+                raise yaml.YAMLError(f"nested more than {MAX_YAML_NESTING} deep")
+        return yaml.load(text, YAML_LOADER)
+    except yaml.YAMLError as error:
+        raise CpodError(f"{path}: not valid YAML: {one_line(error)}") from error
 
 
 def read_names(path: Path) -> list[str]:
