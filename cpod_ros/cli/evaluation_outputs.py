@@ -87,7 +87,8 @@ def print_conclusion(evaluation: "Evaluation", written: list[Path]) -> None:
     answer = evaluation.answer
     print_evaluation(evaluation.figures)
     print(f"May I ship this? {answer.word}.", *answer.reasons)
-    print("Wrote", ", ".join(map(str, written)))
+    if written:
+        print("Wrote", ", ".join(map(str, written)))
     for check in evaluation.checks:
         outcome = "; ".join(check.failures) or check.finding
         print(f"{'FAILED' if check.failures else 'Met'}: {check.name}{outcome and f': {outcome}'}")

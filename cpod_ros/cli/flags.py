@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Context, Option
 
 from cpod_ros.core.classes import parse_class_map
-from cpod_ros.support.errors import CpodError
+from cpod_ros.support.errors import CpodError, ModelError
 
 if TYPE_CHECKING:
     from cpod_ros import Detector, Inputs, Margins, Topics
@@ -146,9 +146,15 @@ class LabelledBags:
                     raise CpodError(f"--{name.replace('_', '-')} needs --teacher")
             return None
         hints = Hints(self.teacher_format, self.teacher_size, self.teacher_names).arguments()
-        return announced(
-            Detector(self.teacher, score_threshold=self.teacher_threshold, **vars(device), **hints)
-        )
+        try:
+            teacher = Detector(
+                self.teacher, score_threshold=self.teacher_threshold, **vars(device), **hints
+            )
+        except ModelError as error:
+            raise ModelError(
+                re.sub("--(format|size|names)", r"--teacher-\1", str(error))
+            ) from error
+        return announced(teacher)
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -60,5 +60,5 @@ def test_darknets_own_list(shared):
 @pytest.mark.parametrize("level", ["[", "- "])
 def test_yaml_that_is_nested_too_deeply_is_refused(level):
     Path("deep.yaml").write_text(level * 200_000)
-    with pytest.raises(CpodError, match="nested more than 64 deep"):
+    with pytest.raises(CpodError, match=r"not valid YAML.*nest"):
         read_class_names(Path("deep.yaml"))

@@ -68,3 +68,8 @@ def test_a_bag_without_images_is_named_or_left_out(street, teacher, unlabelled, 
 def test_a_teachers_flags_need_a_teacher(street, cpod):
     command = ["calibrate", *street.bags, "--model", street.model, "--teacher-frames", 5]
     assert "--teacher-frames needs --teacher" in cpod(*command, expect=2).err
+
+
+def test_a_fault_of_the_teachers_names_the_teachers_flag(street, teacher, cpod):
+    flags = ["--model", street.model, "--teacher", teacher, "--teacher-format", "unheard-of"]
+    assert "give --teacher-format" in cpod("calibrate", street.held_out, *flags, expect=2).err

@@ -100,3 +100,8 @@ def test_with_a_model_evaluate_and_replay_see_the_same_boxes(street, cpod, flags
     assert replayed == {name: own["detections"] for name, own in classes.items()}
     with open_bag(Path("out")) as bag:
         assert ("/safety_node/inner_boxes" in bag.topics) == ("--two-sided" in flags)
+
+
+def test_without_an_output_it_writes_nothing_and_says_nothing_of_one(street, cpod):
+    said = cpod("evaluate", street.held_out, "--model", street.model, "--margins", street.margins)
+    assert "Wrote" not in said.out and not list(Path().iterdir())

@@ -191,3 +191,10 @@ def test_a_disk_that_fills_up_midway_leaves_margins_and_evidence_as_they_were(cp
     with room_for(len(before[Path("margins.html")]) // 2):
         assert "margins.html: cannot be written" in cpod(*command, "--alpha", 0.5, expect=2).err
     assert files() == before
+
+
+def test_text_never_replaces_a_model():
+    Path("m.onnx").write_bytes(b"weights")
+    with pytest.raises(CpodError, match="is a model"):
+        write_atomically(Path("m.onnx"), "{}")
+    assert Path("m.onnx").read_bytes() == b"weights"

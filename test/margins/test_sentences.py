@@ -1,4 +1,4 @@
-"""Quick runs of the simulations in bench/, which hold each printed sentence against the truth."""
+"""Quick runs of the studies, which hold each printed sentence against the truth."""
 
 import numpy as np
 import pytest

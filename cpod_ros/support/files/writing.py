@@ -47,6 +47,8 @@ def together() -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
+    if isinstance(content, str) and path.suffix.lower() == ".onnx" and path.is_file():
+        raise CpodError(f"{path}: is a model, which writing text there would destroy")
     with staged(path) as draft, _naming(path):
         draft.write_bytes(encodable(content).encode() if isinstance(content, str) else content)
 
