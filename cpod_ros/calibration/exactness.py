@@ -79,8 +79,8 @@ def _of_video(
         sentences.append(f"At least {more} more recording{'s' * (more > 1)} would make it exact.")
     else:
         sentences.append("There are enough recordings for --unit recording.")
-    rungs = [search.by_unit(RECORDING) for each in classes for search in each.searches]
-    if may_choose and any(by_unit.is_firm for by_unit in rungs):
+    by_recording = [search.by_unit(RECORDING) for each in classes for search in each.searches]
+    if may_choose and any(scores.is_firm for scores in by_recording):
         sentences.append(
             "These recordings would do for a looser --alpha or --confidence; the strictest in a "
             "file counts. As it is, the margins may be widened to cover their very worst error, "

@@ -124,8 +124,8 @@ class ClassCalibration:
     def recordings_missing(self) -> int:
         """How many more would let recordings be the unit."""
         recording, confidence = Unit("recording"), self._options.required_confidence
-        rungs = [search.by_unit(recording) for search in self.searches]
-        missing = max(r.units_needed(min(self.alphas), confidence) - r.units for r in rungs)
+        by_recording = [search.by_unit(recording) for search in self.searches]
+        missing = max(r.units_needed(min(self.alphas), confidence) - r.units for r in by_recording)
         # Of new recordings, the same share would go to fitting.
         held = recording.count(self._frames, self._sample_frames)
         whole = recording.count(self._frames, self._level.sample_frames(self._all))
@@ -162,7 +162,7 @@ class ClassCalibration:
         return [max(column) for column in zip(*limits, strict=True)]
 
     @cached_property
-    def _ladder_of_first_sightings(self) -> UnitSearch | None:
+    def _search_of_first_sightings(self) -> UnitSearch | None:
         """None where boxes have no speed, or the promise is not about single ones."""
         level = self._level
         if not self._options.needs_tracker or not level.is_per_box or level.is_per_encounter:
@@ -173,7 +173,7 @@ class ClassCalibration:
 
     def _first_sightings(self, unit: Unit, alpha: float, is_exact: bool) -> FirstSightings | None:
         """They escape far more often than the rest, and are too few to show in the average."""
-        search, units = self._ladder_of_first_sightings, units_to_try(self._frames, self._options)
+        search, units = self._search_of_first_sightings, units_to_try(self._frames, self._options)
         if not search:
             return None
         own = first_to_serve([(search, alpha)], units[units.index(unit) :], None)

@@ -2,7 +2,10 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -46,7 +49,30 @@ Require = Annotated[list[str] | None, Option(help=REQUIRE_HELP)]
 Junit = Annotated[Path | None, Option(help=JUNIT_HELP)]
 
 
-# A command's parameter of one of these classes stands for all of its flags.
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter of one of the classes below stands for all of its flags."""
+    parameters = signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def run(**flags: Any) -> None:
+        for name, group in groups.items():
+            flags[name] = group(*(flags.pop(field.name) for field in fields(group)))
+        command(**flags)
+
+    # Typer is shown each flag of a group in the group's place.
+    shown = [
+        flag.replace(kind=flag.KEYWORD_ONLY)
+        for name, own in parameters.items()
+        for flag in (signature(groups[name]).parameters.values() if name in groups else [own])
+    ]
+    run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+    run.__annotations__ = {flag.name: flag.annotation for flag in shown}
+    return run
+
+
 @dataclass(frozen=True)
 class Hints:
     format: Annotated[

@@ -53,6 +53,11 @@ def verdict_of(interval: tuple[float, float], alpha: float) -> Verdict:
     return "consistent" if low >= least_if_consistent(alpha) else "too little evidence"
 
 
+def unless_flattered(verdict: Verdict, is_held_out: bool) -> Verdict:
+    """Data that calibration saw can speak against a promise, but not for it."""
+    return "too little evidence" if verdict in FAVOURABLE and not is_held_out else verdict
+
+
 def judge(
     parts: dict[str, Outcomes],
     frames: FrameTable,

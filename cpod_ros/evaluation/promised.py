@@ -13,6 +13,7 @@ from cpod_ros.conformal.verdict import (
     judging_unit,
     least_if_consistent,
     units_to_judge,
+    unless_flattered,
 )
 from cpod_ros.conformal.wording import percent
 from cpod_ros.evaluation.figures import Promised, Summary, TheseRecordings
@@ -38,11 +39,10 @@ def promised_figures(
     method, alpha = margins.contents.method, margins.rules[name].alpha
     unit = judging_unit(method, frames)
     judged = judge(parts, frames, unit, alpha)
-    is_flattered = judged.verdict in FAVOURABLE and not is_held_out
     figures: dict[str, Any] = {
         "measure": level_of(method).measure,
         "target": 1 - alpha,
-        "evidence": "too little evidence" if is_flattered else judged.verdict,
+        "evidence": unless_flattered(judged.verdict, is_held_out),
     }
     if judged.found is None:
         return Promised(**figures, value=None, verdict="no samples")

@@ -10,6 +10,7 @@ from cpod_ros.core.camera import Lens, Mount, reaches_lower_edge
 
 NEAREST_M = 0.1  # at the camera itself a wall would have no bearing
 MAX_BEARING = math.radians(85)
+BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,6 @@ class GroundBounds:
 
 def wall_ends(distance: Floats, bearings: Floats) -> Floats:
     return np.asarray(distance[:, None] * np.tan(bearings.clip(-MAX_BEARING, MAX_BEARING)))
-
-
-BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
 
 
 def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:

@@ -13,9 +13,7 @@ RECENT = 64  # messages that may wait for their partner
 class FrameWalls:
     stamp: int  # nanoseconds
     arrival: float
-    walls: tuple[
-        Walls, ...
-    ]  # the frame's own, and those of any later one that waits for its status
+    walls: tuple[Walls, ...]  # its own, and those of later frames that wait for their status
     doubts: tuple[str, ...] = ()  # of its status
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import av
 
 log = logging.getLogger(__name__)
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")
 
 
 @dataclass(frozen=True)
@@ -241,7 +243,3 @@ def _imdecode(image: CompressedImage, flags: int, kind: str) -> Pixels:
 @cache
 def _warn_of_step_zero() -> None:
     log.warning("Images arrive with step 0; reading their rows as unpadded.")
-
-
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")

@@ -12,6 +12,7 @@ from cpod_ros.margins.migration import migrated
 from cpod_ros.margins.schema import FORMAT, VERSION, MarginsFile
 from cpod_ros.support.errors import MarginsError, one_line
 from cpod_ros.support.files import MEGABYTE, read_text, write_atomically
+from cpod_ros.support.files.reading import yaml_events
 
 MAX_BYTES, MAX_NESTING, MAX_VALUES = 4 * MEGABYTE, 16, 300_000
 HEADING = "# Written by `cpod calibrate`. Editing a value would void the promise, so none loads.\n"
@@ -71,10 +72,7 @@ def checksum(data: dict[str, Any]) -> str:
 
 
 def _check_shape(text: str) -> None:
-    depth = 0
-    for count, event in enumerate(yaml.parse(text, Loader)):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+    for count, (event, depth) in enumerate(yaml_events(text)):
         if isinstance(event, yaml.AliasEvent):
             raise ValueError("it uses YAML aliases")
         if depth > MAX_NESTING or count > MAX_VALUES:

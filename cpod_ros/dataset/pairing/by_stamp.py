@@ -26,9 +26,8 @@ from cpod_ros.support.errors import FrameError, RecordingError
 
 MAX_REPEATED_SHARE = 0.2  # beyond it, stamps are too coarse or two cameras share the topic
 OutsideLabels = ExternalLabels | dict[int, Annotation]  # a file, or a teacher's by stamp
-PendingMessage = tuple[
-    cdr.Header | None, Callable[[], RecordedFrame]
-]  # reading may raise FrameError
+# Reading it may raise FrameError.
+PendingMessage = tuple[cdr.Header | None, Callable[[], RecordedFrame]]
 
 
 class ByStamp:

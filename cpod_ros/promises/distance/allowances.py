@@ -1,7 +1,7 @@
 """What a margins file holds for the distance bound."""
 
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from cpod_ros.core.camera import OUTLINE, Lens, Mount
 from cpod_ros.support.record import Record
 
 CutOff = Literal["side", "top or bottom", "corner"]  # where the image cuts a box off
+CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
 # Within these a camera counts as the calibration's. Each frame's own geometry is used either way.
 SAME_HEIGHT_M, SAME_ANGLE_DEG, SAME_RAY_DEG = 0.02, 0.5, 0.5
 
@@ -40,7 +41,7 @@ class Ranges(Record):
 
     @property
     def bounds_the_side(self) -> bool:
-        return all(own.inward_m is not None for own in (*self.bands, *self.cut_off.values()) if own)
+        return all(own.inward_m is not None for own in allowances_of(self) if own)
 
 
 class GroundModel(Record):
@@ -80,3 +81,8 @@ def _widest_angle_between(lens: Lens, other: Lens) -> float:
     rays = [each.rays((0.1 + 0.8 * OUTLINE) * each.size) for each in (lens, other)]
     first, second = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in rays)
     return float(np.degrees(np.linalg.norm(first - second, axis=1).max()))
+
+
+def allowances_of(ranges: Ranges) -> list[Allowance | None]:
+    """Each range band's, then each cut-off kind's."""
+    return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]

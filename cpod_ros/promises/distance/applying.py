@@ -8,8 +8,8 @@ from cpod_ros.conformal.safety_boxes import SafetyBoxes
 from cpod_ros.ground.bound import NEAREST_M, GroundBounds, wall_ends
 from cpod_ros.ground.view import View
 from cpod_ros.promises.base import BoxMargins
-from cpod_ros.promises.distance.allowances import GroundModel, Ranges
-from cpod_ros.promises.distance.cues import DepthCues, allowances_of, cues_of
+from cpod_ros.promises.distance.allowances import GroundModel, Ranges, allowances_of
+from cpod_ros.promises.distance.cues import DepthCues, cues_of
 
 
 def calibrated_bounds(

@@ -6,7 +6,6 @@ bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013 and of 
 
 import math
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from cpod_ros.core.boxes import Detections, Floats, Ints, grow
 from cpod_ros.core.camera import Lens, Mount, outline_rays
 from cpod_ros.core.positions import Positions
 from cpod_ros.ground.bound import BORDER
-from cpod_ros.promises.distance.allowances import Allowance, CutOff, Ranges
+from cpod_ros.promises.distance.allowances import CUT_OFFS
 
 TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
 OTHER_HEIGHT_M = 1.5  # a car's
@@ -25,7 +24,6 @@ CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer
 # Of something that leaves the view at the side, a narrow box shows only the far end. That looks
 # further aside than it is, and would otherwise set the allowance for every parked car.
 SLIVER_ASPECT, SLIVER_SHARE = 0.25, 0.7
-CUT_OFFS: tuple[CutOff, ...] = get_args(CutOff)
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,6 @@ class DepthCues:
 
 def group_names(edges: list[float]) -> list[str]:
     return [*range_names(edges), *(f"cut off at the {where}" for where in CUT_OFFS)]
-
-
-def allowances_of(ranges: Ranges) -> list[Allowance | None]:
-    """In the same order."""
-    return [*ranges.bands, *(ranges.cut_off.get(where) for where in CUT_OFFS)]
 
 
 def cues_of(

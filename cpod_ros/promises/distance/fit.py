@@ -13,8 +13,8 @@ from cpod_ros.conformal.wording import percent, scope_of_objects, without_confid
 from cpod_ros.core.camera import Camera, Lens, Mount, outline_angles
 from cpod_ros.core.positions import Positions
 from cpod_ros.promises.base import BoxMargins
-from cpod_ros.promises.distance.allowances import GroundModel, Ranges
-from cpod_ros.promises.distance.cues import OTHER_HEIGHT_M, allowances_of, group_names
+from cpod_ros.promises.distance.allowances import GroundModel, Ranges, allowances_of
+from cpod_ros.promises.distance.cues import OTHER_HEIGHT_M, group_names
 from cpod_ros.promises.distance.fit_ranges import RangeFitting, fit_ranges, nearest_of
 from cpod_ros.support.errors import CalibrationError
 

@@ -14,13 +14,11 @@ from cpod_ros.conformal.units import Unit
 from cpod_ros.core.boxes import Bools, Floats
 from cpod_ros.core.camera import Lens, Mount
 from cpod_ros.core.positions import Positions
-from cpod_ros.promises.distance.allowances import Allowance, Ranges
+from cpod_ros.promises.distance.allowances import CUT_OFFS, Allowance, Ranges, allowances_of
 from cpod_ros.promises.distance.cues import (
-    CUT_OFFS,
     OTHER_HEIGHT_M,
     SLIVER_SHARE,
     TYPICAL_HEIGHTS_M,
-    allowances_of,
     cues_of,
     labelled,
 )

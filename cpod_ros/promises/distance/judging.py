@@ -7,21 +7,15 @@ import numpy as np
 
 from cpod_ros.conformal.estimates import TAIL, Outcomes
 from cpod_ros.conformal.evidence import Evidence
-from cpod_ros.conformal.verdict import FAVOURABLE, judging_unit
+from cpod_ros.conformal.verdict import judging_unit, unless_flattered
 from cpod_ros.conformal.wording import range_names
 from cpod_ros.core.boxes import Ints
 from cpod_ros.core.positions import DEPTH_EDGES_M
 from cpod_ros.ground.view import View
 from cpod_ros.promises.base import BoxMargins
-from cpod_ros.promises.distance.allowances import GroundModel, Ranges
+from cpod_ros.promises.distance.allowances import GroundModel, Ranges, allowances_of
 from cpod_ros.promises.distance.applying import calibrated_bounds
-from cpod_ros.promises.distance.cues import (
-    OTHER_HEIGHT_M,
-    allowances_of,
-    cues_of,
-    group_names,
-    labelled,
-)
+from cpod_ros.promises.distance.cues import OTHER_HEIGHT_M, cues_of, group_names, labelled
 from cpod_ros.promises.trials import Held, PromiseFigures, Trials
 
 
@@ -105,9 +99,6 @@ def _promised_groups(ranges: Ranges | None) -> list[str]:
 
 
 def _with_verdict_of(parts: list[Held], whole: Held, is_held_out: bool) -> dict[str, Any]:
-    p_value, evidence = min([1.0, *(part.p_value * len(parts) for part in parts)]), whole.evidence
-    if p_value < TAIL:
-        evidence = "contradicted"
-    elif evidence in FAVOURABLE and not is_held_out:
-        evidence = "too little evidence"
+    p_value = min([1.0, *(part.p_value * len(parts) for part in parts)])
+    evidence = "contradicted" if p_value < TAIL else unless_flattered(whole.evidence, is_held_out)
     return dict(whole) | {"p_value": p_value, "evidence": evidence}

@@ -1,5 +1,6 @@
 """Bounded reads."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,23 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def read_yaml(path: Path, max_bytes: int) -> Any:
     """With all values as text, so that a class called `no` or `007` keeps its name."""
-    text, depth = read_text(path, max_bytes), 0
+    text = read_text(path, max_bytes)
     try:
-        for event in yaml.parse(text, YAML_LOADER):  # too deep a file would crash its C code
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_YAML_NESTING:
-                raise yaml.YAMLError(f"nested more than {MAX_YAML_NESTING} deep")
+        # Too deep a file would crash the loader's C code.
+        if any(depth > MAX_YAML_NESTING for _, depth in yaml_events(text)):
+            raise yaml.YAMLError(f"nested more than {MAX_YAML_NESTING} deep")
         return yaml.load(text, YAML_LOADER)
     except yaml.YAMLError as error:
         raise CpodError(f"{path}: not valid YAML: {one_line(error)}") from error
+
+
+def yaml_events(text: str) -> Iterator[tuple[Any, int]]:
+    """Each with its depth, so that limits can be checked before anything is built."""
+    depth = 0
+    for event in yaml.parse(text, YAML_LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        yield event, depth
 
 
 def read_names(path: Path) -> list[str]:

@@ -73,10 +73,8 @@ class _Images:
 
 class RecordedBoxes:
     def __init__(self, bag: Bag, topics: Topics) -> None:
-        self._bag, self.topic = (
-            bag,
-            named_topic(bag, str(topics.detections), message_types.DETECTIONS),
-        )
+        self._bag = bag
+        self.topic = named_topic(bag, str(topics.detections), message_types.DETECTIONS)
         self._sizes = Sizes(bag, camera_beside_boxes(bag, topics.image))
 
     def unread(self, activity: str) -> Iterator[PendingFrame]:

@@ -17,7 +17,8 @@ from cpod_ros.core.camera import Lens, Mount
 from cpod_ros.core.positions import Positions
 from cpod_ros.ground.view import View
 from cpod_ros.margins.margins import Margins
-from cpod_ros.promises.distance.cues import allowances_of, cues_of
+from cpod_ros.promises.distance.allowances import allowances_of
+from cpod_ros.promises.distance.cues import cues_of
 from cpod_ros.promises.distance.promise import DistancePromise
 from cpod_ros.support.errors import CalibrationError
 from support.simulation import calibrated, simulate, stills
