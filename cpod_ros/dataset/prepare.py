@@ -9,6 +9,7 @@ from cpod_ros.dataset.plausibility import check_labels
 from cpod_ros.dataset.prelabels import without_prelabels
 from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.detector.detector import Detector
+from cpod_ros.support.errors import CalibrationError
 
 
 def prepare(
@@ -16,6 +17,8 @@ def prepare(
 ) -> Dataset:
     """`detector` and `inputs` serve the tracker, which must see frames without labels too."""
     data = build_dataset(collection, recipe)
+    if not len(data.evidence.truths):
+        raise CalibrationError(f"{data.description}: has no labels of {', '.join(recipe.classes)}")
     check_labels(data, recipe.score_threshold)
     data = without_prelabels(data, collection, recipe.score_threshold)
     if recipe.is_per_encounter:

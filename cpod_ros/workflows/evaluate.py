@@ -16,11 +16,11 @@ from cpod_ros.dataset.collect import Collection, collect
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.dataset.pairing.overlap import count_shared
-from cpod_ros.dataset.pairing.recording import Recording, describe
+from cpod_ros.dataset.pairing.recording import Recording
 from cpod_ros.dataset.prepare import prepare
 from cpod_ros.dataset.provenance import data_checksums, label_file_checksums, labels_origin
 from cpod_ros.dataset.recipe import Recipe
-from cpod_ros.dataset.spelling import Spelling, count_classes, spelling_of
+from cpod_ros.dataset.spelling import Spelling, spelling_of
 from cpod_ros.dataset.teaching import check_teacher
 from cpod_ros.detector.detector import Detector
 from cpod_ros.evaluation import promised
@@ -147,10 +147,6 @@ def evaluate_collection(
     answered = [_as_the_node_would(recording, margins) for recording in collection.recordings]
     collection = replace(collection, recordings=answered)
     spelling = spelling_of(collection.frames, inputs.class_map, contents.source.class_map)
-    labelled = count_classes([frame.labels.boxes for frame in collection.frames], spelling.labels)
-    if labelled.keys().isdisjoint(margins.classes):
-        classes = ", ".join(margins.classes)
-        raise MarginsError(f"{describe(collection.recordings)}: has no labels of {classes}")
     method = contents.method
     recipe = Recipe(
         margins.classes, spelling, method, method.match_iou, margins.lowest_threshold,

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
+from cpod_ros import Detections
 from cpod_ros.bags.bag import open_bag
 from cpod_ros.bags.writer import write_bag
 from cpod_ros.core.boxes import OUTWARD, contains
 from cpod_ros.images.encodings import CompressedImage
 from cpod_ros.labels.annotation import Annotation
-from cpod_ros.messages.cdr import Header
+from cpod_ros.messages.cdr import BoxMessage, Header
 from cpod_ros.workflows.replay.golden import read_golden
 from support.simulated_bags import RECORDED, simulated_bag
 from support.simulation import stills, write_evidence
@@ -105,3 +106,19 @@ def test_with_a_model_evaluate_and_replay_see_the_same_boxes(street, cpod, flags
 def test_without_an_output_it_writes_nothing_and_says_nothing_of_one(street, cpod):
     said = cpod("evaluate", street.held_out, "--model", street.model, "--margins", street.margins)
     assert "Wrote" not in said.out and not list(Path().iterdir())
+
+
+def test_labels_without_an_area_are_no_labels(root, cpod):
+    flat, header = Detections.named([[50, 50, 50, 90]], ["car"]), Header(10**9, "camera")
+    with write_bag(Path("flat")) as bag:
+        bag.labels(header, Annotation(flat, [""]))
+        bag.boxes(
+            "/detections", BoxMessage(header, Detections.named([[50, 50, 90, 90]], ["car"]), [""])
+        )
+    flags = [
+        "--detections-topic",
+        "/detections",
+        "--margins",
+        root / "test/release/8fe0d3f/box.yaml",
+    ]
+    assert "flat: has no labels of car" in cpod("evaluate", "flat", *flags, expect=2).err

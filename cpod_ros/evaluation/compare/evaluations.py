@@ -13,6 +13,7 @@ from cpod_ros.support.files import MEGABYTE, read_text
 MAX_BYTES = 100 * MEGABYTE
 SUMS_OF_BOXES = 4  # the first of a tally; two for each kind of promise follow
 SUMS = SUMS_OF_BOXES + 2 * len(KINDS)
+FEWEST_SUMS = 6  # every release has written those of the boxes and of the distance bound
 
 
 class StoredFigures(BaseModel):
@@ -21,8 +22,8 @@ class StoredFigures(BaseModel):
 
 def _known_sums(sums: Any) -> Any:
     """An earlier release knew fewer kinds of promise, and a later one may know more."""
-    if not isinstance(sums, list) or len(sums) < SUMS_OF_BOXES:
-        raise ValueError(f"it needs {SUMS_OF_BOXES} sums")
+    if not isinstance(sums, list) or len(sums) < FEWEST_SUMS:
+        raise ValueError(f"it needs {FEWEST_SUMS} sums")
     return [*sums, *[0] * SUMS][:SUMS]
 
 
