@@ -96,6 +96,28 @@ class Peer:
         self.wait(lambda: len(answers) > before)
         return answers[-1]
 
+    def topics(self, publishes=(), subscribes=()):
+        """The types of the node's publishers and subscriptions, by topic.
+
+        Which node owns an endpoint becomes known apart from the endpoint, and piece by piece.
+        So this waits for the node's name, and for the topics that are expected.
+        """
+        graph, (namespace, _, program) = self.node, self.name.rpartition("/")
+        lookups = (
+            graph.get_publisher_names_and_types_by_node,
+            graph.get_subscriber_names_and_types_by_node,
+        )
+
+        def found():
+            return [
+                {topic.removeprefix(namespace): kinds[0] for topic, kinds in sorted(listed)}
+                for listed in (lookup(program, namespace) for lookup in lookups)
+            ]
+
+        self.wait(lambda: (program, namespace) in graph.get_node_names_and_namespaces())
+        self.wait(lambda: {*publishes} <= found()[0].keys() and {*subscribes} <= found()[1].keys())
+        return found()
+
     def call(self, service, kind, request):
         client = self.node.create_client(kind, f"{self.name}/{service}")
         self.wait(client.service_is_ready)

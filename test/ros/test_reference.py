@@ -42,21 +42,18 @@ def test_the_tables_list_what_the_node_has(peer, root, street, program):
     }
     outputs = {topic for topic in listed if topic.startswith(("~/", "/"))}
 
-    def found(lookup):
+    def as_listed(found):
         topics = {
-            topic.replace(peer.name, "~").removeprefix(f"{peer.namespace}/"): kinds[0]
-            for topic, kinds in lookup(program, peer.namespace)
+            topic if topic in outputs else topic.replace(f"/{program}/", "~/").lstrip("/"): kind
+            for topic, kind in found.items()
         }
         return {name: kind for name, kind in topics.items() if name.split("/")[-1] not in ROS_OWN}
 
     parameters = peer.call("list_parameters", ListParameters, ListParameters.Request()).result.names
-    peer.wait(lambda: (program, peer.namespace) in peer.node.get_node_names_and_namespaces())
-    peer.wait(lambda: outputs <= found(peer.node.get_publisher_names_and_types_by_node).keys())
-    published = found(peer.node.get_publisher_names_and_types_by_node)
+    expected = [topic.replace("~", f"/{program}") for topic in outputs]
+    published, subscribed = map(as_listed, peer.topics(expected))
     assert published.keys() == outputs
-    for topic, kind in (
-        published | found(peer.node.get_subscriber_names_and_types_by_node)
-    ).items():
+    for topic, kind in (published | subscribed).items():
         assert kind.split("/")[-1] in listed[topic], topic
     table = rows(root / "docs" / "parameters.md", program)
     assert {names_in(row[0])[0] for row in table} == set(parameters) - ROS_OWN_PARAMETERS

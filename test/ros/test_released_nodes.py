@@ -17,7 +17,7 @@ def test_a_node_keeps_its_topics_parameters_and_status_keys(peer, street, releas
     if program == "margin_node":
         parameters = {"detector": "simulated", "margins": release / "box.yaml"}
     before = json.loads((release / "interface.json").read_text())[program]
-    now = node_interface(peer, program, **parameters)
+    now = node_interface(peer, program, before["publishes"], before["subscribes"], **parameters)
     if "frozen_frames" in before["parameters"]:
         before["parameters"]["frozen_frames"] = 4  # CHANGELOG.md says why
     for part in ("publishes", "subscribes", "parameters"):

@@ -42,24 +42,20 @@ def shown_in(pages):
     }
 
 
-def node_interface(peer, program, **parameters):
-    """A running node's topics, parameters and status keys."""
+def node_interface(peer, program, publishes=(), subscribes=("/camera_info",), **parameters):
+    """A running node's topics, parameters and status keys, once it shows the topics given."""
     from rcl_interfaces.srv import GetParameters, ListParameters
     from rclpy.parameter import parameter_value_to_python
 
     peer.start(program, **parameters, **NODE_TOPIC_PARAMETERS)
-    states, graph = peer.states(), peer.node
-    peer.wait(lambda: states and graph.count_subscribers(f"{peer.namespace}/camera_info"))
+    states = peer.states()
+    peer.wait(lambda: states)
+    published, subscribed = peer.topics(publishes, subscribes)
     names = peer.call("list_parameters", ListParameters, ListParameters.Request()).result.names
     values = peer.call("get_parameters", GetParameters, GetParameters.Request(names=names)).values
-
-    def topics(lookup):
-        found = lookup(program, peer.namespace)
-        return {topic.removeprefix(peer.namespace): kinds[0] for topic, kinds in sorted(found)}
-
     return {
-        "publishes": topics(graph.get_publisher_names_and_types_by_node),
-        "subscribes": topics(graph.get_subscriber_names_and_types_by_node),
+        "publishes": published,
+        "subscribes": subscribed,
         "parameters": {
             name: "given" if name in parameters else parameter_value_to_python(value)
             for name, value in zip(names, values, strict=True)
