@@ -30,14 +30,6 @@ def conformal_rank(n: int, alpha: Fraction, delta: Fraction | None = None) -> in
     return int(binom.ppf(float(1 - delta), n, float(1 - alpha))) + 1
 
 
-def conformal_quantile(scores: Floats, alpha: Fraction, delta: Fraction | None = None) -> float:
-    """Smallest value that a new exchangeable score exceeds with probability at most alpha."""
-    rank = conformal_rank(len(scores), alpha, delta)
-    if rank > len(scores):
-        return math.inf
-    return float(np.partition(scores, rank - 1)[rank - 1])
-
-
 def units_needed(alpha: Fraction, delta: Fraction | None = None) -> int:
     """The fewest independent samples or units that give a finite margin."""
     if delta is None:

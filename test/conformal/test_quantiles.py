@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from cpod_ros.conformal.quantiles import (
     RankedScores,
-    conformal_quantile,
     conformal_rank,
     exact,
     units_needed,
@@ -31,8 +30,8 @@ def test_ranks_with_confidence(n, rank):
 def test_the_samples_needed_are_just_enough(alpha, delta, needed):
     risks = exact(alpha), delta and exact(delta)
     assert units_needed(*risks) == needed
-    assert conformal_quantile(np.arange(needed - 1.0), *risks) == math.inf
-    assert conformal_quantile(np.arange(needed * 1.0), *risks) == needed - 1
+    assert conformal_rank(needed - 1, *risks) > needed - 1
+    assert conformal_rank(needed, *risks) == needed
 
 
 @given(st.lists(st.integers(1, 7), min_size=1, max_size=25), st.integers(1, 19), st.integers(0, 99))

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 import cpod_ros
 from cpod_ros.cli.main import app
-from cpod_ros.conformal.quantiles import conformal_quantile, exact
+from cpod_ros.conformal.quantiles import conformal_rank, exact
 from support.crowded_street import drive
 from support.simulation import stills, write_evidence
 
@@ -126,7 +126,7 @@ def test_the_calibration_by_hand_is_what_the_product_does(root):
     table = re.findall(r"^\| (0\.\d+) \| \d+% \| \d+ \| (\d+|none)", text, re.MULTILINE)
     assert len(sticks_out) == 9 and len(table) == 4
     for alpha, margin in table:
-        found = conformal_quantile(np.array(sticks_out), exact(float(alpha)))
+        found = [*sorted(sticks_out), np.inf][conformal_rank(9, exact(float(alpha))) - 1]
         assert found == (np.inf if margin == "none" else float(margin))
 
 
