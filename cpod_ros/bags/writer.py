@@ -10,6 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 
@@ -29,6 +37,12 @@ from cpod_ros.support.text import encodable
 SIGNATURE = "written_by_cpod"
 MAX_NAME = 60  # characters of up to four bytes, and a suffix, fit a file name
 FIRST_STAMP = 1_000_000_000 * cdr.NANOSECONDS  # for frames that come without a time
+TF_STATIC = "/tf_static"
+# A player offers what the recording says, and tf's listeners take nothing else on /tf_static.
+LATCHED = Qos(
+    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL, QosTime(0, 0),
+    QosTime(0, 0), QosLiveliness.AUTOMATIC, QosTime(0, 0), avoid_ros_namespace_conventions=False,
+)  # fmt: skip
 
 
 @contextmanager
@@ -76,7 +90,11 @@ class BagWriter:
         if topic not in self._connections:
             definition, rihs01 = _describe(kind)
             self._connections[topic] = self._writer.add_connection(
-                topic, kind, msgdef=definition, rihs01=rihs01
+                topic,
+                kind,
+                msgdef=definition,
+                rihs01=rihs01,
+                offered_qos_profiles=[LATCHED] if topic == TF_STATIC else [],
             )
         self._writer.write(self._connections[topic], time, data)
 
@@ -103,25 +121,40 @@ class BagWriter:
 
     def resolution(self, header: Header, size: Size) -> None:
         """The CameraInfo of an uncalibrated camera."""
-        self._camera_info(header, size, "", [np.zeros(count) for count in (0, 9, 9, 12)])
+        self._camera_info(
+            header, size, "", [np.zeros(count) for count in (0, 9, 9, 12)], CAMERA_INFO_TOPIC
+        )
 
-    def lens(self, header: Header, lens: Lens) -> None:
+    def lens(
+        self, header: Header, lens: Lens, topic: str = CAMERA_INFO_TOPIC, is_sized: bool = True
+    ) -> None:
         """The CameraInfo of a calibrated camera."""
         (fx, fy), (cx, cy) = lens.focal, lens.centre
         projection = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]], float)
         matrices = [np.array(lens.distortion, float), projection[:, :3], np.eye(3), projection]
-        self._camera_info(header, lens.size, lens.distortion_model, [m.ravel() for m in matrices])
+        size, model = lens.size if is_sized else (0, 0), lens.distortion_model
+        self._camera_info(header, size, model, [m.ravel() for m in matrices], topic)
 
-    def _camera_info(self, header: Header, size: Size, model: str, matrices: list[Floats]) -> None:
+    def _camera_info(
+        self, header: Header, size: Size, model: str, matrices: list[Floats], topic: str
+    ) -> None:
         whole = message("sensor_msgs/msg/RegionOfInterest", 0, 0, 0, 0, False)
         fields = (size[1], size[0], model, *matrices, 0, 0, whole)
-        self.stamped(CAMERA_INFO_TOPIC, types.CAMERA_INFO, header, *fields)
+        self.stamped(topic, types.CAMERA_INFO, header, *fields)
 
     def stamped(self, topic: str, kind: str, header: Header, *fields: Any) -> None:
         """A message of a header and then these fields, in order."""
-        stamp = message("builtin_interfaces/msg/Time", *divmod(header.stamp, cdr.NANOSECONDS))
-        whole = message(kind, message("std_msgs/msg/Header", stamp, header.frame_id), *fields)
-        self.write(topic, kind, header.stamp, types.typestore().serialize_cdr(whole, kind))
+        self.whole(topic, header.stamp, message(kind, header_message(header), *fields))
+
+    def whole(self, topic: str, time: int, made: Any) -> None:
+        """One that `message` has made."""
+        kind = made.__msgtype__
+        self.write(topic, kind, time, types.typestore().serialize_cdr(made, kind))
+
+
+def header_message(header: Header) -> Any:
+    stamp = message("builtin_interfaces/msg/Time", *divmod(header.stamp, cdr.NANOSECONDS))
+    return message("std_msgs/msg/Header", stamp, header.frame_id)
 
 
 def message(kind: str, *fields: Any) -> Any:

@@ -90,12 +90,7 @@ def _write_for_a_guard(writer: BagWriter, frame: ReplayedFrame, margins: Margins
     values = state.values | margins.values | {FRAME_KEY: str(stamp)}
     pairs = [message("diagnostic_msgs/msg/KeyValue", *pair) for pair in values.items()]
     status = message(types.STATUS, state.level, f"{NODE}: promise", str(state), "camera", pairs)
-    writer.write(
-        f"{NODE}/promise",
-        types.STATUS,
-        frame.time,
-        types.typestore().serialize_cdr(status, types.STATUS),
-    )
+    writer.whole(f"{NODE}/promise", frame.time, status)
     if frame.answer and frame.answer.walls and state.level < ERROR:
         walls = obstacles_message(Header(stamp, "base_link"), frame.answer)
         writer.write(f"{NODE}/obstacles", types.OBSTACLES, frame.time, walls)
