@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from cpod_ros.core.boxes import Size
 from cpod_ros.images import media
 from cpod_ros.images.encodings import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from cpod_ros.images.media import NamedImage
@@ -58,6 +60,11 @@ class Pictures:
     @property
     def keys(self) -> list[str]:
         return [key_of(file.name) for file in self.files]
+
+    @cached_property
+    def size(self) -> Size | None:
+        """Of the first image file."""
+        return media.read_image_file(self.files[0], False).size if self.files else None
 
     def frames(self) -> Iterator[ImportedFrame]:
         if self.video:

@@ -36,6 +36,7 @@ from cpod_ros.support.files.protection import protect_inputs
 from cpod_ros.support.ledger import Ledger
 from cpod_ros.support.progress import progress
 from cpod_ros.workflows.importing.frames import Pictures, named_frames, numbered_frames
+from cpod_ros.workflows.importing.kitti_sensors import KittiSensors
 from cpod_ros.workflows.importing.layout import layout_of
 
 DEFAULT_RATE = 10.0
@@ -103,6 +104,7 @@ def import_dataset(
         frames = numbered_frames(pictures, labels, length, ledger)
 
     counts, size = Counter[str](), options.image_size or layout.size
+    sensors = KittiSensors(label_path, ledger) if label_path else None
     with write_bag(output) as bag:
         for number, frame in enumerate(progress(frames, "Importing", length or None)):
             header = Header(FIRST_STAMP + round(number * period), FRAME_ID)
@@ -118,8 +120,11 @@ def import_dataset(
                 if frame.orientation != UPRIGHT:
                     attributes[ORIENTATION] = str(frame.orientation)
                     ledger.note("photos that stay as stored, though EXIF turns them", shot.name)
-            elif size and not number:
+            elif size and not number and not (sensors and sensors.has_lens):
                 bag.resolution(header, size)
+            if sensors:
+                name, own_size = (shot.name, shot.size) if shot else ("", size or pictures.size)
+                counts += sensors.write(bag, header, number, name, own_size)
             if labels and annotation:
                 place = f"{labels.path}, {shot.name if shot else number}"
                 annotation = replace(annotation, orientation=frame.orientation)
@@ -134,6 +139,8 @@ def import_dataset(
             bag.attributes(header, attributes)
         if not counts["frames"]:
             raise RecordingError(f"{source}: has no images, video or labels")
+    if sensors:
+        sensors.finish()
     ledger.report()
     return counts
 

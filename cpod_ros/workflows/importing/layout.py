@@ -41,6 +41,8 @@ def layout_of(source: Path) -> Layout:
         layout.labels = _first(source / "gt" / "gt.txt")
         layout.pictures = _first(layout.pictures or source / "img1", *videos)
         return layout
+    if (source / "label_2").is_dir():
+        return Layout(source / "label_2", _first(source / "image_2"))
     usual = ("labels.json", "annotations.json", "annotations.xml", "labels.csv", "labels")
     others = (f"labels{each.suffix}" for each in formats(FileFormat))
     labels = _first(*(source / name for name in (*usual, "Annotations", *others)))
