@@ -32,4 +32,4 @@ done
 "$python" -m venv "$venv"
 source dev/uv.sh
 uv pip install --python "$venv" --compile-bytecode -e ".[$runtime]" -r dev/ros-wheels.txt
-bash dev/build_messages.sh "$venv" vision_msgs
+bash dev/build_messages.sh "$venv" vision_msgs tf2_msgs

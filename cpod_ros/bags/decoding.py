@@ -10,11 +10,7 @@ from rosbags.typesys.store import Typestore
 
 from cpod_ros.bags import types
 from cpod_ros.bags.bag import Bag
-from cpod_ros.images.encodings import (
-    CompressedImage,
-    RawImage,
-    video_codec_of,
-)
+from cpod_ros.images.encodings import CompressedImage, RawImage, video_codec_of
 from cpod_ros.messages import cdr, message_types
 from cpod_ros.messages.cdr import BoxMessage, Header
 from cpod_ros.messages.video import Arrival, Frames
@@ -32,6 +28,17 @@ def header_of(message: Any) -> Header:
 def header_if_readable(data: bytes) -> Header | None:
     with suppress(FrameError):
         return cdr.read_header(data)
+    return None
+
+
+def read_header(bag: Bag, topic: str, data: bytes) -> Header:
+    return header_of(deserialize(bag, topic, data)) if bag.is_ros1(topic) else cdr.read_header(data)
+
+
+def first_header(bag: Bag, topic: str) -> Header | None:
+    for _, _, data in bag.messages([topic]):
+        with suppress(FrameError):
+            return read_header(bag, topic, data)
     return None
 
 

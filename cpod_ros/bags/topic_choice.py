@@ -1,20 +1,22 @@
-"""Which of a bag's topics holds the camera, the labels or what the user named."""
+"""Which of a bag's topics holds the camera, the labels, ranges or what the user named."""
 
 import re
 from collections.abc import Collection
 from itertools import islice
+from os.path import commonprefix
 
 from cpod_ros.bags import types
 from cpod_ros.bags.bag import IMAGE_TYPES, TRUTH_TOPIC, Bag
-from cpod_ros.bags.decoding import image_of
-from cpod_ros.images.encodings import (
-    encoding_of,
-    is_depth,
-)
+from cpod_ros.bags.decoding import first_header, image_of
+from cpod_ros.core.transforms import frame_name
+from cpod_ros.images.encodings import CompressedImage, RawImage, encoding_of, is_depth
+from cpod_ros.messages import message_types
 from cpod_ros.support.errors import FrameError, RecordingError
 
 PROBED_FOR_DEPTH = 3
-TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove)$")
+TRANSPORT = re.compile(r"/(compressedDepth|compressed|ffmpeg|foxglove)$")
+OWN_OUTPUTS = ("/debug_image", "/obstacle_points", "/clearing_points")
+NO_RANGES = "none"
 
 
 class NoLabels(RecordingError):
@@ -37,12 +39,60 @@ def named_topic(bag: Bag, name: str, kinds: Collection[str]) -> str:
 def choose_image_topic(bag: Bag, name: str | None) -> str:
     if name:
         return named_topic(bag, name, IMAGE_TYPES)
-    found = [t for t in bag.topics_of(IMAGE_TYPES) if not t.endswith("/debug_image")]
-    if len(found) > 1:
-        # A depth topic is no choice, and one camera's raw and compressed topics are one.
-        found = [t for t in found if not _is_no_camera(bag, t)] or found
-        found = [t for t in found if TRANSPORT.sub("", t) not in set(found) - {t}]
-    return _only(bag, found, "image", "--image-topic")
+    # Without a camera, the error about the first frame says best what the topic holds instead.
+    others = [t for t in bag.topics_of(IMAGE_TYPES) if not t.endswith(OWN_OUTPUTS)]
+    return _only(bag, camera_topics(bag) or others, "image", "--image-topic")
+
+
+def camera_topics(bag: Bag) -> list[str]:
+    found = [t for t in bag.topics_of(IMAGE_TYPES) if not t.endswith(OWN_OUTPUTS)]
+    return _one_transport_each([t for t in found if not _is_no_camera(bag, t)])
+
+
+def depth_topics(bag: Bag) -> list[str]:
+    found = [t for t in bag.topics_of(IMAGE_TYPES) if is_depth_topic(bag, t)]
+    # An infrared camera may send 16UC1 too, and /compressed may have lost the depths.
+    found = [t for t in found if "depth" in t.lower()] or found
+    found = [t for t in found if f"{t}Depth" not in found]
+    return _one_transport_each(found)
+
+
+def range_topics(bag: Bag) -> list[str]:
+    lidars = bag.topics_of([message_types.CLOUD, message_types.SCAN])
+    return [t for t in lidars if not t.endswith(OWN_OUTPUTS)] + depth_topics(bag)
+
+
+def choose_range_topic(bag: Bag, name: str | None) -> str | None:
+    if name and name.strip().lower() == NO_RANGES:
+        return None
+    if name:
+        topic = named_topic(bag, name, [message_types.CLOUD, message_types.SCAN, *IMAGE_TYPES])
+        if topic in camera_topics(bag) and not _has_16_bits(bag, topic):
+            raise RecordingError(f"{bag.path}: {topic} holds pictures, not depth images")
+        return topic
+    found = range_topics(bag)
+    return _only(bag, found, "range", "--range-topic to name one, or none") if found else None
+
+
+def choose_lens_topics(bag: Bag, topic: str | None, frame_id: str) -> list[str]:
+    """The CameraInfo topics that suit these images or boxes best: by their name, then frame."""
+
+    def likeness(info: str) -> tuple[int, bool]:
+        shared = commonprefix([info.split("/")[:-1], (topic or "").split("/")])  # noqa: RUF071
+        header = first_header(bag, info)
+        return len(shared), bool(header and frame_name(header.frame_id) == frame_name(frame_id))
+
+    found = bag.topics_of([types.CAMERA_INFO])
+    if len(found) < 2:
+        return found
+    # Of two with as much in common, the one that does not go on into another folder.
+    likenesses = {info: (*likeness(info), -info.count("/")) for info in found}
+    return [info for info in found if likenesses[info] == max(likenesses.values())]
+
+
+def _one_transport_each(topics: list[str]) -> list[str]:
+    """One sensor's raw and compressed topics are one."""
+    return [t for t in topics if TRANSPORT.sub("", t) not in set(topics) - {t}]
 
 
 def choose_truth_topic(bag: Bag, name: str | None, detections: str | None = None) -> str:
@@ -65,19 +115,29 @@ def choose_truth_topic(bag: Bag, name: str | None, detections: str | None = None
     return _only(bag, found, "label", "--truth-topic")
 
 
+def is_depth_topic(bag: Bag, topic: str) -> bool:
+    return _is_no_camera(bag, topic) and any(image.data for image in _first_images(bag, topic))
+
+
 def _is_no_camera(bag: Bag, topic: str) -> bool:
     """Its first messages are depth images, or the empty ones of a transport that failed."""
+    images = _first_images(bag, topic)
+    # Only in mono16 can a message be either, so only there does the name count.
+    if "depth" in topic.lower() and _has_16_bits(bag, topic):
+        return True
+    return bool(images) and all(is_depth(image) or not image.data for image in images)
+
+
+def _has_16_bits(bag: Bag, topic: str) -> bool:
+    return any("mono16" in encoding_of(image) for image in _first_images(bag, topic))
+
+
+def _first_images(bag: Bag, topic: str) -> list[RawImage | CompressedImage]:
     try:
         first = islice(bag.messages([topic]), PROBED_FOR_DEPTH)
-        images = [image_of(bag, topic, data)[1] for _, _, data in first]
+        return [image_of(bag, topic, data)[1] for _, _, data in first]
     except FrameError:
-        return False
-    # Only in mono16 can a message be either, so only there does the name count.
-    is_named_depth = "depth" in topic.lower()
-    return all(
-        is_depth(image) or not image.data or (is_named_depth and "mono16" in encoding_of(image))
-        for image in images
-    )
+        return []
 
 
 def _unreadable(bag: Bag) -> str:

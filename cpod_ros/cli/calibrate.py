@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 _promise, _time = flags.panel("What to promise"), flags.panel("Moving objects")
 _distance, _test = flags.panel("Distances"), flags.panel("With --hold-out")
 _method, _detector = flags.panel("Statistical method"), flags.panel("Detector")
+ASK_FOR_DISTANCES = (
+    "range_topic", "ground_frame", "pitch_tolerance", "camera_height", "camera", "ground_alpha",
+)  # fmt: skip
 
 
 def command(
@@ -85,9 +88,24 @@ def command(
     rate_hz: Annotated[
         float | None, _time("With those two: the robot's frame rate, if below the bags'.")
     ] = None,
+    distances: Annotated[
+        bool,
+        _distance(
+            "Calibrate a distance bound too, as most flags below do. Positions come from 3D "
+            "labels, a lidar, depth images or flat ground.",
+            "--distances",
+        ),
+    ] = False,
+    range_topic: Annotated[str | None, _distance(flags.RANGE_HELP)] = None,
+    ground_frame: Annotated[
+        str, _distance("The frame of /tf that lies on the ground.")
+    ] = "base_link",
+    pitch_tolerance: Annotated[
+        float,
+        _distance("Degrees of slope and pitch, for positions from flat ground.", min=0, max=45),
+    ] = 2.0,
     camera_height: Annotated[
-        float | None,
-        _distance("In metres. Calibrates distances too, from 3D labels.", min=0.01, max=1000),
+        float | None, _distance("In metres. Default: the pose in /tf.", min=0.01, max=1000)
     ] = None,
     camera_pitch: Annotated[float, _distance("Degrees, down.", min=-89, max=89)] = 0.0,
     camera_roll: Annotated[float, _distance("Degrees.", min=-180, max=180)] = 0.0,
@@ -151,7 +169,7 @@ def command(
     elif require or outputs.paths:
         raise CpodError("--report, --json, --require and --junit need --hold-out")
     gate_of(require, None, junit)  # so that a mistyped one ends the run now
-    topics = reading.topics(detections_topic, boxes_in)
+    topics = reading.topics(detections_topic, range_topic, boxes_in)
     topics.check_source(model)
     inputs = reading.inputs(topics, labels, device, drift)
     options = Options(
@@ -159,12 +177,13 @@ def command(
         _parse_confidence(confidence), _parse_bands(size_bands), beta, loss, min_height, seed,
         horizon_ms, memory_ms, rate_hz, match_classes,
     )  # fmt: skip
+    mount = Mount(camera_height, camera_pitch, camera_roll) if camera_height else None
+    if not mount and (camera_pitch or camera_roll):
+        raise CpodError("--camera-pitch and --camera-roll need --camera-height")
     viewpoint = None
-    if camera_height:
-        mount = Mount(camera_height, camera_pitch, camera_roll)
-        viewpoint = Camera(mount, _parse_lens(camera) if camera else None, rectified, ground_alpha)
-    elif camera or ground_alpha or camera_pitch or camera_roll:
-        raise CpodError("a distance bound needs --camera-height")
+    if distances or any(flags.is_given(context, name) for name in ASK_FOR_DISTANCES):
+        lens = _parse_lens(camera) if camera else None
+        viewpoint = Camera(mount, lens, rectified, ground_alpha, ground_frame, pitch_tolerance)
     detector: Detector | RecordedFingerprint
     if model:
         detector = flags.announced(

@@ -36,6 +36,7 @@ def command(
     junit: flags.Junit = None,
     model: flags.Model = None,
     detections_topic: flags.DetectionsTopic = None,
+    range_topic: Annotated[str | None, flags.panel("Bags")(flags.RANGE_HELP)] = None,
     *,
     device: flags.Device,
     labels: flags.Labels = None,
@@ -46,7 +47,7 @@ def command(
     from cpod_ros.evaluation.plots import check_plot_name
 
     gate = gate_of(require, fail_under, junit)
-    topics = reading.topics(detections_topic)
+    topics = reading.topics(detections_topic, range_topic)
     topics.check_source(model)
     inputs = reading.inputs(topics, labels, device)
     if not escapes and report and not is_stream(report):

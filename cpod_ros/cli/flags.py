@@ -43,6 +43,7 @@ SkipBad = Annotated[bool, _bags("Leave out a bad bag, and record that.", "--skip
 UseCache = Annotated[bool, _bags("Keep detections for the next run.")]
 Jobs = Annotated[int, _bags("Detect in this many local Dask workers.", min=1, max=256)]
 Scheduler = Annotated[str | None, _bags("Detect on the Dask scheduler at this address.")]
+RANGE_HELP = "The cloud, scan or depth topic for positions, if a bag has several; or none."
 REQUIRE_HELP = "Exit 1 unless a figure meets this: 'recall>=0.8', or 'car:added_area<1'."
 JUNIT_HELP = "Write each check as JUnit XML."
 Require = Annotated[list[str] | None, Option(help=REQUIRE_HELP)]
@@ -146,11 +147,11 @@ class LabelledBags:
     teacher_size: Annotated[str | None, _teacher("As --size, for the teacher.")] = None
     teacher_names: Annotated[Path | None, _teacher("As --names, for the teacher.")] = None
 
-    def topics(self, detections: str | None, boxes_in: str = "") -> "Topics":
+    def topics(self, detections: str | None, ranges: str | None, boxes_in: str = "") -> "Topics":
         from cpod_ros import Topics
 
         pairing = self.stamp_tolerance, self.dropped_frames
-        return Topics(self.image_topic, self.truth_topic, detections, *pairing, boxes_in)
+        return Topics(self.image_topic, self.truth_topic, detections, *pairing, boxes_in, ranges)
 
     def inputs(
         self, topics: "Topics", labels: Path | None, device: Device, drift: bool = True

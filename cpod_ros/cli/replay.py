@@ -32,6 +32,9 @@ def command(
     *,
     device: flags.Device,
     image_topic: flags.ImageTopic = None,
+    range_topic: Annotated[
+        str | None, flags.panel("Bags")("The live depth's topic, if a bag has several; or none.")
+    ] = None,
 ) -> None:
     """Send every frame of a bag through the node's path, without ROS."""
     from cpod_ros import Margins, Topics, replay
@@ -39,7 +42,7 @@ def command(
     from cpod_ros.workflows.replay import golden
     from cpod_ros.workflows.replay.recorder import record
 
-    topics = Topics(image_topic, detections=detections_topic)
+    topics = Topics(image_topic, detections=detections_topic, ranges=range_topic)
     topics.check_source(model)
     if video and not model:
         raise CpodError("--video draws on the images that a model sees, so it needs --model")

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, Size, heights, match
-from cpod_ros.core.positions import Positions
+from cpod_ros.core.positions import Positions, Source
 from cpod_ros.support.errors import CalibrationError
 
 KnownBy = Literal["user", "content", "nothing"]
@@ -43,6 +43,19 @@ class FrameTable:
 
 
 @dataclass(frozen=True)
+class GeometryTable:
+    """The camera at each frame, and where the labels' positions came from."""
+
+    mounts: Floats  # a row a frame: height, pitch and roll
+    sources: tuple[Source, ...]
+    depth_gap_ms: Floats  # between a frame's stamp and its depth image's; NaN without one
+    is_depth_moved: bool = False  # by odometry, to its frame's moment
+
+    def __getitem__(self, frames: Bools) -> "GeometryTable":
+        return replace(self, mounts=self.mounts[frames], depth_gap_ms=self.depth_gap_ms[frames])
+
+
+@dataclass(frozen=True)
 class Evidence:
     """Both sets of boxes have the same `names`. Detections may reach below the threshold."""
 
@@ -65,6 +78,9 @@ class Evidence:
     # Of each truth: whether it is a model's own box. Such a one has a match, but counts nowhere.
     is_prelabel: Bools | None = None
     encounter_ms: float = 0.0  # how much of each encounter counts; 0 is all that its clip shows
+    present_depth: Floats | None = None  # with a horizon: of each truth in its own frame
+    geometry: GeometryTable | None = None  # where distances are wanted
+    measured: Floats | None = None  # of each detection: its distance by a depth image, or NaN
     # Each detection's row in `truths`, or -1. Lower scores never change higher scores' matches.
     truth_of: Ints = field(init=False)
 
@@ -123,6 +139,9 @@ class Evidence:
             truth_object=None if self.truth_object is None else self.truth_object[labelled],
             swept=None if self.swept is None else self.swept[labelled],
             positions=None if self.positions is None else self.positions[labelled],
+            present_depth=None if self.present_depth is None else self.present_depth[labelled],
+            geometry=self.geometry and self.geometry[frames],
+            measured=None if self.measured is None else self.measured[detected],
             recalls=None if self.recalls is None else self.recalls[detected],
             is_prelabel=None if self.is_prelabel is None else self.is_prelabel[labelled],
         )

@@ -1,6 +1,8 @@
 """A calibrated camera above flat ground: from pixels to directions."""
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any
 
 import cv2
@@ -8,8 +10,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from cpod_ros.core.boxes import OUTWARD, Bools, Floats, Size
+from cpod_ros.core.transforms import Transforms
 from cpod_ros.support.arguments import checked
-from cpod_ros.support.errors import BadArgument
+from cpod_ros.support.errors import BadArgument, FrameError
 from cpod_ros.support.record import Record
 
 # ROS's optical frame (right, down, forward) in a body frame (forward, left, up).
@@ -17,13 +20,18 @@ OPTICAL_TO_BODY = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]]
 POINTS_PER_SIDE = 9
 _STEPS = np.tile(np.linspace(0, 1, POINTS_PER_SIDE), 2)
 _ENDS = np.repeat([0.0, 1.0], POINTS_PER_SIDE)
-# Points around a unit box: distortion and roll can put an extreme anywhere along a side.
+# Points around a unit box: distortion can put an extreme anywhere along a side.
 OUTLINE = np.concatenate([np.column_stack([_STEPS, _ENDS]), np.column_stack([_ENDS, _STEPS])])
+CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])
 COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
 MODEL_NAMES = {"fisheye": "equidistant", "kannala_brandt": "equidistant", "radtan": "plumb_bob"}
 # How far a principal point may lie from the image's middle, in shares of it: sideways, and both
 # ways at once. Cutting off the sky or the bonnet moves it only up or down.
 OFF_CENTRE, OFF_CENTRE_BOTH_WAYS = 0.15, 0.08
+BORDER = 0.02  # of the image: a box that ends this near its border may be cut off
+LOWEST_M = 0.01
+MOST_UPWARD_DEG = 45  # a body frame, taken for the optical one, looks straight up
+ASSUMED_DEG = 2.0  # of slope and pitch, where only the ground gives a distance
 LOWER_EDGE = 0.35  # an edge of the image hides the ground if it faces down by this much
 
 
@@ -119,6 +127,21 @@ class Lens(Record):
             plane = np.reshape(straight, plane.shape)
         return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
 
+    def outline(self, xyxy: Floats) -> Floats:
+        """For each box, the rays through points around its part of the image."""
+        seen = xyxy.clip(0, self.size * 2)  # a distortion model is valid only in the image
+        around = OUTLINE if self.distortion else CORNERS  # straight sides have no extreme between
+        return self.rays(seen[:, None, :2] + around * (seen[:, None, 2:] - seen[:, None, :2]))
+
+    def pixels(self, rays: Floats) -> Floats:
+        """The reverse of `rays`, for rows of directions."""
+        plane = rays[:, :2] / rays[:, 2:]
+        if self.distortion and len(rays):
+            project = cv2.fisheye if self.distortion_model == "equidistant" else cv2
+            how = np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion)
+            plane = project.projectPoints(rays[:, None], *how)[0][:, 0]
+        return np.asarray(plane * self.focal + self.centre)
+
 
 @dataclass(frozen=True)
 class Mount:
@@ -135,13 +158,24 @@ class Mount:
     y: float = 0.0
 
     @classmethod
-    def from_transform(cls, translation: Any, quaternion: Any) -> "Mount":
-        """Of the pose of the camera's optical frame: x, y, z, and x, y, z, w."""
-        from scipy.spatial.transform import Rotation
-
-        body = Rotation.from_quat(quaternion).as_matrix() @ OPTICAL_TO_BODY.T
-        yaw, pitch, roll = Rotation.from_matrix(body).as_euler("ZYX", degrees=True).tolist()
-        return cls(translation[2], pitch, roll, yaw, translation[0], translation[1])
+    def from_transforms(
+        cls, transforms: Transforms, ground: str, camera: str, stamp: int
+    ) -> "Mount":
+        """Of the optical frame `camera` in the frame `ground`. Raises FrameError."""
+        pose = transforms.between(ground, camera, stamp)
+        body, (x, y, height) = pose[:3, :3] @ OPTICAL_TO_BODY.T, pose[:3, 3].tolist()
+        radians = (
+            -math.asin(min(max(body[2, 0], -1), 1)),
+            math.atan2(body[2, 1], body[2, 2]),
+            math.atan2(body[1, 0], body[0, 0]),
+        )
+        # Rounded, so that a camera that stands still has one mount.
+        pitch, roll, yaw = (round(math.degrees(angle), 2) + 0.0 for angle in radians)
+        if height < LOWEST_M:
+            raise FrameError(f"'{camera}' is not above '{ground}', which must lie on the ground")
+        if pitch < -MOST_UPWARD_DEG:
+            raise FrameError(f"'{camera}' looks at the sky; is it the camera's optical frame?")
+        return cls(round(height, 3), pitch, roll, yaw, round(x, 3), round(y, 3))
 
     @property
     def lies_on_its_side(self) -> bool:
@@ -149,9 +183,14 @@ class Mount:
 
     def levelled(self, optical: Floats) -> Floats:
         """From the optical frame to level axes: along the camera's heading, left, and up."""
-        pitch, roll = np.radians([self.pitch, self.roll])
-        turns = [cv2.Rodrigues(np.array(axis))[0] for axis in ([0, pitch, 0], [roll, 0, 0])]
-        return np.asarray(optical @ (turns[0] @ turns[1] @ OPTICAL_TO_BODY).T)
+        return np.asarray(optical @ _levelling(self.pitch, self.roll))
+
+
+@lru_cache(maxsize=64)
+def _levelling(pitch_deg: float, roll_deg: float) -> Floats:
+    pitch, roll = np.radians([pitch_deg, roll_deg])
+    turns = [cv2.Rodrigues(np.array(axis))[0] for axis in ([0, pitch, 0], [roll, 0, 0])]
+    return np.asarray((turns[0] @ turns[1] @ OPTICAL_TO_BODY).T)
 
 
 def reaches_lower_edge(xyxy: Floats, lens: Lens, mount: Mount, within: Any) -> Bools:
@@ -160,16 +199,14 @@ def reaches_lower_edge(xyxy: Floats, lens: Lens, mount: Mount, within: Any) -> B
     That is the bottom one, unless the camera is rolled.
     """
     roll = np.radians(mount.roll)
-    faces_down = np.tile([np.sin(roll), np.cos(roll)], 2) * OUTWARD > LOWER_EDGE
+    faces_down = np.array([np.sin(roll), np.cos(roll)] * 2) * OUTWARD > LOWER_EDGE
     room = (np.array([0, 0, *lens.size]) - xyxy) * OUTWARD
     return np.asarray(((room <= within) & faces_down).any(axis=1))
 
 
 def outline_rays(xyxy: Floats, lens: Lens, mount: Mount) -> Floats:
     """Ahead, left and up; for each of them a row a box, and a column a point on its outline."""
-    seen = xyxy.clip(0, np.tile(lens.size, 2))  # a distortion model is valid only in the image
-    pixels = seen[:, None, :2] + OUTLINE * (seen[:, None, 2:] - seen[:, None, :2])
-    return np.moveaxis(mount.levelled(lens.rays(pixels)), -1, 0)
+    return mount.levelled(lens.outline(xyxy)).transpose(2, 0, 1)
 
 
 def outline_angles(xyxy: Floats, lens: Lens, mount: Mount) -> tuple[Floats, Floats]:
@@ -189,20 +226,32 @@ class Camera:
     """The camera for which to calibrate a distance bound.
 
     Args:
-        mount, lens: its pose, and its lens if the bags have no calibrated CameraInfo.
+        mount, lens: its pose and its lens; by default the bags' tf and CameraInfo give them.
         rectified: the images are undistorted.
         alpha: the risk that an object is nearer; by default the margins' own.
+        ground_frame: the frame of tf that lies on the ground.
+        pitch_tolerance: degrees of slope and pitch, for bags whose positions come from flat ground.
 
-    >>> camera = Camera(Mount(1.65), alpha=0.05)
+    >>> camera = Camera(alpha=0.05)
     """
 
-    mount: Mount
+    mount: Mount | None = None
     lens: Lens | None = None
     rectified: bool = False
     alpha: Annotated[float, Field(gt=0, lt=1)] | None = None
+    ground_frame: str = "base_link"
+    pitch_tolerance: Annotated[float, Field(ge=0, le=45)] = ASSUMED_DEG
 
     def __post_init__(self) -> None:
-        mount = self.mount
-        if not (0.01 <= mount.height <= 1000 and abs(mount.pitch) <= 89 and abs(mount.roll) <= 180):
+        if not (mount := self.mount):
+            return
+        if not (
+            LOWEST_M <= mount.height <= 1000 and abs(mount.pitch) <= 89 and abs(mount.roll) <= 180
+        ):
             limits = "a height of 0.01 to 1000 m, a pitch within 89° and a roll within 180°"
             raise BadArgument("Camera(mount)", f"it needs {limits}")
+
+
+def ends_below_view(xyxy: Floats, lens: Lens, mount: Mount) -> Bools:
+    """Such a box stops growing as its object comes nearer."""
+    return reaches_lower_edge(xyxy, lens, mount, BORDER * np.array(lens.size * 2))

@@ -1,4 +1,4 @@
-"""From bags to labelled frames with their detections: first `pair`, then `detect`."""
+"""From bags to labelled frames with their detections: pair, locate, detect."""
 
 import logging
 from collections import Counter, defaultdict
@@ -14,6 +14,8 @@ from cpod_ros.dataset.pairing.drives import places_of
 from cpod_ros.dataset.pairing.external_labels import ExternalLabels, NoLabelsForBag
 from cpod_ros.dataset.pairing.overlap import identity_of
 from cpod_ros.dataset.pairing.recording import LabelledFrame, Place, Recording, describe
+from cpod_ros.dataset.positions.locate import locate
+from cpod_ros.dataset.positions.surveyor import Wanted
 from cpod_ros.dataset.teaching import TaughtLabels, teach
 from cpod_ros.detector.detector import Detector
 from cpod_ros.images.compression import Compression
@@ -59,18 +61,24 @@ def collect(
     detector: Detector | None,
     inputs: Inputs,
     take_unlabelled: bool = False,
+    positions: Wanted | None = None,
+    clip_ms: float = 0.0,
 ) -> Collection:
+    """`clip_ms` is how long a teacher's labels must run on, for objects to be followed."""
     inputs.topics.check_source(detector)
-    return detect(pair(bags, inputs, take_unlabelled), detector, inputs)
+    collection = pair(bags, inputs, take_unlabelled, clip_ms)
+    if positions:
+        collection = _located(collection, inputs, positions)
+    return detect(collection, detector, inputs)
 
 
-def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
+def pair(given: Paths, inputs: Inputs, take_unlabelled: bool, clip_ms: float) -> Collection:
     """Reads each bag once, and finds each label's frame."""
     bags = distinct(given)
     external = ExternalLabels(Path(inputs.labels), bags) if inputs.labels else None
     lacks_labels = (NoLabelsForBag, NoLabels) if take_unlabelled else NoLabelsForBag
     labelled, unlabelled, skipped, without_labels = [], [], {}, {}
-    taught = _taught(bags, inputs)
+    taught = _taught(bags, inputs, clip_ms)
     for path in bags:
         try:
             if path in taught.failures:
@@ -100,11 +108,21 @@ def pair(given: Paths, inputs: Inputs, take_unlabelled: bool) -> Collection:
     )
 
 
-def _taught(bags: list[Path], inputs: Inputs) -> TaughtLabels:
+def _taught(bags: list[Path], inputs: Inputs, clip_ms: float) -> TaughtLabels:
     if not inputs.teacher:
         return TaughtLabels({}, {})
     with inputs.detecting(inputs.teacher.variant(with_context=False)) as detecting:
-        return teach(bags, inputs.topics.image, detecting, inputs.teacher_frames)
+        return teach(bags, inputs.topics.image, detecting, inputs.teacher_frames, clip_ms)
+
+
+def _located(paired: Collection, inputs: Inputs, wanted: Wanted) -> Collection:
+    skipped = dict(paired.skipped)
+
+    def skip(path: Path, error: RecordingError) -> None:
+        skipped.update(skip_bag(path, error, inputs, paired.bags))
+
+    recordings = locate(paired.recordings, paired.places, wanted, skip)
+    return replace(paired, recordings=recordings, skipped=skipped)
 
 
 def detect(paired: Collection, detector: Detector | None, inputs: Inputs) -> Collection:

@@ -8,12 +8,12 @@ from itertools import compress
 
 import numpy as np
 
-from cpod_ros.conformal.evidence import Evidence, FrameTable, KnownBy
+from cpod_ros.conformal.evidence import Evidence, FrameTable, GeometryTable, KnownBy
 from cpod_ros.core.boxes import Bools, Detections, Floats, Ints, areas
 from cpod_ros.core.classes import IGNORE, canonical
+from cpod_ros.core.positions import Positions
 from cpod_ros.dataset.collect import Collection
 from cpod_ros.dataset.pairing.recording import LabelledFrame, Recording, describe
-from cpod_ros.dataset.positions import positions_of
 from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.spelling import count_classes
 from cpod_ros.margins.tracking_model import TrackingModel
@@ -81,6 +81,7 @@ def build_dataset(collection: Collection, recipe: Recipe) -> Dataset:
     is_truth = ~is_ignored & ~is_flat & ~is_repeat
     kept = labels[is_truth]
     truths = Detections(kept.xyxy, kept.score, kept.class_id, names)
+    positions = _positions_of(frames, frame[is_truth], slot[is_truth])
     evidence = Evidence(
         frame_table(collection),
         detections,
@@ -88,12 +89,16 @@ def build_dataset(collection: Collection, recipe: Recipe) -> Dataset:
         truths,
         frame[is_truth],
         match_iou,
-        positions=positions_of(frames, frame[is_truth], slot[is_truth]),
+        positions=positions,
+        geometry=_geometry_table(collection),
         matches_any_class=recipe.matches_any_class,
     )
     unused = Counter[str]()
     unused["labels without an area"] = int(np.sum(~is_ignored & is_flat))
     unused["labels that their frame has twice"] = int(np.sum(~is_ignored & ~is_flat & is_repeat))
+    for row in np.flatnonzero(is_truth)[positions.depth <= 0].tolist():
+        if (causes := frames[frame[row]].unplaced) and causes[slot[row]]:
+            unused[f"positions of labels {causes[slot[row]]}"] += 1
     for name, count in count_classes(drawn, spelling.labels).most_common():
         if name not in names:
             what = f"labels of {name or 'no class'}{WITHOUT_MARGINS}"
@@ -102,6 +107,24 @@ def build_dataset(collection: Collection, recipe: Recipe) -> Dataset:
         evidence, collection.recordings, frames, bag, slot[is_truth], labels.xyxy[is_ignored],
         frame[is_ignored], dict(collection.left_out + unused),
     )  # fmt: skip
+
+
+def _positions_of(frames: Sequence[LabelledFrame], frame: Ints, slot: Ints) -> Positions:
+    """Of the labels in these frames and slots."""
+    parts = [each.labels.positions or Positions.none(len(each.labels.boxes)) for each in frames]
+    starts = np.cumsum([0, *(len(part.table) for part in parts)])
+    return Positions.joined(parts)[starts[frame] + slot]
+
+
+def _geometry_table(collection: Collection) -> GeometryTable | None:
+    mounts = [frame.geometry and frame.geometry.mount for frame in collection.frames]
+    if not (first := next(filter(None, mounts), None)):
+        return None
+    # A frame without a pose has no positions, so any mount serves it.
+    table = np.array([(m.height, m.pitch, m.roll) for m in (each or first for each in mounts)])
+    sources = [s for each in collection.recordings if each.survey for s in each.survey.sources]
+    worst = {(s.kind, s.topic): s for s in sorted(sources, key=lambda s: s.unmoved_ms)}
+    return GeometryTable(table, tuple(worst.values()), np.full(len(table), np.nan))
 
 
 def _repeats(labels: Detections, frame: Ints) -> Bools:

@@ -8,6 +8,7 @@ from cpod_ros.dataset.over_time.objects import with_objects, with_whole_encounte
 from cpod_ros.dataset.plausibility import check_labels
 from cpod_ros.dataset.prelabels import without_prelabels
 from cpod_ros.dataset.recipe import Recipe
+from cpod_ros.dataset.revisiting import with_live_depth
 from cpod_ros.detector.detector import Detector
 from cpod_ros.support.errors import CalibrationError
 
@@ -24,5 +25,7 @@ def prepare(
     if recipe.is_per_encounter:
         data = with_whole_encounters(data, recipe.encounter_ms)
     if recipe.tracking:
-        return over_time(data, collection, recipe, detector, inputs)
-    return data if recipe.is_per_encounter else with_objects(data)
+        data = over_time(data, collection, recipe, detector, inputs)
+    elif not recipe.is_per_encounter:
+        data = with_objects(data)
+    return with_live_depth(data)

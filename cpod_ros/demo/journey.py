@@ -15,7 +15,7 @@ from cpod_ros.core.positions import Positions
 from cpod_ros.demo import painting
 from cpod_ros.demo.constants import CLASSES, MIN_LABEL_PX, MIN_VISIBLE_SHARE
 from cpod_ros.demo.painting import Thing, random_colour
-from cpod_ros.demo.scene import NEAREST_M, Seen, paint_things
+from cpod_ros.demo.scene import NEAREST_M, Painted, Seen, paint_things
 from cpod_ros.demo.vehicle import LATENCY_S, MOUNT, PERIOD_S, RULE, Vehicle
 from cpod_ros.labels.annotation import Annotation
 
@@ -32,7 +32,14 @@ FURNITURE_M = {"tree": (2.6, 5.0), "sign": (0.7, 2.8), "bin": (0.7, 1.0)}  # wid
 @dataclass(frozen=True)
 class StreetView:
     image: Pixels
-    seen: list[Seen]
+    painted: Painted
+    seconds: float
+    travelled: float
+    speed: float = 0.0
+
+    @property
+    def seen(self) -> list[Seen]:
+        return self.painted.seen
 
     @property
     def labels(self) -> Annotation:
@@ -61,8 +68,8 @@ class Journey:
         place = rng.uniform(-0.5, 0.5), self.cruise * STEPS_OUT_S + rng.uniform(20, 24)
         self._blocker = _random_thing(rng, blocker or drawn, *place)
         self._others = list(_populate(rng, keep_free=self._blocker.z))
-        self._shift = round(painting.FOCAL_PX * math.radians(rng.normal(0, PITCH_DEG)))
-        self._rows = (np.arange(painting.HEIGHT) - self._shift).clip(0, painting.HEIGHT - 1)
+        self.shift_px = round(painting.FOCAL_PX * math.radians(rng.normal(0, PITCH_DEG)))
+        self._rows = (np.arange(painting.HEIGHT) - self.shift_px).clip(0, painting.HEIGHT - 1)
         self._backdrop, self._grain = painting.backdrop(rng), painting.random_grain(rng)
 
     def vehicle(self) -> Vehicle:
@@ -72,10 +79,11 @@ class Journey:
         road = self._backdrop.copy()
         painting.paint_lane_markings(road, travelled, NEAREST_M)
         image = road[self._rows]
-        seen = paint_things(image, self.things(seconds, travelled), seconds, self._shift)
+        painted = paint_things(image, self.things(seconds, travelled), seconds, self.shift_px)
         # A sensor's noise never comes again. If it did, a scene at rest would look frozen.
         grain = np.roll(self._grain, round(seconds / PERIOD_S), axis=1)
-        return StreetView(painting.photograph(image, self._gain, grain, self._rng), seen)
+        image = painting.photograph(image, self._gain, grain, self._rng)
+        return StreetView(image, painted, seconds, travelled)
 
     def things(self, seconds: float, travelled: float) -> dict[str, Thing]:
         """By id, with z measured from the camera."""
@@ -102,7 +110,7 @@ class Journey:
         vehicle, first = self.vehicle(), self._rng.integers(FRAMES - frames + 1)
         for frame in range(first + frames):
             if frame >= first:
-                yield self.look(frame * PERIOD_S, vehicle.travelled)
+                yield replace(self.look(frame * PERIOD_S, vehicle.travelled), speed=vehicle.speed)
             vehicle.go_on(self.ideal_limit(frame * PERIOD_S, vehicle.travelled))
 
     def _blocker_at(self, seconds: float) -> Thing:

@@ -1,11 +1,13 @@
 """The files that the demo starts from: its model, and labelled bags of the simulated street."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cpod_ros.bags.writer import FIRST_STAMP, BagWriter, write_bag
 from cpod_ros.core.boxes import Pixels
 from cpod_ros.demo.constants import CFG, CLASSES, FPS, INPUT_SIZE, WEIGHTS
 from cpod_ros.demo.journey import Journey
+from cpod_ros.demo.sensors import SensorRecorder
 from cpod_ros.demo.vehicle import LENS
 from cpod_ros.detector.convert import darknet
 from cpod_ros.images import media
@@ -28,13 +30,18 @@ def header_of(seed: int, frame: int) -> cdr.Header:
     return cdr.Header(start + frame * cdr.NANOSECONDS // FPS, "camera")
 
 
-def record_journey(path: Path, seed: int, frames: int = FRAMES_PER_DRIVE) -> Path:
-    """A clip of a journey, with ids and 3D positions in its labels, and the camera's lens."""
+def record_journey(
+    path: Path, seed: int, frames: int = FRAMES_PER_DRIVE, in_3d: bool = True
+) -> Path:
+    """A clip of a journey, with all its sensors. Labels have ids, and `in_3d` positions."""
     journey = Journey(seed)
     with write_bag(path) as bag:
         bag.lens(header_of(seed, 0), LENS)
+        sensors = SensorRecorder(bag, journey, header_of(seed, 0), seed)
         for number, shot in enumerate(journey.clip(frames)):
-            write_frame(bag, header_of(seed, number), shot.image, shot.labels, journey.light)
+            labels = shot.labels if in_3d else replace(shot.labels, positions=None)
+            write_frame(bag, header_of(seed, number), shot.image, labels, journey.light)
+            sensors.record(header_of(seed, number), shot)
     return path
 
 

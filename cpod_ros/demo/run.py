@@ -15,7 +15,7 @@ from cpod_ros.demo.closed_loop import Moment, NodesInProcess
 from cpod_ros.demo.constants import CAMERA
 from cpod_ros.demo.film import film_journey
 from cpod_ros.demo.recording import record_journey, write_model
-from cpod_ros.demo.vehicle import MOUNT, PARAMETERS
+from cpod_ros.demo.vehicle import PARAMETERS
 from cpod_ros.detector.detector import Detector
 from cpod_ros.evaluation.figures import Summary
 from cpod_ros.margins.margins import Margins
@@ -57,7 +57,7 @@ class Demo:
             (),
             OPTIONS,
             Inputs(cache=False),
-            camera=Camera(MOUNT),
+            camera=Camera(),
         ).save(self._margins)
         return Margins.load(self._margins)
 

@@ -31,26 +31,35 @@ class Seen:
         return max(self.thing.z, inner_edge * FOCAL_PX / (WIDTH / 2), NEAREST_M)
 
 
+@dataclass(frozen=True)
+class Painted:
+    seen: list[Seen]
+    things: list[Thing]  # all of them, from far to near
+    owner: Pixels  # of each pixel: 0, or its thing's place among those, from 1
+
+
 def paint_things(
     image: Pixels, things: dict[str, Thing], seconds: float, shift_px: float
-) -> list[Seen]:
+) -> Painted:
     """Far to near. `shift_px` moves everything down, as a camera that pitches up does."""
-    in_range = [item for item in things.items() if NEAREST_M < _far_end(item[1]) < FURTHEST_M]
+    in_range = [item for item in things.items() if NEAREST_M < far_end(item[1]) < FURTHEST_M]
     owner, painted = np.zeros((HEIGHT, WIDTH), np.uint8), []
-    for number, (id_, thing) in enumerate(sorted(in_range, key=lambda item: -item[1].z), 1):
+    in_range.sort(key=lambda item: -item[1].z)
+    for number, (id_, thing) in enumerate(in_range, 1):
         faces = [(colour, at + np.array([0, shift_px])) for colour, at in _faces(thing, seconds)]
         for colour, corners in faces:
             fill(image, colour, corners)
             fill(owner, (number,), corners, cv2.LINE_8)
         if thing.kind in CLASSES and (box := _extent([at for _, at in faces])) is not None:
             painted.append((number, id_, box, _pixels_of(number, owner, box)))
-    return [
+    seen = [
         Seen(id_, things[id_], box, _pixels_of(number, owner, box) / max(whole, 1))
         for number, id_, box, whole in painted
     ]
+    return Painted(seen, [thing for _, thing in in_range], owner)
 
 
-def _far_end(thing: Thing) -> float:
+def far_end(thing: Thing) -> float:
     return thing.z + CAR_LENGTH_M * (thing.kind == "car")
 
 

@@ -4,6 +4,8 @@ A field's name is its key in the JSON. docs/evaluation.md defines each.
 One that is never set is left out.
 """
 
+from pydantic import Field
+
 from cpod_ros.conformal.estimates import Interval
 from cpod_ros.conformal.verdict import Verdict
 from cpod_ros.margins.schema import Checksum, LabelKind
@@ -189,6 +191,7 @@ class Summary(Record):
     match_classes: str
     labels: LabelKind  # of this evaluation
     labels_from: str
+    positions_from: list[str] = Field(default_factory=list)  # where distances were judged
     calibration_labels: LabelKind
     checksums: list[Checksum]
     confusions: list[Confusion]  # the most frequent first

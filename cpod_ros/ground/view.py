@@ -5,9 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpod_ros.core.boxes import Floats, grow, side_lengths
-from cpod_ros.core.camera import Lens, Mount, outline_angles, reaches_lower_edge
-from cpod_ros.ground.bound import NEAREST_M, GroundBounds, ends_below_view, wall_ends
+from cpod_ros.core.boxes import Detections, Floats, grow, side_lengths
+from cpod_ros.core.camera import Lens, Mount, ends_below_view, outline_angles, reaches_lower_edge
+from cpod_ros.core.classes import canonical
+from cpod_ros.ground.bound import NEAREST_M, GroundBounds, wall_ends
+from cpod_ros.ground.sizes import (
+    ANY_SIZE,
+    USUAL_SIZES,
+    ClassSize,
+    Spans,
+    nearer_where_hidden,
+    size_table,
+)
+from cpod_ros.ranging.points import Points
 
 UNCALIBRATED_MARGIN = 0.2  # of a box's width and height; about what a weak detector's cars need
 
@@ -18,6 +28,7 @@ class View:
     mount: Mount
     assumed_deg: float = 0.0  # of slope and pitch, where none was calibrated
     max_range: float = math.inf
+    depth: Points | None = None  # of a depth image of this moment
 
     def bounds(
         self, detected: Floats, safety: Floats, calibrated_deg: Floats | float = math.nan
@@ -43,6 +54,27 @@ class View:
         )
         return GroundBounds(distance, bearings, wall_ends(distance, bearings), is_open)
 
-    def bounds_without_margins(self, detected: Floats) -> GroundBounds:
-        """With no promise."""
-        return self.bounds(detected, grow(detected, UNCALIBRATED_MARGIN * side_lengths(detected)))
+    def nearer_where_hidden(
+        self, bounds: GroundBounds, found: Detections, unknown: ClassSize | None = None
+    ) -> GroundBounds:
+        """By each class's usual size, or else by `unknown`."""
+        sizes = size_table([USUAL_SIZES.get(canonical(name), unknown) for name in found.classes])
+        spans = Spans.of(found.xyxy, self.lens, self.mount)
+        return nearer_where_hidden(bounds, spans, sizes, self.mount)
+
+    def bounds_by_assumption(self, found: Detections, safety: Floats) -> GroundBounds:
+        """Where no distances were calibrated."""
+        return self.nearer_where_hidden(self.bounds(found.xyxy, safety), found, ANY_SIZE)
+
+    def bounds_without_margins(self, found: Detections) -> GroundBounds:
+        """With no promise. A box of an unknown class may hang in the air."""
+        grown = grow(found.xyxy, UNCALIBRATED_MARGIN * side_lengths(found.xyxy))
+        return self.nearer_where_hidden(self.bounds(found.xyxy, grown), found)
+
+
+def foreseen(found: Detections) -> Floats:
+    """The box that the tracker foresees, which grows as its object comes nearer.
+
+    It never shrinks: a wrong speed would soon put a remembered object on the horizon.
+    """
+    return grow(found.xyxy, found.motion.travel.clip(0)) if found.motion else found.xyxy

@@ -3,10 +3,11 @@
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
+from cpod_ros.core.camera import ASSUMED_DEG
 from cpod_ros.monitors.frozen import FROZEN_FRAMES
 from cpod_ros.monitors.health import DEADLINE_S, TIMEOUT_S
 from cpod_ros.ros.availability import distribution
-from cpod_ros.step.rangefinder import ASSUMED_DEG, MAX_RANGE_M
+from cpod_ros.step.rangefinder import MAX_RANGE_M
 from cpod_ros.support.errors import CpodError
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class StreamSettings:
     )
     ground_frame: str = parameter("base_link", "A frame on the ground: x forward, z up.")
     camera_height: float = parameter(
-        0.0, "Metres above ground_frame; 0 takes the pose from tf2.", (0.0, 1000.0)
+        0.0, "Metres above ground_frame; 0 takes the pose from /tf.", (0.0, 1000.0)
     )
     camera_x: float = parameter(0.0, "Metres forward in ground_frame.", (-1000.0, 1000.0))
     camera_y: float = parameter(0.0, "Metres to the left in ground_frame.", (-1000.0, 1000.0))

@@ -21,9 +21,9 @@ from cpod_ros.monitors.promise_state import PromiseState
 from cpod_ros.ros.outputs.registry import OUTPUTS
 from cpod_ros.ros.outputs.status import StatusReporter
 from cpod_ros.ros.settings import StreamSettings
-from cpod_ros.ros.transport.pose import Pose
 from cpod_ros.ros.transport.publishers import Publishers
 from cpod_ros.ros.transport.receiver import Delivery
+from cpod_ros.ros.transport.sensors import Sensors
 from cpod_ros.ros.transport.subscription import Choice, FollowingSubscription
 from cpod_ros.step.rangefinder import Rangefinder
 from cpod_ros.step.step import Answer, F, Now, Pipeline, Step
@@ -49,11 +49,12 @@ class Stream(ABC, Generic[F]):
         self.node, self.name, self.settings, self._pipeline_for = node, name, settings, pipeline_for
         self.is_active = False
         pipeline = pipeline_for(load_margins(settings))
-        self._pose, rangefinder = Pose(node, settings) if settings.ground else None, None
-        if self._pose:
+        self._sensors, rangefinder = Sensors(node, settings, f"{name}/depth".lstrip("/")), None
+        if settings.ground:
             rangefinder = Rangefinder(
-                self._pose.mount, settings.rectified, settings.pitch_tolerance, settings.max_range
-            )
+                self._sensors.mount, settings.rectified, settings.pitch_tolerance,
+                settings.max_range, self._sensors.depth,
+            )  # fmt: skip
         frozen_frames = getattr(settings, "frozen_frames", 0)
         self.health = Health(settings.timeout, settings.deadline, frozen_frames)
         self.step = Step(pipeline, self.health, self._now, settings.track, rangefinder)
@@ -86,7 +87,13 @@ class Stream(ABC, Generic[F]):
 
     def start(self) -> None:
         self._announce_margins()
+        self._listen_to_sensors()
         self._status.start()
+
+    def _listen_to_sensors(self) -> None:
+        if self.settings.ground:
+            model = self.margins.contents.ground
+            self._sensors.listen(wants_depth=bool(model and model.live_depth))
 
     def prepare_switch(self, changes: dict[str, Any]) -> Callable[[], None]:
         """Does all that can fail, and returns the switch itself."""
@@ -154,13 +161,13 @@ class Stream(ABC, Generic[F]):
 
     def close(self) -> None:
         self._status.stop()
-        if self._pose:
-            self._pose.close()
+        self._sensors.close()
         self.publishers.close()
 
     def tick(self) -> None:
         for subscription in self._subscriptions:
             subscription.follow()
+        self._listen_to_sensors()
         self._tell_outputs_the_state()
         self._status.log_news()
         self._coverage.score_waiting()

@@ -1,50 +1,77 @@
 """What is known of the camera at each frame, and so what a distance bound can promise."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cpod_ros.core.boxes import Size
-from cpod_ros.core.camera import Lens, Mount, why_not_its_lens
+from cpod_ros.core.boxes import Detections, Size
+from cpod_ros.core.camera import ASSUMED_DEG, Lens, Mount, why_not_its_lens
 from cpod_ros.ground.sight import sees_ground, visible_path
 from cpod_ros.ground.view import View
 from cpod_ros.guard.source_status import PATH_KEY
 from cpod_ros.margins.margins import Margins
+from cpod_ros.messages.cdr import Header
+from cpod_ros.promises.distance.applying import uncovered_without_depth
+from cpod_ros.step.depth_feed import DepthFeed
 from cpod_ros.support.errors import BadArgument, FrameError
+from cpod_ros.support.text import printable
 
-ASSUMED_DEG, MAX_RANGE_M = 2.0, 100.0  # the nodes' defaults
+MAX_RANGE_M = 100.0
 
 
 @dataclass
 class Rangefinder:
-    mount_of: Callable[[str], Mount]  # by the header's frame_id; may raise FrameError
+    mount_of: Callable[[Header], Mount]  # at a frame's stamp; may raise FrameError
     rectified: bool = False
     assumed_deg: float = ASSUMED_DEG
     max_range: float = MAX_RANGE_M
+    depth: DepthFeed | None = None
+    depth_use: str = "none: no frame yet"
     promise: str = "none: no frame yet"  # for the latest frame
     mount: Mount | None = None  # likewise
     path: tuple[float, float] | None = None  # and the ground ahead that it shows
     sentences: dict[str, str] = field(default_factory=dict)  # of each promise beside the boxes'
 
-    def view(self, frame_id: str, size: Size | None, info: Any, margins: Margins) -> View:
+    def view(
+        self, header: Header, size: Size | None, info: Any, margins: Margins, found: Detections
+    ) -> View:
         """Raises without the camera's geometry. Publish nothing then: no points mean no danger."""
         try:
-            lens, mount = self._lens(info, margins, size), self.mount_of(frame_id)
+            lens, mount = self._lens(info, margins, size), self.mount_of(header)
             if (model := margins.contents.ground) and (differs := model.difference(lens, mount)):
                 raise FrameError(differs)
             if not sees_ground(lens, mount, self.max_range):
                 raise FrameError("the image shows no ground; check the camera's pitch")
+            view = View(lens, mount, self.assumed_deg, self.max_range)
+            view = self._with_depth(view, header, margins, found)
         except FrameError as error:
             self.promise = f"none: {error}"
             raise
         self.mount, self.path = mount, visible_path(lens, mount, self.max_range)
         self.promise, self.sentences = self._promise_of(margins), margins.contents.sentences
-        return View(lens, mount, self.assumed_deg, self.max_range)
+        return view
+
+    def _with_depth(self, view: View, header: Header, margins: Margins, found: Detections) -> View:
+        """Without a depth image it goes on by the camera alone, where that was calibrated too."""
+        model, self.depth_use = margins.contents.ground, "none: the margins were made without it"
+        if not (self.depth and model and model.live_depth):
+            return view
+        try:
+            points = self.depth.points(header, view, self.rectified, model.live_depth)
+        except FrameError as error:
+            self.depth_use = f"none: {printable(error)}"
+            if self.depth.is_expected and (
+                box := uncovered_without_depth(model, found, margins, view)
+            ):
+                raise FrameError(f"{error}, and only depth is calibrated for {box}") from error
+            return view
+        self.depth_use = "used"
+        return replace(view, depth=points)
 
     @property
     def values(self) -> dict[str, str]:
         """As `~/promise` gives them to programs."""
-        values = self.sentences | {"distance_promise": self.promise}
+        values = self.sentences | {"distance_promise": self.promise, "depth": self.depth_use}
         if mount := self.mount:
             values |= {"camera_y": f"{mount.y:.3f}", "camera_yaw": f"{mount.yaw:.1f}"}
             values[PATH_KEY] = "{:.2f},{:.2f}".format(*self.path) if self.path else "none"

@@ -27,9 +27,13 @@ class ReplayedFrame:
 class RecordedNode:
     """The nodes' step, on the clock of a recording."""
 
-    def __init__(self, pipeline: Pipeline[Any, Any], health: Health) -> None:
+    def __init__(
+        self, pipeline: Pipeline[Any, Any], health: Health, rangefinder: Rangefinder | None = None
+    ) -> None:
+        """Without a `rangefinder`, the camera is taken to be where it was for the calibration."""
         ground, self.health, self._now = pipeline.margins.contents.ground, health, Now(0.0, 0)
-        rangefinder = Rangefinder(lambda _: ground.mount) if ground else None
+        if ground and not rangefinder:
+            rangefinder = Rangefinder(lambda _: ground.mount)
         self._step = Step(pipeline, health, lambda: self._now, rangefinder=rangefinder)
 
     def receive(self, time: int, read: Callable[[], FrameAndImage]) -> ReplayedFrame | None:

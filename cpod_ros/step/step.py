@@ -83,7 +83,7 @@ class Answer:
             return None
         if promise := self.margins.contents.ground:
             return promise.apply(self.boxes, self.margins, self.view)
-        return self.view.bounds(self.boxes.detections.xyxy, self.boxes.xyxy)
+        return self.view.bounds_by_assumption(self.boxes.detections, self.boxes.xyxy)
 
     @cached_property
     def obstacles(self) -> tuple[Detections, Walls] | None:
@@ -92,7 +92,7 @@ class Answer:
             return None
         found, bounds = self.boxes.detections, self.distances
         if self.others:
-            more = self.view.bounds_without_margins(self.others.xyxy)
+            more = self.view.bounds_without_margins(self.others)
             is_grounded = more.distance < 0.99 * self.view.max_range
             found = found.followed_by(self.others[is_grounded])
             bounds = bounds.followed_by(more[is_grounded])
@@ -191,7 +191,9 @@ class Step(Generic[F]):
             faults += self._encounters.reasons(header.stamp, boxes.detections.motion)
         if self.rangefinder:
             try:
-                view = self.rangefinder.view(header.frame_id, frame.size, self.camera_info, margins)
+                view = self.rangefinder.view(
+                    header, frame.size, self.camera_info, margins, boxes.detections
+                )
             except FrameError as error:
                 faults.append(Reason("no_distance", f"no distances: {printable(error)}"))
         now = self._clock()

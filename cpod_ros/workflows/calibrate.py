@@ -20,12 +20,12 @@ from cpod_ros.dataset.dataset import Dataset, build_dataset
 from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.dataset.over_time.horizon import untried_tracking
 from cpod_ros.dataset.pairing.overlap import sketch_of
-from cpod_ros.dataset.pairing.sizes import lens_of
+from cpod_ros.dataset.positions.surveyor import Wanted
 from cpod_ros.dataset.prepare import prepare
 from cpod_ros.dataset.provenance import data_checksums, labels_origin
 from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.spelling import Spelling, names_in, spelling_of
-from cpod_ros.dataset.teaching import check_teacher, record_of
+from cpod_ros.dataset.teaching import check_teacher, clip_ms_for, record_of
 from cpod_ros.detector.detector import SCORE_FLOOR, Detector
 from cpod_ros.images.compression import mean_coarseness, summary_of
 from cpod_ros.margins.margins import Margins
@@ -58,7 +58,7 @@ def calibrate(
         options: what to promise.
         inputs: how to read the bags.
         match_iou: the overlap at which a box finds its label.
-        camera: with one, labels that have 3D positions calibrate a distance bound too.
+        camera: with one, a distance bound is calibrated too.
 
     >>> margins = calibrate(drives, detector, "car", Options(alpha=0.1))
     """
@@ -101,12 +101,13 @@ class Request:
         if model and options.match_classes == "same":
             _check_offers(model, names, inputs, " (see --class-map and --match-classes any)")
         if inputs.teacher:
-            check_teacher(inputs.teacher, model, _beyond_boxes(options, camera))
+            check_teacher(inputs.teacher, model)
             _check_offers(inputs.teacher, names, inputs, " (see --class-map)")
         return cls(model, fingerprint, names, options, inputs, match_iou, camera)
 
     def collect(self, bags: Paths) -> Collection:
-        return collect(bags, self.model, self.inputs, take_unlabelled=True)
+        positions = Wanted(self.camera, self.inputs.topics.ranges) if self.camera else None
+        return collect(bags, self.model, self.inputs, True, positions, clip_ms_for(self.options))
 
     def recipe(self, classes: list[str], spelling: Spelling) -> Recipe:
         options, threshold, tracking = self.options, self.fingerprint.score_threshold, None
@@ -204,19 +205,9 @@ def _check_offers(model: Detector, names: list[str], inputs: Inputs, cure: str) 
         )
 
 
-def _beyond_boxes(options: Options, camera: Camera | None) -> str:
-    """The first flag that needs more of the labels than their boxes."""
-    flags = {
-        "--horizon-ms": options.horizon_ms,
-        "--memory-ms": options.memory_ms,
-        f"--level {options.level}": level_of(options).is_per_encounter,
-        "--camera-height": camera,
-    }
-    return next((flag for flag, is_given in flags.items() if is_given), "")
-
-
 def _with_lens(camera: Camera, data: Dataset) -> Camera:
-    lens = camera.lens or lens_of([each.path for each in data.recordings], camera.rectified)
-    if data.evidence.frames.resolutions not in ([], [lens.size]):
-        raise CalibrationError(f"the camera's size, {lens.size}, is not that of the frames")
-    return replace(camera, lens=lens)
+    lenses = {each.survey.lens: each for each in reversed(data.recordings) if each.survey}
+    if len(lenses) > 1:
+        first, second, *_ = (each.path for each in lenses.values())
+        raise CalibrationError(f"the CameraInfo of {first} differs from that of {second}")
+    return replace(camera, lens=next(iter(lenses)))

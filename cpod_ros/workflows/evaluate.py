@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cpod_ros.conformal.levels.registry import level_of
 from cpod_ros.conformal.verdict import judging_unit
+from cpod_ros.core.camera import Camera
 from cpod_ros.core.classes import canonical
 from cpod_ros.core.fingerprint import RecordedFingerprint
 from cpod_ros.dataset.collect import Collection, collect
@@ -17,11 +17,12 @@ from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.inputs import Inputs
 from cpod_ros.dataset.pairing.overlap import count_shared
 from cpod_ros.dataset.pairing.recording import Recording
+from cpod_ros.dataset.positions.surveyor import OTHER_POSE, Wanted, without_positions
 from cpod_ros.dataset.prepare import prepare
 from cpod_ros.dataset.provenance import data_checksums, label_file_checksums, labels_origin
 from cpod_ros.dataset.recipe import Recipe
 from cpod_ros.dataset.spelling import Spelling, spelling_of
-from cpod_ros.dataset.teaching import check_teacher
+from cpod_ros.dataset.teaching import check_teacher, clip_ms_for
 from cpod_ros.detector.detector import Detector
 from cpod_ros.evaluation import promised
 from cpod_ros.evaluation.claims import ShipAnswer
@@ -33,9 +34,11 @@ from cpod_ros.evaluation.metrics import ClassMetrics, Context
 from cpod_ros.evaluation.plots import write_curves
 from cpod_ros.evaluation.report.crops import galleries
 from cpod_ros.evaluation.report.page import answer_of, write_report
+from cpod_ros.evaluation.report.sweeps import sweep_pictures
 from cpod_ros.images.compression import mean_coarseness, why_too_coarse
 from cpod_ros.margins.margins import Margins
 from cpod_ros.margins.schema import Checksum
+from cpod_ros.promises.distance.allowances import GroundModel
 from cpod_ros.promises.registry import KINDS
 from cpod_ros.step.from_images import model_for
 from cpod_ros.support.arguments import Paths, checked
@@ -101,7 +104,7 @@ class Evaluation:
 
     def write_report(self, path: Path | str, command: str = "") -> None:
         """`command` is shown as the one that makes the report again."""
-        crops = galleries(self._data, self._classes)
+        crops = galleries(self._data, self._classes, sweep_pictures(self._data))
         write_report(self.figures, self.margins, crops, self.gate, command, Path(path))
 
     def write_escapes(self, path: Path | str) -> None:
@@ -133,9 +136,24 @@ def evaluate(
     inputs.topics.check_source(model)
     inputs = replace(inputs, topics=replace(inputs.topics, boxes_in=contents.source.boxes_in))
     if inputs.teacher:
-        needs_ids = contents.tracking or level_of(contents.method).is_per_encounter
-        check_teacher(inputs.teacher, model, f"the promise of {margins.origin}" * bool(needs_ids))
-    return evaluate_collection(collect(bags, model, inputs), model, margins, inputs)
+        check_teacher(inputs.teacher, model)
+    positions = _positions_for(contents.ground, inputs) if contents.ground else None
+    collection = collect(bags, model, inputs, False, positions, clip_ms_for(contents.method))
+    return evaluate_collection(collection, model, margins, inputs)
+
+
+def _positions_for(model: GroundModel, inputs: Inputs) -> Wanted:
+    """As calibration found them. A bound from measured positions is not judged by assumed ones."""
+    flat = next((each for each in model.positions_from if each.kind == "flat ground"), None)
+    camera = Camera(
+        None if model.ground_frame else model.mount,
+        model.lens,
+        model.rectified,
+        ground_frame=model.ground_frame,
+        pitch_tolerance=flat.tolerance_deg if flat else 0,
+    )
+    topics = [each.topic for each in model.positions_from if each.topic]
+    return Wanted(camera, inputs.topics.ranges, topics, model.mount, bool(flat), bool(topics))
 
 
 def evaluate_collection(
@@ -163,8 +181,10 @@ def _as_the_node_would(recording: Recording, margins: Margins) -> Recording:
             margins.check_resolution(size)
     except FrameError as error:
         raise MarginsError(f"{recording.path}: {error}") from error
-    kept, causes = [], []
+    kept, causes, model = [], [], margins.contents.ground
     for frame in recording.frames:
+        if model and frame.geometry and model.difference(model.lens, frame.geometry.mount):
+            frame = without_positions(frame, OTHER_POSE)
         try:
             if frame.detections is not None:
                 margins.check_classes(frame.detections)
@@ -200,6 +220,7 @@ def _measure(
         name, sha256 = printable(model.path.name), model.fingerprint.model_sha256
         checksums.insert(0, Checksum(of="model", name=name, sha256=sha256))
     sentences: dict[str, Any] = {f"{kind.name}_promise": None for kind in KINDS.values()}
+    geometry = data.evidence.geometry
     figures = Summary(
         promise=margins.promise,
         exact=contents.exact,
@@ -225,6 +246,7 @@ def _measure(
         **sentences | contents.sentences,
         labels="model-labelled" if inputs.teacher else "given",
         labels_from=labels_origin(inputs),
+        positions_from=list(map(str, geometry.sources)) if geometry else [],
         calibration_labels=contents.labels,
         checksums=[*checksums, *data_checksums(collection), *label_file_checksums(inputs)],
         confusions=confusions_in(data, spelling, margins),

@@ -11,6 +11,7 @@ from cpod_ros.core.classes import canonical
 from cpod_ros.images.encodings import decode, encoding_of
 from cpod_ros.messages import message_types
 from cpod_ros.support.errors import FrameError
+from cpod_ros.workflows.inspect_sensors import describe_sensors
 
 PROBED_FRAMES, PROBED_PACKETS = 20, 300
 
@@ -23,6 +24,7 @@ def describe_topics(path: Path) -> list[tuple[str, str, int, str]]:
             topic: _describe_boxes(bag, topic) for topic in bag.topics_of(message_types.DETECTIONS)
         }
         uses |= dict.fromkeys(bag.topics_of([types.CAMERA_INFO]), "lens, for distances")
+        uses |= describe_sensors(bag)
         for topic in bag.topics.values():
             if not topic.is_readable:
                 uses[topic.name] = f"unusable: its messages are {topic.encoding}, not ROS's"

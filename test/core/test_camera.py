@@ -2,18 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cpod_ros.core.camera import OPTICAL_TO_BODY, Lens, Mount, why_not_its_lens
+from cpod_ros.core.camera import Lens, why_not_its_lens
 from cpod_ros.support.errors import CpodError
-
-
-def test_a_mount_is_read_from_a_transform():
-    from scipy.spatial.transform import Rotation
-
-    turned = Rotation.from_euler("ZYX", [90, 10, 2], degrees=True) * Rotation.from_matrix(
-        OPTICAL_TO_BODY
-    )
-    mount = Mount.from_transform((1, 0.2, 1.5), turned.as_quat())
-    assert list(vars(mount).values()) == pytest.approx([1.5, 10, 2, 90, 1, 0.2])
 
 
 def test_binning_and_a_region_change_the_lens_as_they_change_the_image():

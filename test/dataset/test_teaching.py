@@ -1,10 +1,15 @@
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from cpod_ros import Detector, Margins
+from cpod_ros import Detector, Inputs, Margins, Options, calibrate
 from cpod_ros.core.boxes import contains, iou
+from cpod_ros.dataset.collect import pair
+from cpod_ros.dataset.teaching import clip_ms_for
+from cpod_ros.demo.recording import record_journey
 from support.bag_files import CAMERA, rewritten
 from support.crowded_street import drive
 from support.simulated_bags import simulated_bag
@@ -38,18 +43,34 @@ def test_a_teacher_gives_margins_that_hold_its_boxes_and_say_so(street, teacher,
     assert len(held) > 50 and 0.85 < np.mean(held) < 1
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
-        (["--horizon-ms", 100], "no ids and no 3D positions, which --horizon-ms needs"),
-        (["--camera-height", 1.5], "which --camera-height needs"),
-        (["--labels", "labels.json"], "takes no --labels"),
-    ],
-)
-def test_what_a_teacher_cannot_give_is_refused_before_it_runs(street, teacher, cpod, flags, cause):
-    models = ["--model", street.model, "--teacher", teacher]
-    said = cpod("calibrate", *street.bags, *models, *flags, expect=2).err
-    assert cause in said and "frames to detect" not in said
+def test_a_teacher_takes_no_other_labels(street, teacher, cpod):
+    flags = ["--model", street.model, "--teacher", teacher, "--labels", "labels.json"]
+    assert "takes no --labels" in cpod("calibrate", *street.bags, *flags, expect=2).err
+
+
+@pytest.mark.slow
+def test_a_teacher_labels_whole_clips_with_ids_which_serve_a_horizon(street, teacher):
+    bags = [record_journey(Path(f"drive_{seed}"), seed, 22) for seed in range(3)]
+    inputs = Inputs(teacher=Detector(teacher), teacher_frames=20)
+    taught = pair(bags, inputs, False, clip_ms_for(Options(horizon_ms=100)))
+    objects_of_id = defaultdict(set)
+    labelled = pair(bags, Inputs(), False, 0)
+    for recording, real in zip(taught.recordings, labelled.recordings, strict=True):
+        assert np.diff([frame.stamp for frame in recording.frames]).tolist() == [10**8] * 10
+        truths = {frame.stamp: frame.labels for frame in real.frames}
+        for frame in recording.frames:
+            truth = truths[frame.stamp]
+            pairs = iou(frame.labels.boxes.xyxy[:, None], truth.boxes.xyxy) > 0.7
+            for own, true in np.argwhere(pairs):
+                objects_of_id[recording, frame.labels.ids[own]].add((recording, truth.ids[true]))
+    objects = set().union(*objects_of_id.values())
+    assert len(objects) > 5 and len(objects_of_id) <= 1.2 * len(objects)
+    assert np.mean([len(each) == 1 for each in objects_of_id.values()]) > 0.9
+    options, inputs = Options(horizon_ms=100), replace(inputs, drift=False)
+    margins = calibrate(
+        street.bags, Detector(street.model), "car", options, replace(inputs, teacher_frames=120)
+    )
+    assert "until 100 ms after" in margins.promise and margins.unproven
 
 
 def test_a_model_cannot_teach_itself(street, cpod):

@@ -132,9 +132,11 @@ def test_what_calibration_never_saw_is_not_placed_far_away():
         boxes = margins.apply(Detections.named([box.clip(0, LENS.size * 2)], ["car"]))
         return Walls.of(apply(boxes), CAMERA.mount)
 
-    for depth in (5, 3, 1, 0.3):
-        assert walls_of(-0.9, 0.9, 1.5, depth).ends[0, 0, 0] == pytest.approx(0.1)
-    assert corridor.clearance(walls_of(0.5, 2.3, 1.5, 5)) == 0
+    for depth in (5, 3, 2):  # it reaches the bottom, and still widens
+        assert 0.35 * depth < corridor.clearance(walls_of(-0.9, 0.9, 1.5, depth)) < depth
+    for depth in (1, 0.3):
+        assert corridor.clearance(walls_of(-0.9, 0.9, 1.5, depth)) == 0
+    assert 0 < corridor.clearance(walls_of(0.5, 2.3, 1.5, 5)) < 5
     assert corridor.clearance(walls_of(0.5, 2.2, 0.35, 7)) < 8
 
 

@@ -45,8 +45,8 @@ def test_a_frame_gives_boxes_their_ids_distances_and_the_promises_state():
 
 
 def test_without_a_pose_there_are_boxes_but_no_distances_and_no_promise():
-    def no_pose(frame_id):
-        raise FrameError(f"no transform from '{frame_id}'")
+    def no_pose(header):
+        raise FrameError(f"no transform from '{header.frame_id}'")
 
     answer = step_of(rangefinder=Rangefinder(no_pose))(frame(), 0.0)
     assert len(answer.boxes) == 1 and answer.distances is None

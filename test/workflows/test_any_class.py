@@ -75,7 +75,7 @@ def test_a_class_can_be_ignored_and_other_labels_are_not_scored(cpod):
 
 
 @pytest.mark.parametrize(("flags", "end"), [((), "position"), (ANY, "position, of each class")])
-def test_labels_without_positions_get_a_plain_error(cpod, flags, end):
-    camera = ("--camera", LENS, "--camera-height", 1.5)
+def test_too_few_labels_with_a_position_get_a_plain_error(cpod, flags, end):
+    camera = ("--camera", LENS, "--camera-height", 1.5, "--ground-alpha", 0.001)
     said = cpod("calibrate", simulated_bag("flat"), *RECORDED, *flags, *camera, expect=2).err
-    assert said.rstrip().endswith(f"that has a 3D {end}")
+    assert said.rstrip().endswith(f"that has a {end}")

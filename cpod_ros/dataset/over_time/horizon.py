@@ -55,6 +55,7 @@ def over_time(
         truth_object=objects,
         swept=swept,
         positions=swept_positions(data, objects, horizon),
+        present_depth=data.evidence.positions.depth if data.evidence.positions else None,
     )
     # The labels of the frames in memory say which object each remembered box stands for.
     has_past = ~(seen.unlabelled_ms <= memory * (1 + SLACK))

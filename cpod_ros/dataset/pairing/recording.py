@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cpod_ros.core.appearance import Appearance
 from cpod_ros.core.boxes import Detections, Size
+from cpod_ros.dataset.pairing.geometry import FrameGeometry, Survey
 from cpod_ros.dataset.pairing.video_check import Footage
 from cpod_ros.images.compression import Compression
 from cpod_ros.images.encodings import digest_of, size_of
@@ -45,6 +46,8 @@ class LabelledFrame(RecordedFrame):
     labels: Annotation = field(kw_only=True)
     appearance: Appearance | None = None
     is_silent: bool = False  # the recorded detector did not answer it, so it missed all in it
+    geometry: FrameGeometry | None = None  # where distances are wanted, and the pose is known
+    unplaced: Sequence[str] = ()  # of each label: why a sensor or the ground gave it no position
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,7 @@ class Recording:
     left_out: Counter[str]  # sound frames, by what they are
     runs_on: tuple[int, int]  # nanoseconds that the bag has before and after its messages
     footage: Footage
+    survey: Survey | None = None  # where distances are wanted
 
     @property
     def name(self) -> str:

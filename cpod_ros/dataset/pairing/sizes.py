@@ -1,16 +1,15 @@
 """What a bag says of the camera: the size of its images, and its lens."""
 
 from array import array
-from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from cpod_ros.bags import types
-from cpod_ros.bags.bag import IMAGE_TYPES, Bag, open_bag
+from cpod_ros.bags.bag import Bag
 from cpod_ros.bags.decoding import deserialize, frames_of, header_of
-from cpod_ros.bags.topic_choice import choose_image_topic
+from cpod_ros.bags.sensors import first_info
+from cpod_ros.bags.topic_choice import camera_topics, choose_image_topic, choose_lens_topics
 from cpod_ros.core.boxes import Size
 from cpod_ros.core.camera import Lens, image_size_of, why_not_its_lens
 from cpod_ros.dataset.pairing.video_check import VideoCheck
@@ -20,14 +19,15 @@ from cpod_ros.support.errors import BadArgument, FrameError, RecordingError
 
 def camera_beside_boxes(bag: Bag, name: str | None) -> str | None:
     """The image topic that recorded boxes belong to, where the bag leaves no doubt."""
-    return choose_image_topic(bag, name) if name or len(bag.topics_of(IMAGE_TYPES)) == 1 else None
+    return choose_image_topic(bag, name) if name or len(camera_topics(bag)) == 1 else None
 
 
 class Sizes:
-    """From the camera's images, or else the bag's one CameraInfo topic. It may change midway."""
+    """From the camera's images, or else its CameraInfo. It may change midway."""
 
     def __init__(self, bag: Bag, image_topic: str | None, check: VideoCheck | None = None) -> None:
         infos = bag.topics_of([types.CAMERA_INFO])
+        infos = [topic for topic in infos if "depth" not in topic.lower()] or infos
         rows = array("q")  # stamp, width, height: a dict of hours of frames would be large
         if image_topic:
             for arrival in frames_of(bag, image_topic):
@@ -55,23 +55,20 @@ class Sizes:
         return (width, height) if width else None
 
 
-def lens_of(bags: Sequence[Path], rectified: bool) -> Lens:
-    """The one camera that all the bags describe."""
+def lens_of(bag: Bag, topic: str, frame_id: str, rectified: bool) -> Lens:
+    """Of the camera whose images or boxes are on `topic`."""
     lenses = set()
-    for path in bags:
-        with open_bag(path) as bag:
-            topics = bag.topics_of([types.CAMERA_INFO])
-            if len(topics) != 1:
-                raise RecordingError(f"{path}: has {len(topics)} CameraInfo topics; give --camera")
-            try:
-                info = deserialize(bag, topics[0], next(bag.messages(topics))[2])
-                lenses.add(Lens.from_camera_info(info, rectified))
-                if cause := why_not_its_lens(info):
-                    raise RecordingError(f"{path}: in its CameraInfo {cause}; give --camera")
-            except BadArgument as error:
-                raise RecordingError(f"{path}: {error.cause}; give --camera") from error
-            except FrameError as error:
-                raise RecordingError(f"{path}: {error}") from error
-        if len(lenses) > 1:
-            raise RecordingError(f"{path}: its CameraInfo differs from the other bags'")
+    for info in filter(
+        None, (first_info(bag, t) for t in choose_lens_topics(bag, topic, frame_id))
+    ):
+        try:
+            lenses.add(Lens.from_camera_info(info, rectified))
+        except BadArgument as error:
+            raise RecordingError(f"{bag.path}: {error.cause}; give --camera") from error
+        if cause := why_not_its_lens(info):
+            raise RecordingError(f"{bag.path}: in its CameraInfo {cause}; give --camera")
+    if len(lenses) != 1:
+        raise RecordingError(
+            f"{bag.path}: has {len(lenses)} CameraInfo topics for {topic}; give --camera"
+        )
     return lenses.pop()

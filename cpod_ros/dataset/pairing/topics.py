@@ -21,6 +21,7 @@ class Topics:
         stamp_tolerance_ms: how far a label's stamp may be off.
         dropped_frames: a labelled frame without recorded boxes was dropped, not missed.
         boxes_in: such as "640x640", if the recorded boxes are in their network's pixels.
+        ranges: the lidar or depth camera that gives labels their positions, or "none".
 
     >>> topics = Topics(detections="/detections")
     """
@@ -31,6 +32,7 @@ class Topics:
     stamp_tolerance_ms: Annotated[float, Field(ge=0)] = 0.0
     dropped_frames: bool = False
     boxes_in: str = ""
+    ranges: str | None = None
 
     def __post_init__(self) -> None:
         if self.boxes_in:

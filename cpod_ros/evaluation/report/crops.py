@@ -32,9 +32,10 @@ class Crop:
 class Galleries:
     escapes: list[Crop]
     missed: list[Crop]
+    sweeps: list[Crop]
 
 
-def galleries(data: Dataset, classes: list[ClassMetrics]) -> Galleries:
+def galleries(data: Dataset, classes: list[ClassMetrics], sweeps: list[Crop]) -> Galleries:
     """The worst of all classes together, to which each may give only its share."""
     most = math.ceil(CROPS / len(classes))
     escapes = [escape for each in classes for escape in _of_other_objects(data, each, most)]
@@ -47,6 +48,7 @@ def galleries(data: Dataset, classes: list[ClassMetrics]) -> Galleries:
             _crop(data, frame, {drawing.TRUTH: box}, f"{name}, {box[3] - box[1]:.0f} px tall")
             for name, frame, box in missed[:CROPS]
         ],
+        sweeps,
     )
 
 
@@ -90,15 +92,19 @@ def _crop(data: Dataset, frame: int, boxes: dict[drawing.Colour, Floats], captio
     scale = SIDE_PX / (1.3 * (high - low).max() + 10)
     shift = SIDE_PX / 2 - (low + high) / 2 * scale
     view = np.column_stack([np.eye(2) * scale, shift + (scale - 1) / 2])
-    crop = cv2.warpAffine(_picture(data, frame), view, (SIDE_PX, SIDE_PX), borderValue=BACKGROUND)
+    crop = cv2.warpAffine(picture_of(data, frame), view, (SIDE_PX, SIDE_PX), borderValue=BACKGROUND)
     for colour, box in boxes.items():
         drawing.draw_boxes(crop, (box * scale + np.tile(shift, 2))[None], colour, 2)  # type: ignore[arg-type]
+    return as_crop(data, frame, np.asarray(crop, np.uint8), caption)
+
+
+def as_crop(data: Dataset, frame: int, pixels: Pixels, caption: str) -> Crop:
     place = image_name(data, frame) or f"{data.frames[frame].stamp / 1e9:.3f} s"
-    jpeg = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+    jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
     return Crop(jpeg, caption, f"{data.recording_of(frame).name}, {place}")
 
 
-def _picture(data: Dataset, index: int) -> Pixels:
+def picture_of(data: Dataset, index: int) -> Pixels:
     """The frame's image, or a blank one where the bag has none."""
     recording, frame = data.recording_of(index), data.frames[index]
     if recording.image_topic:

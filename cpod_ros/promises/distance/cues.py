@@ -10,14 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpod_ros.conformal.wording import range_names
-from cpod_ros.core.boxes import Detections, Floats, Ints, grow
+from cpod_ros.core.boxes import Detections, Floats, Ints
 from cpod_ros.core.camera import Lens, Mount, outline_rays
 from cpod_ros.core.positions import Positions
-from cpod_ros.ground.bound import BORDER
+from cpod_ros.ground.sizes import cut_off
+from cpod_ros.ground.view import foreseen
 from cpod_ros.promises.distance.allowances import CUT_OFFS
 
-TYPICAL_HEIGHTS_M = {"person": 1.7, "cyclist": 1.7, "van": 2.1, "truck": 3.0, "bus": 3.2}
-OTHER_HEIGHT_M = 1.5  # a car's
 HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
 MAX_SLOPE = math.radians(1.5)
 CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
@@ -47,11 +46,7 @@ def group_names(edges: list[float]) -> list[str]:
 def cues_of(
     found: Detections, lens: Lens, mount: Mount, typical_height: float, sliver_share: float = 1.0
 ) -> DepthCues:
-    """Of the box that the tracker foresees, which grows as its object comes nearer.
-
-    It never shrinks: a wrong speed would soon put a remembered object on the horizon.
-    """
-    xyxy = grow(found.xyxy, found.motion.travel.clip(0)) if found.motion else found.xyxy
+    xyxy = foreseen(found)
     ahead, left, up = outline_rays(xyxy, lens, mount)
     down, sideways = np.array([-up, left]) / np.maximum(ahead, 1e-3)
     # Both cues give 1 / depth. Pitch spoils that of the ground, and the more so the further it is.
@@ -63,25 +58,21 @@ def cues_of(
     # Someone who crouches or lies looks far by their height, but no road is that steep.
     nearness = np.maximum(nearness, by_ground - MAX_SLOPE / mount.height)
 
-    size = np.array(lens.size)
-    is_cut = (xyxy[:, :2] <= BORDER * size) | (xyxy[:, 2:] >= (1 - BORDER) * size)
-    if mount.lies_on_its_side:
-        is_cut = is_cut[:, ::-1]
+    is_cut = cut_off(xyxy, lens, mount)
     # A box that has lost some of its height looks further away than it is.
     nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
     depth = np.where(is_cut.all(axis=1), CORNER_SHARE, 1) / nearness
     side = np.where(sideways.min(axis=1) + sideways.max(axis=1) > 0, 1.0, -1.0)
     near_edge = (sideways * side[:, None]).min(axis=1)
-    cut_off = is_cut @ np.array([1, 2]) - 1
+    where = is_cut @ np.array([1, 2]) - 1
     is_narrow = np.ptp(sideways, axis=1) < SLIVER_ASPECT * np.ptp(down, axis=1)
-    is_sliver = is_narrow & (cut_off == CUT_OFFS.index("side"))
+    is_sliver = is_narrow & (where == CUT_OFFS.index("side"))
     clearance = near_edge * depth * np.where(is_sliver, sliver_share, 1)
-    return DepthCues(depth, side, clearance, near_edge / nearness, cut_off)
+    return DepthCues(depth, side, clearance, near_edge / nearness, where)
 
 
-def labelled(positions: Positions, side: Floats, mount: Mount) -> tuple[Floats, Floats]:
+def labelled(positions: Positions, side: Floats) -> tuple[Floats, Floats]:
     """The true depth, and the true clearance towards `side`. NaN where the labels lack it."""
-    ahead, left, _ = mount.levelled(positions.xyz).T
-    is_known, half_width = (positions.depth > 0) & (ahead > 0), positions.half_width
+    is_known, left, half_width = positions.depth > 0, -positions.xyz[:, 0], positions.half_width
     clearance = np.where(is_known & (half_width > 0), left * side - half_width, np.nan)
-    return np.where(is_known, ahead, np.nan), clearance
+    return np.where(is_known, positions.depth, np.nan), clearance

@@ -1,41 +1,55 @@
-"""Calibrate the distance bound on labels that have 3D positions."""
+"""Calibrate the distance bound on labels that have positions."""
 
 from collections import defaultdict
 
 import numpy as np
 
-from cpod_ros.conformal.evidence import Evidence, Pairs
+from cpod_ros.conformal.evidence import ClassEvidence, Evidence
 from cpod_ros.conformal.levels.samples import Samples
 from cpod_ros.conformal.options import Options
 from cpod_ros.conformal.quantiles import exact, units_needed
 from cpod_ros.conformal.unit_search import UnitSearch, first_to_serve, units_to_try
-from cpod_ros.conformal.wording import percent, scope_of_objects, without_confidence
-from cpod_ros.core.camera import Camera, Lens, Mount, outline_angles
-from cpod_ros.core.positions import Positions
+from cpod_ros.conformal.wording import percent, range_names, scope_of_objects, without_confidence
+from cpod_ros.core.boxes import Floats
+from cpod_ros.core.camera import Camera, Lens, outline_angles
+from cpod_ros.ground.sizes import ANY_SIZE, USUAL_SIZES
 from cpod_ros.promises.base import BoxMargins
-from cpod_ros.promises.distance.allowances import GroundModel, Ranges, allowances_of
-from cpod_ros.promises.distance.cues import OTHER_HEIGHT_M, group_names
+from cpod_ros.promises.distance.allowances import (
+    MEASURED_EDGES_M,
+    Allowance,
+    DepthShares,
+    GroundModel,
+    LiveDepth,
+    Ranges,
+    allowances_of,
+)
+from cpod_ros.promises.distance.cues import group_names
 from cpod_ros.promises.distance.fit_ranges import RangeFitting, fit_ranges, nearest_of
+from cpod_ros.promises.distance.fit_sizes import learned_size
+from cpod_ros.promises.distance.mounts import by_mount, middle_and_swing, mounts_of
+from cpod_ros.ranging.points import SAME_MOMENT_NS
 from cpod_ros.support.errors import CalibrationError
+
+LATE = 1.25  # times the gap between a frame and its depth image that calibration saw
 
 
 def fit_ground(
     evidence: Evidence, margins: BoxMargins, options: Options, camera: Camera
 ) -> GroundModel:
     assert evidence.positions and camera.lens
-    frames, positions, lens, mount = evidence.frames, evidence.positions, camera.lens, camera.mount
+    frames, lens, mounts = evidence.frames, camera.lens, mounts_of(evidence, camera.mount)
     alpha = camera.alpha or min(rule.alpha for rule in margins.rules.values())
-    units, searches, pairs = units_to_try(frames, options), {}, {}
+    units, searches, matched = units_to_try(frames, options), {}, {}
     required = options.required_confidence
     takes_any = evidence.matches_any_class  # then any box may be about any class
     for name, entry in margins.by_class.items():
         # At the risk level each α has its own threshold, and so other boxes to bound.
         sharing = margins.by_class.values() if takes_any else [entry]
         thresholds = {rule.score_threshold for each in sharing for rule in each.rules}
-        pairs[name] = [evidence.of_class(name).above(each).pairs() for each in thresholds]
+        matched[name] = [evidence.of_class(name).above(each) for each in thresholds]
         own = [
-            UnitSearch(_angles_lacking(p, positions, lens, mount), frames, options)
-            for p in pairs[name]
+            UnitSearch(_angles_lacking(data, lens, mounts), frames, options)
+            for data in matched[name]
         ]
         if all(search.serves(units[-1], alpha, required) for search in own):
             searches[name] = own
@@ -45,13 +59,14 @@ def fit_ground(
         needed = units_needed(exact(alpha), 1 - exact(required) if required else None)
         raise CalibrationError(
             f"a distance bound at alpha {alpha} needs {needed} {units[-1]}s "
-            f"with a matched label that has a 3D position{', of each class' * takes_any}"
+            f"with a matched label that has a position{', of each class' * takes_any}"
         )
     is_exact = unit.name == "recording" or (unit.name != "object" and not frames.is_video)
-    request = RangeFitting(
-        frames, options, unit, is_exact, alpha, lens, mount, OTHER_HEIGHT_M if takes_any else None
-    )
-    fitted = {name: fit_ranges(name, pairs[name], positions, request) for name in searches}
+    request, fitted = RangeFitting(frames, options, unit, is_exact, alpha, lens, mounts), {}
+    for name in searches:
+        size = None if takes_any else learned_size(evidence, name, lens, mounts)
+        usual = ANY_SIZE if takes_any else USUAL_SIZES.get(name, ANY_SIZE)
+        fitted[name] = fit_ranges(matched[name], (size or usual).height, size, request)
     tolerance, confidences = {}, {}
     for name, own in searches.items():
         found = {search.confidence(unit, alpha, is_exact) for search in own}
@@ -61,7 +76,8 @@ def fit_ground(
     if takes_any:
         fitted = dict.fromkeys(fitted, nearest_of(list(fitted.values())))
         tolerance = dict.fromkeys(tolerance, max(tolerance.values()))
-    ranges = {name: each for name, each in fitted.items() if each}
+    ranges = {name: each for name, (each, _) in fitted.items() if each}
+    live_depth = _live_depth(evidence, {name: each for name, (_, each) in fitted.items() if each})
     during = f" until {options.horizon_ms:g} ms after the stamp," if options.horizon_ms else ""
     text = (
         f"a detected {' or '.join(searches)} is no nearer than its distance bound{during} with "
@@ -76,10 +92,16 @@ def fit_ground(
         text = f"approximately, {text}"
     if aside := [name for name, each in ranges.items() if each.bounds_the_side]:
         text += f" The same is promised of how far to the side a {' or '.join(aside)} is."
-    for name, own_ranges in fitted.items():
+    for name, (own_ranges, _) in fitted.items():
         if confidence and not confidences[name]:
             text += f" {without_confidence(name)}"
         text += _exceptions(name, own_ranges, bool(confidences[name]))
+    sources = list(evidence.geometry.sources) if evidence.geometry else []
+    if any(source.kind != "labels" for source in sources):
+        text += f" It rests on positions from {', and from '.join(map(str, sources))}."
+    if live_depth:
+        text += _about_depth(live_depth)
+    mount, swing = middle_and_swing(mounts)
     return GroundModel(
         promise=text[0].upper() + text[1:],
         alpha=alpha,
@@ -90,7 +112,38 @@ def fit_ground(
         pitch=mount.pitch,
         roll=mount.roll,
         tolerance_deg=tolerance,
+        swing=swing,
+        ground_frame="" if camera.mount else camera.ground_frame,
+        rectified=camera.rectified,
+        positions_from=sources,
+        live_depth=live_depth,
     )
+
+
+def _live_depth(evidence: Evidence, classes: dict[str, DepthShares]) -> LiveDepth | None:
+    if not classes or not (geometry := evidence.geometry):
+        return None
+    usual_ms = float(np.nanquantile(geometry.depth_gap_ms, 0.99))
+    latest_ms = round(max(LATE * usual_ms, SAME_MOMENT_NS / 1e6), 1)
+    return LiveDepth(latest_ms=latest_ms, needs_odometry=geometry.is_depth_moved, classes=classes)
+
+
+def _about_depth(live_depth: LiveDepth) -> str:
+    parts = []
+    for name, own in live_depth.classes.items():
+        titles = zip(range_names(MEASURED_EDGES_M), own.measured, strict=True)
+        bands = [f"{title}{_weakness(each)}" for title, each in titles if each]
+        parts.append(f"a {name} measured at {', '.join(bands)}")
+    return (
+        f" With live depth the same holds for {', and '.join(parts)}; and for boxes without a "
+        "reading, approximately where those were few."
+    )
+
+
+def _weakness(allowance: Allowance) -> str:
+    if allowance.by_a_weaker_unit:
+        return " (approximately)"
+    return " (on average)" if allowance.lacks_confidence else ""
 
 
 def _exceptions(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
@@ -108,11 +161,12 @@ def _exceptions(name: str, ranges: Ranges | None, has_confidence: bool) -> str:
     return f" Where {name} labels are few, the promise {', or '.join(clauses)}." if titles else ""
 
 
-def _angles_lacking(pairs: Pairs, positions: Positions, lens: Lens, mount: Mount) -> Samples:
+def _angles_lacking(data: ClassEvidence, lens: Lens, mounts: Floats) -> Samples:
     """By how many degrees each detected box looks less steeply down than its object stands."""
-    known = positions.depth[pairs.truth_row] > 0
-    ahead = mount.levelled(positions.xyz[pairs.truth_row[known]])[:, 0]
-    seen = outline_angles(pairs.detections.xyxy[known], lens, mount)[0]
-    lacking = np.degrees(np.arctan2(mount.height, ahead) - seen)
-    owner = None if pairs.owner is None else pairs.owner[known]
-    return Samples(lacking[:, None], pairs.frame[known], 0.0, owner=owner)
+    assert data.whole.positions
+    pairs = data.pairs()
+    ahead, own = data.whole.positions.depth[pairs.truth_row], mounts[pairs.frame]
+    xyxy = pairs.detections.xyxy
+    seen = by_mount(own, lambda mount, rows: outline_angles(xyxy[rows], lens, mount)[0])
+    lacking = np.degrees(np.arctan2(own[:, 0], ahead) - seen)
+    return Samples(lacking[:, None], pairs.frame, 0.0, owner=pairs.owner)[ahead > 0]

@@ -11,6 +11,7 @@ from cpod_ros.promises.distance.allowances import GroundModel
 from cpod_ros.promises.distance.applying import calibrated_bounds
 from cpod_ros.promises.distance.fit import fit_ground
 from cpod_ros.promises.distance.judging import DistanceFigures, judge_distances
+from cpod_ros.promises.distance.live_depth import measured_distances
 from cpod_ros.promises.trials import Trials
 
 
@@ -36,7 +37,8 @@ class DistancePromise(GroundModel, Promise):
         return list(self.tolerance_deg)
 
     def apply(self, boxes: SafetyBoxes, margins: BoxMargins, view: View) -> GroundBounds:
-        return calibrated_bounds(self, boxes, margins, view)
+        measured = measured_distances(boxes.detections, view.depth) if view.depth else None
+        return calibrated_bounds(self, boxes, margins, view, measured)
 
     def judge(
         self, evidence: Evidence, margins: BoxMargins, name: str, is_held_out: bool

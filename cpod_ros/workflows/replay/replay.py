@@ -24,6 +24,7 @@ from cpod_ros.step.recorded_node import FrameAndImage, PendingFrame, RecordedNod
 from cpod_ros.support.arguments import checked
 from cpod_ros.support.errors import RecordingError
 from cpod_ros.support.lookahead import one_ahead
+from cpod_ros.workflows.replay.sensors import RecordedSensors
 
 
 @checked
@@ -46,10 +47,14 @@ def replay(
     topics, detector = topics or Topics(), model_for(detector, margins)
     topics.check_source(detector)
     pipeline: Any = ImagePipeline(detector, margins) if detector else BoxPipeline(margins)
-    node, first_failure = RecordedNode(pipeline, Health()), ""
+    ground, first_failure = margins.contents.ground, ""
     with open_bag(Path(bag)) as opened:
+        sensors = RecordedSensors(opened, ground, topics.ranges) if ground else None
+        node = RecordedNode(pipeline, Health(), sensors.rangefinder if sensors else None)
         source = _Images(opened, topics, detector) if detector else RecordedBoxes(opened, topics)
         for time, read in source.unread("Replaying"):
+            if sensors:
+                sensors.advance_to(time)
             if frame := node.receive(time, read):
                 first_failure = first_failure or frame.failure
                 yield frame

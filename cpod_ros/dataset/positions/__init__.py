@@ -1,0 +1,1 @@
+"""The stage that says where each labelled object stands."""

@@ -1,0 +1,124 @@
+"""Whether a sensor's points fit the labels. A wrong unit or mount would give wrong positions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cpod_ros.core.boxes import Detections, Floats
+from cpod_ros.core.classes import IGNORE, canonical
+from cpod_ros.dataset.positions.from_points import BEHIND, NEAR_THE_ESTIMATE, Placed
+from cpod_ros.ground.sizes import HEIGHT, SLOPE, USUAL_SIZES, Spans, size_table
+from cpod_ros.ranging.points import Points
+
+FEWEST_LABELS, FEWEST_POINTS = 5, 6  # to judge by
+SAME_UNIT = (0.3, 1.8)  # of the camera's estimate. Things in front make points nearer
+ONE_FACTOR = 2.0  # between the quartiles, if a wrong unit is the cause
+MOST_BEHIND = 0.5  # of the labels
+TRIAL_FRAMES, TRIAL_POINTS, TRIAL_LABELS = 16, 6000, 8
+TURNS_DEG = (2, 4, 8, 16)
+CLEARLY_BETTER, SURELY_BETTER = 1.3, 3.5  # times the share of points that fit; standard errors
+
+
+@dataclass(frozen=True)
+class _Trial:
+    points: Points
+    windows: Floats
+    estimates: Floats
+
+
+class Agreement:
+    """Gathered over all the bags, since one short clip may show only one hidden object."""
+
+    def __init__(self) -> None:
+        self._ratios: list[Floats] = []
+        self._labels = self._judged = self._behind = self._placed = self._frames = 0
+        self._trials: list[_Trial] = []
+        self._rng = np.random.default_rng(0)
+
+    def see(self, labels: Detections, points: Points, placed: Placed) -> None:
+        is_judged = placed.counts >= FEWEST_POINTS
+        self._labels += sum(canonical(name) != IGNORE for name in labels.classes)
+        self._placed += int(np.count_nonzero(placed.positions.depth))
+        self._judged += int(np.count_nonzero(is_judged))
+        self._behind += sum(placed.causes[row] == BEHIND for row in np.flatnonzero(is_judged))
+        by_size, by_ground = _estimates(labels, placed.spans, points.mount.height)
+        if len(self._ratios) < 1000:
+            self._ratios.append((placed.nearest / [by_size, by_ground]).T)
+        self._keep_some(points, labels, np.where(np.isnan(by_size), by_ground, by_size))
+
+    def why_not(self, is_depth: bool) -> str:
+        ratios = np.concatenate([np.empty((0, 2)), *self._ratios])
+        ratios = np.log(ratios[np.isfinite(ratios).any(axis=1)])
+        if len(ratios) >= FEWEST_LABELS:
+            closer = ratios[np.arange(len(ratios)), np.nanargmin(np.abs(ratios), axis=1)]
+            low, middle, high = np.exp(np.quantile(closer, [0.25, 0.5, 0.75]))
+            if not SAME_UNIT[0] < middle < SAME_UNIT[1] and (is_depth or high < ONE_FACTOR * low):
+                units = "16UC1 must be millimetres, and 32FC1 metres" if is_depth else "metres"
+                return (
+                    f"its points are {middle:.3g} times as far as the labels' sizes allow, so "
+                    f"they are in another unit ({units}) or from another mount"
+                )
+        mount = "its points do not fit the labels, so its transform to the camera looks wrong"
+        if turn := self._better_turn():
+            return f"{mount}: they would fit better if {turn}"
+        if self._labels and not self._placed:
+            return f"{mount}, or it sees other things: none of the {self._labels} has a position"
+        if self._judged >= FEWEST_LABELS and self._behind > MOST_BEHIND * self._judged:
+            return f"{mount}: {self._behind} of {self._judged} hold only what is behind them"
+        return ""
+
+    def _keep_some(self, points: Points, labels: Detections, estimates: Floats) -> None:
+        """An even sample of the frames, however many come."""
+        if not len(rows := np.flatnonzero(np.isfinite(estimates))):
+            return
+        self._frames += 1
+        if (slot := self._rng.integers(self._frames)) >= TRIAL_FRAMES:
+            return
+        rows = rows[np.argsort(estimates[rows])[:TRIAL_LABELS]]
+        kept = self._rng.random(len(points.x)) * len(points.x) < TRIAL_POINTS
+        few = {name: getattr(points, name)[kept] for name in ("x", "y", "ahead", "left")}
+        trial = _Trial(replace(points, **few), points.windows(labels.xyxy[rows]), estimates[rows])
+        if len(self._trials) < TRIAL_FRAMES:
+            self._trials.append(trial)
+        else:
+            self._trials[slot] = trial
+
+    def _better_turn(self) -> str:
+        """A small turn of the sensor is a shift of the boxes."""
+        if sum(len(trial.windows) for trial in self._trials) < 2 * FEWEST_LABELS:
+            return ""
+        ways = {"left": (1, 0), "right": (-1, 0), "up": (0, 1), "down": (0, -1)}
+        turns = [(way, degrees) for way in ways for degrees in TURNS_DEG]
+        if self._trials[0].points.is_flat:  # whose height in a box does not matter
+            turns = turns[: 2 * len(TURNS_DEG)]
+        shifts = np.array([(0, 0), *(np.tan(np.radians(d)) * np.array(ways[w]) for w, d in turns)])
+        shares = np.concatenate([_shares_that_fit(trial, shifts) for trial in self._trials])
+        best = int(shares.mean(axis=0).argmax())
+        gain = shares[:, best] - shares[:, 0]
+        is_sure = gain.mean() > SURELY_BETTER * gain.std() / np.sqrt(len(gain))
+        if not is_sure or shares[:, best].mean() < CLEARLY_BETTER * shares[:, 0].mean():
+            return ""
+        return "turned about {1}° {0} in the image".format(*turns[best - 1])
+
+
+def _estimates(labels: Detections, spans: Spans, camera_height: float) -> tuple[Floats, Floats]:
+    """Each label's distance by its class's height, and by the ground. NaN where that is unsure."""
+    names = [canonical(name) for name in labels.classes]
+    is_whole = ~spans.is_cut_in_height & (np.array(names, str) != IGNORE)
+    by_size = size_table([USUAL_SIZES.get(name) for name in names])[:, HEIGHT] / spans.tall
+    by_ground = camera_height / np.where(spans.foot > 2 * SLOPE, spans.foot, np.nan)
+    return np.where(is_whole, by_size, np.nan), np.where(is_whole, by_ground, np.nan)
+
+
+def _shares_that_fit(trial: _Trial, shifts: Floats) -> Floats:
+    """For each label and shift: how many of the box's points are about where it should be."""
+    points, shares = trial.points, []
+    across, down = shifts.T[..., None].astype(np.float32)
+    reach = float(np.abs(shifts).max())
+    for (x1, y1, x2, y2), estimate in zip(trial.windows.tolist(), trial.estimates, strict=True):
+        rows = points.within([x1 - reach, y1 - reach, x2 + reach, y2 + reach])
+        x, y, ratio = points.x[rows] - across, points.y[rows] - down, points.ahead[rows] / estimate
+        inside = (x >= x1) & (x <= x2) & (y >= y1) & (y <= y2)
+        fits = inside & ((ratio > NEAR_THE_ESTIMATE[0]) & (ratio < NEAR_THE_ESTIMATE[1]))
+        shares.append(np.count_nonzero(fits, axis=1) / (np.count_nonzero(inside, axis=1) + 1))
+    return np.array(shares)

@@ -1,0 +1,1 @@
+"""What range sensors say of the objects in a camera's boxes."""

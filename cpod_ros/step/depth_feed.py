@@ -1,0 +1,57 @@
+"""The latest depth images of a camera, and the one that serves a frame."""
+
+from collections import deque
+from typing import Any
+
+from cpod_ros.core.transforms import Transforms
+from cpod_ros.ground.view import View
+from cpod_ros.images.encodings import CompressedImage, RawImage
+from cpod_ros.messages.cdr import Header
+from cpod_ros.promises.distance.allowances import LiveDepth
+from cpod_ros.ranging.points import Points, to_camera
+from cpod_ros.ranging.sweeps import DepthLenses, Sweep, depth_sweep
+from cpod_ros.support.errors import FrameError
+
+KEPT_IMAGES = 20  # a slow detector answers a frame long after its depth image came
+
+
+class DepthFeed:
+    """Images are decoded as they come, on the caller's thread, so that no frame waits for that."""
+
+    def __init__(self, transforms: Transforms, is_expected: bool = True) -> None:
+        """It is also expected once an image has come."""
+        self._transforms, self.is_expected = transforms, is_expected
+        self.info: Any = None  # the sensor_msgs/CameraInfo beside the depth topic
+        self._sweeps: deque[tuple[Header, Sweep]] = deque(maxlen=KEPT_IMAGES)
+        self._camera: tuple[View, str, bool] | None = None
+        self._too_early: tuple[Header, RawImage | CompressedImage] | None = None
+        self.failure = "no depth image has come"
+
+    def take(self, header: Header, image: RawImage | CompressedImage) -> None:
+        self.is_expected = True
+        if not self._camera:  # whose lens an aligned image shares
+            self._too_early = header, image
+            return
+        view, camera_frame, rectified = self._camera
+        try:
+            lenses = DepthLenses(self.info, view.lens, camera_frame, rectified)
+            self._sweeps.append((header, depth_sweep(header, image, lenses)))
+            self.failure = ""
+        except FrameError as error:
+            self.failure = f"a depth image cannot be used: {error}"
+
+    def points(self, frame: Header, view: View, rectified: bool, calibrated: LiveDepth) -> Points:
+        """Raises unless there is an image as good as those of the calibration."""
+        self._camera = view, frame.frame_id, rectified
+        if early := self._too_early:
+            self._too_early = None
+            self.take(*early)
+        sweeps = sorted(self._sweeps.copy(), key=lambda each: abs(each[0].stamp - frame.stamp))
+        if not sweeps or abs(sweeps[0][0].stamp - frame.stamp) > calibrated.latest_ms * 1e6:
+            late = f"no depth image is stamped within {calibrated.latest_ms:g} ms of the frame"
+            raise FrameError(self.failure or late)
+        header, sweep = sweeps[0]
+        matrix, is_in_time = to_camera(self._transforms, frame, header)
+        if calibrated.needs_odometry and not is_in_time:
+            raise FrameError("there is no odometry to move the depth image to the frame's moment")
+        return Points.of(sweep, matrix, view.lens, view.mount)

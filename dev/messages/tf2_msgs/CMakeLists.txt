@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.21)
+project(tf2_msgs)
+include(../messages.cmake)
+build_messages(geometry_msgs)
