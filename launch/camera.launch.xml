@@ -7,6 +7,8 @@
     <arg name="margins" description="A margins file made with that model"/>
     <arg name="image" default="/camera/image_raw" description="The camera's topic, raw or compressed"/>
     <arg name="camera_info" default="/camera/camera_info" description="Needed for distances only"/>
+    <arg name="depth" default="depth" description="A depth image, for margins that were calibrated with one"/>
+    <arg name="odom" default="odom" description="Moves that image to each frame's moment"/>
     <arg name="transport" default="" description="auto, raw or compressed"/>
     <arg name="provider" default="" description="auto, cpu, cuda, tensorrt or webgpu"/>
     <arg name="alpha" default="" description="Which risk of the file; 0 is its first"/>
@@ -29,6 +31,8 @@
       <param name="$(eval &quot;'use_sim_time' if '''$(var use_sim_time)''' else 'not_given'&quot;)" value="$(var use_sim_time)"/>
       <remap from="image" to="$(var image)"/>
       <remap from="camera_info" to="$(var camera_info)"/>
+      <remap from="depth" to="$(var depth)"/>
+      <remap from="odom" to="$(var odom)"/>
     </node>
   </group>
 </launch>

@@ -19,6 +19,12 @@ PARAMETERS = {
     "autostart": "false waits for a lifecycle manager; Nav2's needs bond_timeout: 0.0",
     "use_sim_time": "Follow /clock",
 }
+TOPICS = {
+    "image": "/camera/image_raw",
+    "camera_info": "/camera/camera_info",
+    "depth": "depth",
+    "odom": "odom",
+}
 
 
 def node(context: LaunchContext) -> list[LifecycleNode]:
@@ -36,7 +42,7 @@ def node(context: LaunchContext) -> list[LifecycleNode]:
             name=LaunchConfiguration("node_name"),
             namespace=LaunchConfiguration("namespace"),
             parameters=parameters,
-            remappings=[(topic, LaunchConfiguration(topic)) for topic in ("image", "camera_info")],
+            remappings=[(topic, LaunchConfiguration(topic)) for topic in TOPICS],
             output="screen",
         )
     ]
@@ -45,8 +51,7 @@ def node(context: LaunchContext) -> list[LifecycleNode]:
 def generate_launch_description() -> LaunchDescription:
     share = FindPackageShare("cpod_ros")
     defaults = {
-        "image": "/camera/image_raw",
-        "camera_info": "/camera/camera_info",
+        **TOPICS,
         "node_name": "safety_node",
         "namespace": "",
         "params_file": PathJoinSubstitution([share, "config", "safety_node.yaml"]),

@@ -94,14 +94,17 @@ def live(folder: Path) -> None:
     options = Options(horizon_ms=200, score="multiplicative")
     margins = calibrate(bags, detector, (), options, Inputs(drift=False), camera=Camera())
     model, feed, added, boxes = margins.contents.ground, DepthFeed(Transforms()), [], []
-    pixels = np.random.default_rng(0).integers(3000, 9000, (360, 640)).astype("<u2")
-    image = RawImage(640, 360, "16UC1", False, 1280, pixels.tobytes())
+    rng = np.random.default_rng(0)
     for answer in (frame.answer for bag in bags[:20] for frame in replay(bag, detector, margins)):
         plain = replace(answer.view, depth=None)
+        pixels = rng.integers(3000, 9000, (360, 640)).astype("<u2")
+        image = RawImage(640, 360, "16UC1", False, 1280, pixels.tobytes())
         feed.take(answer.header, image)
 
         def with_depth(answer=answer, plain=plain) -> None:
-            points = feed.points(answer.header, plain, False, model.live_depth)
+            points = feed.points(
+                answer.header, answer.boxes.detections, plain, False, model.live_depth
+            )
             model.apply(answer.boxes, margins, replace(plain, depth=points))
 
         without = best_of(lambda a=answer, view=plain: model.apply(a.boxes, margins, view), 3)

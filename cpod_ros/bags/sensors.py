@@ -24,6 +24,7 @@ class PoseTopics:
 
     def __init__(self, bag: Bag) -> None:
         self._bag, found = bag, bag.topics_of(message_types.TRANSFORMS)
+        self.has_tf = bool(found)
         self.fixed = [topic for topic in found if topic.endswith("static")]
         # Any odometry will do for the few milliseconds between a sweep and an image.
         odometry = sorted(bag.topics_of([message_types.ODOMETRY]), key=lambda t: (len(t), t))

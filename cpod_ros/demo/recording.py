@@ -39,9 +39,9 @@ def record_journey(
         bag.lens(header_of(seed, 0), LENS)
         sensors = SensorRecorder(bag, journey, header_of(seed, 0), seed)
         for number, shot in enumerate(journey.clip(frames)):
+            sensors.record(header_of(seed, number), shot)
             labels = shot.labels if in_3d else replace(shot.labels, positions=None)
             write_frame(bag, header_of(seed, number), shot.image, labels, journey.light)
-            sensors.record(header_of(seed, number), shot)
     return path
 
 

@@ -1,5 +1,6 @@
 """A sweep as the camera sees it, and the points that each box holds."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -90,7 +91,7 @@ class Points:
         y = self.y[rows]
         return rows[(y >= y1) & (y <= y2)]
 
-    def are_enough(self, rows: Ints) -> bool:
+    def are_enough(self, rows: Sized) -> bool:
         return len(rows) >= (FEWEST_RAYS if self.is_flat else FEWEST_POINTS)
 
     def are_hollow(self, rows: Ints, window: list[float]) -> bool:

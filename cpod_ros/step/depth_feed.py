@@ -1,8 +1,10 @@
 """The latest depth images of a camera, and the one that serves a frame."""
 
+import math
 from collections import deque
 from typing import Any
 
+from cpod_ros.core.boxes import Detections, heights
 from cpod_ros.core.transforms import Transforms
 from cpod_ros.ground.view import View
 from cpod_ros.images.encodings import CompressedImage, RawImage
@@ -12,6 +14,7 @@ from cpod_ros.ranging.points import Points, to_camera
 from cpod_ros.ranging.sweeps import DepthLenses, Sweep, depth_sweep
 from cpod_ros.support.errors import FrameError
 
+SAME_SCENE = 0.05  # by which the boxes' heights may jitter
 KEPT_IMAGES = 20  # a slow detector answers a frame long after its depth image came
 
 
@@ -25,6 +28,7 @@ class DepthFeed:
         self._sweeps: deque[tuple[Header, Sweep]] = deque(maxlen=KEPT_IMAGES)
         self._camera: tuple[View, str, bool] | None = None
         self._too_early: tuple[Header, RawImage | CompressedImage] | None = None
+        self._last = b"", 0.0  # the latest image's depths, and the boxes' heights when they came
         self.failure = "no depth image has come"
 
     def take(self, header: Header, image: RawImage | CompressedImage) -> None:
@@ -40,7 +44,9 @@ class DepthFeed:
         except FrameError as error:
             self.failure = f"a depth image cannot be used: {error}"
 
-    def points(self, frame: Header, view: View, rectified: bool, calibrated: LiveDepth) -> Points:
+    def points(
+        self, frame: Header, found: Detections, view: View, rectified: bool, calibrated: LiveDepth
+    ) -> Points:
         """Raises unless there is an image as good as those of the calibration."""
         self._camera = view, frame.frame_id, rectified
         if early := self._too_early:
@@ -51,7 +57,16 @@ class DepthFeed:
             late = f"no depth image is stamped within {calibrated.latest_ms:g} ms of the frame"
             raise FrameError(self.failure or late)
         header, sweep = sweeps[0]
+        self._check_alive(sweep, found)
         matrix, is_in_time = to_camera(self._transforms, frame, header)
         if calibrated.needs_odometry and not is_in_time:
             raise FrameError("there is no odometry to move the depth image to the frame's moment")
         return Points.of(sweep, matrix, view.lens, view.mount)
+
+    def _check_alive(self, sweep: Sweep, found: Detections) -> None:
+        """A driver that hangs may go on sending its last image, with new stamps."""
+        content, tall = sweep.xyz[2].tobytes(), float(heights(found.xyxy).sum())
+        if content != self._last[0]:
+            self._last = content, tall
+        elif not math.isclose(tall, self._last[1], rel_tol=SAME_SCENE):
+            raise FrameError("the depth image stays the same while the camera's boxes change")

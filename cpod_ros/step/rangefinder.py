@@ -57,7 +57,7 @@ class Rangefinder:
         if not (self.depth and model and model.live_depth):
             return view
         try:
-            points = self.depth.points(header, view, self.rectified, model.live_depth)
+            points = self.depth.points(header, found, view, self.rectified, model.live_depth)
         except FrameError as error:
             self.depth_use = f"none: {printable(error)}"
             if self.depth.is_expected and (

@@ -67,6 +67,7 @@ def test_dead_depth_withdraws_the_promise_only_where_the_camera_alone_has_none(r
     assert not view(room.detected(0)).depth and "cannot be used" in rangefinder.values["depth"]
     feed.take(room.header(0), room.depth_image(0))
     assert view(AT_THE_BOTTOM).depth and rangefinder.values["depth"] == "used"
+    assert not view(room.detected(3)).depth and "stays the same" in rangefinder.values["depth"]
 
 
 def test_a_camera_on_a_joint_has_distances_as_far_as_it_swung_in_calibration():

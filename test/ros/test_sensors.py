@@ -11,6 +11,7 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 
 from cpod_ros import Camera, Options, calibrate, replay
 from cpod_ros.bags.bag import open_bag
+from cpod_ros.ros.tools.player import Player, PlayOptions
 from support.room import Room
 from support.studies.over_time import DETECTOR, INPUTS
 
@@ -72,6 +73,19 @@ def calibrated(**how):
 
 def replayed(bag, margins):
     return [frame.answer.distances.distance for frame in replay(bag, None, margins, INPUTS.topics)]
+
+
+def test_play_in_lock_step_waits_for_no_answer_to_a_depth_image(peer, tmp_path):
+    calibrated(sensor="aligned").save(tmp_path / "m.yaml")
+    remap = ["depth:=/depth/image", "detections:=/detections"]
+    peer.start(
+        "margin_node", remap, margins=tmp_path / "m.yaml", detector=DETECTOR.name, ground=True
+    )
+    boxes, options = peer.listen(), PlayOptions(lock_step=f"{peer.name}/safety_boxes")
+    peer.wait(lambda: peer.node.count_subscribers("/depth/image"))
+    player = Player(peer.node, peer.executor, options)
+    player.play([Room(100, "aligned").write()])
+    assert (player.frames, player.unanswered, len(boxes)) == (4, 0, 4)
 
 
 def test_tf_gives_each_frame_its_pose_as_in_replay_and_without_it_there_are_no_walls(play):

@@ -1,5 +1,6 @@
 """Whether a sensor's points fit the labels. A wrong unit or mount would give wrong positions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,23 +8,28 @@ import numpy as np
 from cpod_ros.core.boxes import Detections, Floats
 from cpod_ros.core.classes import IGNORE, canonical
 from cpod_ros.dataset.positions.from_points import BEHIND, NEAR_THE_ESTIMATE, Placed
-from cpod_ros.ground.sizes import HEIGHT, SLOPE, USUAL_SIZES, Spans, size_table
+from cpod_ros.ground.sizes import HEIGHT, NARROWEST, SLOPE, USUAL_SIZES, WIDTH, Spans, size_table
 from cpod_ros.ranging.points import Points
 
 FEWEST_LABELS, FEWEST_POINTS = 5, 6  # to judge by
 SAME_UNIT = (0.3, 1.8)  # of the camera's estimate. Things in front make points nearer
+RATIO_FRAMES = 1000
 ONE_FACTOR = 2.0  # between the quartiles, if a wrong unit is the cause
 MOST_BEHIND = 0.5  # of the labels
-TRIAL_FRAMES, TRIAL_POINTS, TRIAL_LABELS = 16, 6000, 8
-TURNS_DEG = (2, 4, 8, 16)
-CLEARLY_BETTER, SURELY_BETTER = 1.3, 3.5  # times the share of points that fit; standard errors
+TRIAL_FRAMES, TRIAL_POINTS, TRIAL_LABELS = 32, 10_000, 6
+TURNS_DEG = (2, 4, 6, 9, 13, 18)
+# A label fits fully if this share of its points is where it should be. Of a person, a scan hits
+# only the legs.
+FULL_FIT, FULL_FIT_OF_A_SCAN = 0.3, 0.15
+CLEARLY_BETTER, SURELY_BETTER = 0.12, 3.0  # in the mean fit; and in its standard errors
+LEAST_FIT, LEAST_FIT_OF_A_SCAN = 0.6, 0.4
 
 
 @dataclass(frozen=True)
 class _Trial:
     points: Points
     windows: Floats
-    estimates: Floats
+    estimates: Floats  # of each label: by its size, and by the ground
 
 
 class Agreement:
@@ -42,9 +48,10 @@ class Agreement:
         self._judged += int(np.count_nonzero(is_judged))
         self._behind += sum(placed.causes[row] == BEHIND for row in np.flatnonzero(is_judged))
         by_size, by_ground = _estimates(labels, placed.spans, points.mount.height)
-        if len(self._ratios) < 1000:
-            self._ratios.append((placed.nearest / [by_size, by_ground]).T)
-        self._keep_some(points, labels, np.where(np.isnan(by_size), by_ground, by_size))
+        if len(self._ratios) < RATIO_FRAMES:
+            roughly = np.where(np.isnan(by_size), _by_width(labels, placed.spans), by_size)
+            self._ratios.append((placed.nearest / [roughly, by_ground]).T)
+        self._keep_some(points, labels, np.column_stack([by_size, by_ground]))
 
     def why_not(self, is_depth: bool) -> str:
         ratios = np.concatenate([np.empty((0, 2)), *self._ratios])
@@ -53,14 +60,18 @@ class Agreement:
             closer = ratios[np.arange(len(ratios)), np.nanargmin(np.abs(ratios), axis=1)]
             low, middle, high = np.exp(np.quantile(closer, [0.25, 0.5, 0.75]))
             if not SAME_UNIT[0] < middle < SAME_UNIT[1] and (is_depth or high < ONE_FACTOR * low):
-                units = "16UC1 must be millimetres, and 32FC1 metres" if is_depth else "metres"
+                units = (
+                    "16UC1 must be millimetres, and 32FC1 metres"
+                    if is_depth
+                    else "they must be metres"
+                )
                 return (
                     f"its points are {middle:.3g} times as far as the labels' sizes allow, so "
                     f"they are in another unit ({units}) or from another mount"
                 )
         mount = "its points do not fit the labels, so its transform to the camera looks wrong"
-        if turn := self._better_turn():
-            return f"{mount}: they would fit better if {turn}"
+        if misfit := self._misfit():
+            return f"{mount}: {misfit}"
         if self._labels and not self._placed:
             return f"{mount}, or it sees other things: none of the {self._labels} has a position"
         if self._judged >= FEWEST_LABELS and self._behind > MOST_BEHIND * self._judged:
@@ -69,12 +80,12 @@ class Agreement:
 
     def _keep_some(self, points: Points, labels: Detections, estimates: Floats) -> None:
         """An even sample of the frames, however many come."""
-        if not len(rows := np.flatnonzero(np.isfinite(estimates))):
+        if not len(rows := np.flatnonzero(np.isfinite(estimates).any(axis=1))):
             return
         self._frames += 1
         if (slot := self._rng.integers(self._frames)) >= TRIAL_FRAMES:
             return
-        rows = rows[np.argsort(estimates[rows])[:TRIAL_LABELS]]
+        rows = self._rng.permutation(rows)[:TRIAL_LABELS]
         kept = self._rng.random(len(points.x)) * len(points.x) < TRIAL_POINTS
         few = {name: getattr(points, name)[kept] for name in ("x", "y", "ahead", "left")}
         trial = _Trial(replace(points, **few), points.windows(labels.xyxy[rows]), estimates[rows])
@@ -83,22 +94,28 @@ class Agreement:
         else:
             self._trials[slot] = trial
 
-    def _better_turn(self) -> str:
-        """A small turn of the sensor is a shift of the boxes."""
-        if sum(len(trial.windows) for trial in self._trials) < 2 * FEWEST_LABELS:
+    def _misfit(self) -> str:
+        """A small turn of the sensor is a shift of the boxes, so such shifts are tried."""
+        if not self._trials:
             return ""
         ways = {"left": (1, 0), "right": (-1, 0), "up": (0, 1), "down": (0, -1)}
         turns = [(way, degrees) for way in ways for degrees in TURNS_DEG]
-        if self._trials[0].points.is_flat:  # whose height in a box does not matter
+        if is_flat := self._trials[0].points.is_flat:  # whose height in a box does not matter
             turns = turns[: 2 * len(TURNS_DEG)]
         shifts = np.array([(0, 0), *(np.tan(np.radians(d)) * np.array(ways[w]) for w, d in turns)])
-        shares = np.concatenate([_shares_that_fit(trial, shifts) for trial in self._trials])
-        best = int(shares.mean(axis=0).argmax())
-        gain = shares[:, best] - shares[:, 0]
-        is_sure = gain.mean() > SURELY_BETTER * gain.std() / np.sqrt(len(gain))
-        if not is_sure or shares[:, best].mean() < CLEARLY_BETTER * shares[:, 0].mean():
+        rows = [row for trial in self._trials for row in _fits(trial, shifts)]
+        if len(rows) < 2 * FEWEST_LABELS:
             return ""
-        return "turned about {1}° {0} in the image".format(*turns[best - 1])
+        fits = np.array(rows)
+        best = int(fits.mean(axis=0).argmax())
+        gain = fits[:, best] - fits[:, 0]
+        if gain.mean() > max(CLEARLY_BETTER, SURELY_BETTER * gain.std() / np.sqrt(len(gain))):
+            return "they would fit better if turned about {1}° {0} in the image".format(
+                *turns[best - 1]
+            )
+        if (fit := fits[:, 0].mean()) < (LEAST_FIT_OF_A_SCAN if is_flat else LEAST_FIT):
+            return f"only {fit:.0%} of the labels hold points at about their own distance"
+        return ""
 
 
 def _estimates(labels: Detections, spans: Spans, camera_height: float) -> tuple[Floats, Floats]:
@@ -110,15 +127,24 @@ def _estimates(labels: Detections, spans: Spans, camera_height: float) -> tuple[
     return np.where(is_whole, by_size, np.nan), np.where(is_whole, by_ground, np.nan)
 
 
-def _shares_that_fit(trial: _Trial, shifts: Floats) -> Floats:
-    """For each label and shift: how many of the box's points are about where it should be."""
-    points, shares = trial.points, []
+def _by_width(labels: Detections, spans: Spans) -> Floats:
+    """Indoors, the image cuts off most people's legs."""
+    sizes = size_table([USUAL_SIZES.get(canonical(name)) for name in labels.classes])
+    width = np.sqrt(sizes[:, NARROWEST] * sizes[:, WIDTH])
+    return np.where(spans.is_cut_at_a_side, np.nan, width / spans.wide)
+
+
+def _fits(trial: _Trial, shifts: Floats) -> Iterator[Floats]:
+    """For each label within the sensor's reach: how well it fits at each shift, from 0 to 1."""
+    points, reach = trial.points, float(np.abs(shifts).max())
     across, down = shifts.T[..., None].astype(np.float32)
-    reach = float(np.abs(shifts).max())
-    for (x1, y1, x2, y2), estimate in zip(trial.windows.tolist(), trial.estimates, strict=True):
+    full, furthest = FULL_FIT_OF_A_SCAN if points.is_flat else FULL_FIT, points.ahead.max(initial=0)
+    for (x1, y1, x2, y2), estimates in zip(trial.windows.tolist(), trial.estimates, strict=True):
+        least, most = np.multiply(NEAR_THE_ESTIMATE, [np.nanmin(estimates), np.nanmax(estimates)])
         rows = points.within([x1 - reach, y1 - reach, x2 + reach, y2 + reach])
-        x, y, ratio = points.x[rows] - across, points.y[rows] - down, points.ahead[rows] / estimate
+        x, y, ahead = points.x[rows] - across, points.y[rows] - down, points.ahead[rows]
         inside = (x >= x1) & (x <= x2) & (y >= y1) & (y <= y2)
-        fits = inside & ((ratio > NEAR_THE_ESTIMATE[0]) & (ratio < NEAR_THE_ESTIMATE[1]))
-        shares.append(np.count_nonzero(fits, axis=1) / (np.count_nonzero(inside, axis=1) + 1))
-    return np.array(shares)
+        counts = np.count_nonzero(inside, axis=1)
+        if np.nanmin(estimates) < furthest and points.are_enough(range(counts.max())):
+            fitting = np.count_nonzero(inside[:, (ahead > least) & (ahead < most)], axis=1)
+            yield np.minimum(fitting / np.maximum(counts, 1) / full, 1)

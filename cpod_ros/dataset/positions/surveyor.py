@@ -58,7 +58,7 @@ class Surveyor:
         self._camera_frame = _frame_of_camera(bag, topic)
         self._lens = camera.lens or lens_of(bag, topic, self._camera_frame, camera.rectified)
         self._transforms, self._mount = fixed_transforms(bag, same_drive), camera.mount
-        if not (self._mount or self._transforms.frames or PoseTopics(bag).moving):
+        if not (self._mount or self._transforms.frames or PoseTopics(bag).has_tf):
             self._mount = wanted.usual_mount
         given = (frame.labels.positions for frame in recording.frames)
         self._has_3d = any((each.depth > 0).any() for each in given if each)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cpod_ros.core.boxes import Pixels
+from cpod_ros.core.boxes import Pixels, heights
 from cpod_ros.dataset.dataset import Dataset
 from cpod_ros.dataset.revisiting import points_of
 from cpod_ros.evaluation.report.crops import Crop, as_crop, picture_of
@@ -11,7 +11,7 @@ from cpod_ros.ranging.points import Points
 from cpod_ros.step import drawing
 
 FRAMES, WIDTH_PX = 4, 900
-NEAR_M, FAR_M = 1.0, 40.0  # red and blue
+NAMED_LABELS = 5  # the tallest get their distance; more would overlap
 
 
 def sweep_pictures(data: Dataset) -> list[Crop]:
@@ -31,7 +31,8 @@ def _drawn(data: Dataset, frame: int, points: Points) -> Pixels:
     scale = WIDTH_PX / points.lens.size[0]
     size = WIDTH_PX, round(points.lens.size[1] * scale)
     image = np.asarray(cv2.resize(picture_of(data, frame), size), np.uint8)
-    nearness = np.log(FAR_M / points.ahead.clip(NEAR_M, FAR_M)) / np.log(FAR_M / NEAR_M)
+    # By rank, so that the colours tell things apart indoors and on a road alike.
+    nearness = 1 - points.ahead.argsort().argsort() / max(len(points.ahead), 1)
     palette = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO)[:, 0]
     colours = palette[(20 + 235 * nearness).astype(int)].tolist()
     pixels = (points.pixels() * scale).clip(-10, 10_000).astype(int).tolist()
@@ -41,7 +42,9 @@ def _drawn(data: Dataset, frame: int, points: Points) -> Pixels:
     assert evidence.positions
     boxes = evidence.truths.xyxy[rows] * scale
     drawing.draw_boxes(image, boxes, drawing.TRUTH)
-    for box, depth in zip(boxes.astype(int).tolist(), evidence.positions.depth[rows], strict=True):
+    depths = evidence.positions.depth[rows]
+    for row in np.argsort(-heights(boxes))[:NAMED_LABELS].tolist():
+        box, depth = boxes[row].astype(int).tolist(), depths[row]
         text, corner = f"{depth:.1f} m" if depth > 0 else "none", (box[0], max(box[1] - 4, 12))
         for colour, thickness in ((drawing.CALM, 3), (drawing.TRUTH, 1)):
             cv2.putText(image, text, corner, drawing.FONT, 0.42, colour, thickness, cv2.LINE_AA)

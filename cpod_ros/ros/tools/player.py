@@ -18,7 +18,9 @@ from vision_msgs.msg import Detection2DArray
 from cpod_ros.bags import types
 from cpod_ros.bags.bag import DETECTIONS_TOPIC, IMAGE_TYPES, Bag, open_bag
 from cpod_ros.bags.decoding import boxes_of, image_of
+from cpod_ros.bags.topic_choice import is_depth_topic
 from cpod_ros.messages import cdr
+from cpod_ros.messages.message_types import ODOMETRY, TF
 from cpod_ros.messages.video import Frames
 from cpod_ros.ros import process
 from cpod_ros.ros.transport.subscription import installed
@@ -29,6 +31,7 @@ from cpod_ros.support.progress import progress
 log = logging.getLogger(__name__)
 
 DISCOVERY_GRACE_S = 0.3  # the subscriber's side of a match can lag behind ours
+CONVERTIBLE = (types.IMAGE, types.COMPRESSED_IMAGE, types.BOXES, types.CAMERA_INFO, TF, ODOMETRY)
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,7 @@ class Player:
         if not topics:
             raise RecordingError(f"{bag.path}: has no messages of a type that is installed")
         images = [topic for topic in bag.topics_of(IMAGE_TYPES) if topic in topics]
+        images = [topic for topic in images if not is_depth_topic(bag, topic)]  # no node answers it
         boxes = [topic for topic in topics if topic == DETECTIONS_TOPIC]
         if not self.frames:
             self._wait_for_subscriber(images + boxes or topics)
@@ -137,10 +141,9 @@ class Player:
 
     def _advertise(self, bag: Bag, name: str) -> bool:
         topic = bag.topics[name]
-        convertible = (types.IMAGE, types.COMPRESSED_IMAGE, types.BOXES, types.CAMERA_INFO)
         if not topic.count or (name == "/clock" and self._clock):
             return False
-        if not topic.is_readable or (bag.is_ros1(name) and topic.type not in convertible):
+        if not topic.is_readable or (bag.is_ros1(name) and topic.type not in CONVERTIBLE):
             return _leave_out(bag, name, f"{topic.type} in {topic.encoding} is not converted")
         if name not in self._publishers:
             if not (kinds := installed(topic.type)):
@@ -149,7 +152,7 @@ class Player:
             if self._options.best_effort:
                 qos.reliability = ReliabilityPolicy.BEST_EFFORT
             if name == "/tf_static":
-                qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+                qos = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             self._publishers[name] = self._node.create_publisher(kinds[0], name, qos)
         return True
 

@@ -20,7 +20,7 @@ class RecordedSensors:
     def __init__(self, bag: Bag, model: GroundModel, depth_topic: str | None) -> None:
         self._bag, self._model, self._poses = bag, model, PoseTopics(bag)
         self._transforms, self._depth = fixed_transforms(bag), None
-        self._has_tf = bool(model.ground_frame and (self._transforms.frames or self._poses.moving))
+        self._has_tf = bool(model.ground_frame and (self._transforms.frames or self._poses.has_tf))
         self._depth_topic = _choose_depth(bag, model, depth_topic) if model.live_depth else None
         wanted = list(self._poses.moving) if self._has_tf or self._depth_topic else []
         if self._depth_topic:
