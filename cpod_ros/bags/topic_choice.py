@@ -66,9 +66,13 @@ def choose_range_topic(bag: Bag, name: str | None) -> str | None:
     if name and name.strip().lower() == NO_RANGES:
         return None
     if name:
-        topic = named_topic(bag, name, [message_types.CLOUD, message_types.SCAN, *IMAGE_TYPES])
-        if topic in camera_topics(bag) and not _has_16_bits(bag, topic):
-            raise RecordingError(f"{bag.path}: {topic} holds pictures, not depth images")
+        found = bag.topics_of([message_types.CLOUD, message_types.SCAN, *IMAGE_TYPES])
+        topic = next((each for each in found if each.lstrip("/") == name.lstrip("/")), None)
+        if not topic or (topic in camera_topics(bag) and not _has_16_bits(bag, topic)):
+            raise RecordingError(
+                f"{bag.path}: has no clouds, scans or depth images on {name}; it has them on: "
+                + (", ".join(range_topics(bag)) or "no topic")
+            )
         return topic
     found = range_topics(bag)
     return _only(bag, found, "range", "--range-topic to name one, or none") if found else None

@@ -98,8 +98,8 @@ def command(
     ] = False,
     range_topic: Annotated[str | None, _distance(flags.RANGE_HELP)] = None,
     ground_frame: Annotated[
-        str, _distance("The frame of /tf that lies on the ground.")
-    ] = "base_link",
+        str, _distance("The frame of /tf on the ground. Default: base_footprint or base_link.")
+    ] = "",
     pitch_tolerance: Annotated[
         float,
         _distance("Degrees of slope and pitch, for positions from flat ground.", min=0, max=45),

@@ -153,6 +153,8 @@ def print_evaluation(summary: "Summary") -> None:
     rows = [[name, *(getattr(own, key) for key in keys)] for name, own in summary.classes.items()]
     if summary.labels != "given":
         print(f"These figures are model-labelled: the labels are {summary.labels_from}.")
+    if summary.positions_from:
+        print(f"Distances are judged by {', and by '.join(summary.positions_from)}.")
     print_table(["class", *EVALUATION_COLUMNS.values()], rows)
     _print_left_out(summary.left_out)
     for name, own in summary.classes.items():

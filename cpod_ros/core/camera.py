@@ -193,6 +193,11 @@ def _levelling(pitch_deg: float, roll_deg: float) -> Floats:
     return np.asarray((turns[0] @ turns[1] @ OPTICAL_TO_BODY).T)
 
 
+def usual_ground_frame(transforms: Transforms) -> str:
+    """Where a robot has both, base_link is off the ground."""
+    return "base_footprint" if "base_footprint" in transforms.frames else "base_link"
+
+
 def reaches_lower_edge(xyxy: Floats, lens: Lens, mount: Mount, within: Any) -> Bools:
     """Whether each box ends `within` so many pixels of an edge that the ground goes on behind.
 
@@ -229,7 +234,7 @@ class Camera:
         mount, lens: its pose and its lens; by default the bags' tf and CameraInfo give them.
         rectified: the images are undistorted.
         alpha: the risk that an object is nearer; by default the margins' own.
-        ground_frame: the frame of tf that lies on the ground.
+        ground_frame: the frame of tf that lies on the ground; base_footprint, or else base_link.
         pitch_tolerance: degrees of slope and pitch, for bags whose positions come from flat ground.
 
     >>> camera = Camera(alpha=0.05)
@@ -239,7 +244,7 @@ class Camera:
     lens: Lens | None = None
     rectified: bool = False
     alpha: Annotated[float, Field(gt=0, lt=1)] | None = None
-    ground_frame: str = "base_link"
+    ground_frame: str = ""
     pitch_tolerance: Annotated[float, Field(ge=0, le=45)] = ASSUMED_DEG
 
     def __post_init__(self) -> None:

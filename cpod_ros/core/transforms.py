@@ -80,7 +80,9 @@ class History:
         nearest = min(around, key=lambda each: abs(stamps[each] - stamp))
         if abs(apart := stamps[nearest] - stamp) > hold_ns:
             when = "later: the clocks disagree"
-            if apart < 0:
+            if abs(apart) < HOLD_S * SECOND:
+                when = "away, and none nearer"
+            elif apart < 0:
                 when = "earlier: it is no longer sent, or the clocks disagree"
             raise FrameError(f"is stamped {abs(apart) / SECOND:,.2f} s {when}")
         return self._poses[nearest].matrix

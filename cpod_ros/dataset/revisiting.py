@@ -46,6 +46,8 @@ def with_live_depth(data: Dataset) -> Dataset:
         rows_in[int(evidence.detection_frame[row])].append(row)
     measured, gap_ms = np.full(len(evidence.detections), np.nan), np.full(len(data.frames), np.nan)
     for frame, points in points_of(data, {f: p for f, p in places.items() if f in rows_in}):
+        if points.sunken_m > 0:  # the node would not use it either
+            continue
         rows = np.array(rows_in[frame])
         measured[rows] = measured_distances(evidence.detections[rows], points)
         gap_ms[frame] = places[frame].gap_ms

@@ -46,7 +46,7 @@ class View:
             np.fmax(steepest, calibrated),
         )
         # At or above the horizon the ray never meets the ground.
-        farthest = math.atan2(mount.height, self.max_range)
+        farthest = max(math.atan2(mount.height, self.max_range), 1e-9)
         distance = np.maximum(mount.height / np.tan(angle.clip(farthest, np.pi / 2)), NEAREST_M)
         # The detector often ends a near object's box short of the edge. Its safety box does not.
         is_open = ends_below_view(detected, lens, mount) | reaches_lower_edge(

@@ -1,5 +1,6 @@
 """A sweep as the camera sees it, and the points that each box holds."""
 
+import math
 from collections.abc import Sized
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,8 @@ SAME_MOMENT_NS = 10**7
 NEAREST_M, FURTHEST_M = 0.05, 1e5  # so far that a wrong unit still shows
 BEYOND_THE_IMAGE = 0.1  # sideways, for each metre ahead
 GROUND_M = 0.08  # a point that is so near to the ground's plane is of the ground
+FLOOR_REACH, FLOOR_SLOPE = 6, 0.02  # in camera heights; and by which it may fall away
+FEWEST_FLOOR_POINTS = 50
 FOOT_SHARE = 0.2  # of a box: its lowest part holds ground too, wherever that slopes
 STRAY_SHARE, NOISE_SHARE = 0.05, 0.01  # of a box's points, that may lie in front of its object
 CORNER_SHARE = 0.9  # of the depth of the bulk: what is nearer than that is a stray
@@ -45,6 +48,8 @@ class Points:
     is_flat: bool
     lens: Lens
     mount: Mount
+    # How far under the ground the floor seems to lie: 0 if it does not, NaN if it does not show.
+    sunken_m: float = math.nan
 
     @classmethod
     def of(cls, sweep: Sweep, matrix: Floats, lens: Lens, mount: Mount) -> "Points":
@@ -62,10 +67,14 @@ class Points:
             table += both[:, 3:]
             x, y, z, ahead, left, up = table
             kept = (z > NEAREST_M) & (z < FURTHEST_M) & (ahead > NEAREST_M)
+            sunken_m = math.nan
             if not sweep.is_flat:
-                kept &= np.abs(up + np.float32(mount.height)) > GROUND_M
+                up += np.float32(mount.height)
+                is_near = kept & (ahead < FLOOR_REACH * mount.height) & (up < 2 * GROUND_M)
+                sunken_m = _sunken(up[is_near], ahead[is_near])
+                kept &= np.abs(up) > GROUND_M
             x, y, z, ahead, left = (row[kept] for row in (x, y, z, ahead, left))
-            return cls(x / z, y / z, ahead, left, sweep.is_flat, lens, mount)
+            return cls(x / z, y / z, ahead, left, sweep.is_flat, lens, mount, sunken_m)
 
     def windows(self, xyxy: Floats) -> Floats:
         """For each box, the least and the most x and y at which to seek its object."""
@@ -110,6 +119,15 @@ class Points:
             if self.are_enough(rows := self.within(window)) and not self.are_hollow(rows, window):
                 found[box] = nearest_of(np.sort(self.ahead[rows]))
         return found
+
+
+def _sunken(height: Reals, ahead: Reals) -> float:
+    """Of the low points near the camera. A wrong scale or a wrong height shows in the floor."""
+    if len(height) < FEWEST_FLOOR_POINTS:
+        return math.nan
+    is_under = height < -GROUND_M - FLOOR_SLOPE * ahead
+    is_sunken = np.count_nonzero(is_under) > len(height) / 2
+    return -float(np.median(height[is_under])) if is_sunken else 0.0
 
 
 def nearest_of(ordered: Reals) -> float:

@@ -56,6 +56,8 @@ def scan_sweep(scan: Any) -> Sweep:
     if not np.isfinite([scan.angle_min, scan.angle_increment]).all():
         raise FrameError("the scan's angles are not numbers")
     ranges = np.asarray(scan.ranges, np.float32)
+    if len(ranges) * abs(scan.angle_increment) < 0.9 * abs(scan.angle_max - scan.angle_min):
+        raise FrameError(f"the scan has only {len(ranges)} ranges, too few for its angles")
     # Drivers say "nothing" with infinity, NaN, 0 or range_max itself.
     (rays,) = np.nonzero((ranges > 0) & (ranges >= scan.range_min) & (ranges < scan.range_max))
     angles = scan.angle_min + rays * scan.angle_increment

@@ -61,7 +61,10 @@ class DepthFeed:
         matrix, is_in_time = to_camera(self._transforms, frame, header)
         if calibrated.needs_odometry and not is_in_time:
             raise FrameError("there is no odometry to move the depth image to the frame's moment")
-        return Points.of(sweep, matrix, view.lens, view.mount)
+        points = Points.of(sweep, matrix, view.lens, view.mount)
+        if points.sunken_m > 0:
+            raise FrameError("the depth image puts the floor under the ground, so it reads too far")
+        return points
 
     def _check_alive(self, sweep: Sweep, found: Detections) -> None:
         """A driver that hangs may go on sending its last image, with new stamps."""

@@ -174,7 +174,7 @@ def _calibrate_classes(
             data.evidence, request.fingerprint, options, source.model_copy(update=found),
             data.tracking, teacher, choice.optional,
         )  # fmt: skip
-        camera = request.camera and _with_lens(request.camera, data)
+        camera = request.camera and _as_found(request.camera, data)
         promises = {
             key: kind.fit(data.evidence, margins, options, camera) for key, kind in KINDS.items()
         }
@@ -205,9 +205,11 @@ def _check_offers(model: Detector, names: list[str], inputs: Inputs, cure: str) 
         )
 
 
-def _with_lens(camera: Camera, data: Dataset) -> Camera:
+def _as_found(camera: Camera, data: Dataset) -> Camera:
     lenses = {each.survey.lens: each for each in reversed(data.recordings) if each.survey}
     if len(lenses) > 1:
-        first, second, *_ = (each.path for each in lenses.values())
-        raise CalibrationError(f"the CameraInfo of {first} differs from that of {second}")
-    return replace(camera, lens=next(iter(lenses)))
+        one, other, *_ = (each.path for each in lenses.values())
+        raise CalibrationError(f"the CameraInfo of {one} differs from that of {other}")
+    ((lens, first),) = lenses.items()
+    assert first.survey
+    return replace(camera, lens=lens, ground_frame=first.survey.ground_frame)

@@ -8,7 +8,7 @@ from cpod_ros.bags.bag import Bag
 from cpod_ros.bags.decoding import deserialize, first_header, image_of, read_header
 from cpod_ros.bags.sensors import LIDARS, PoseTopics, fixed_transforms
 from cpod_ros.bags.topic_choice import camera_topics, is_depth_topic, range_topics
-from cpod_ros.core.camera import Camera, Mount
+from cpod_ros.core.camera import Mount, usual_ground_frame
 from cpod_ros.core.transforms import SECOND, Transforms
 from cpod_ros.images.depth import depth_in_metres
 from cpod_ros.messages import message_types
@@ -17,6 +17,7 @@ from cpod_ros.ranging.sweeps import DEPTH_PIXELS, cloud_sweep, scan_sweep
 from cpod_ros.support.errors import FrameError
 
 PROBED_POSES = 2000
+USUAL_DEPTH_M, OTHER_CLOCK_S = (0.1, 200), 3600
 LIVOX = "livox_ros_driver"
 
 
@@ -47,13 +48,12 @@ def describe_sensors(bag: Bag) -> dict[str, str]:
 def _pose(transforms: Transforms, camera: Header | None) -> str:
     if not camera:
         return "transforms"
+    ground = usual_ground_frame(transforms)
     try:
-        mount = Mount.from_transforms(
-            transforms, Camera.ground_frame, camera.frame_id, camera.stamp
-        )
+        mount = Mount.from_transforms(transforms, ground, camera.frame_id, camera.stamp)
     except FrameError as error:
         return f"transforms, but not the camera's pose: {error}"
-    return f"the camera's pose: {mount.height:.2f} m high, {mount.pitch:.1f}° down"
+    return f"the camera's pose: {mount.height:.2f} m above {ground}, {mount.pitch:.1f}° down"
 
 
 def _ranges(bag: Bag, topic: str, transforms: Transforms, camera: Header | None) -> str:
@@ -68,12 +68,16 @@ def _ranges(bag: Bag, topic: str, transforms: Transforms, camera: Header | None)
             readings = depth[np.isfinite(depth)]
             usual = f"mostly about {np.median(readings):.3g} m" if len(readings) else "no readings"
             text = f"positions for labels, and live depth: {width}x{height}, {usual}"
-        frame = read_header(bag, topic, data).frame_id
+            if len(readings) and not USUAL_DEPTH_M[0] < np.median(readings) < USUAL_DEPTH_M[1]:
+                text += ", which looks like another unit"
+        header = read_header(bag, topic, data)
     except FrameError as error:
         return f"unusable: {error}"
+    if camera and abs(header.stamp - camera.stamp) > OTHER_CLOCK_S * SECOND:
+        return f"{text}; but its stamps are of another clock than the camera's"
     try:
         if camera:
-            transforms.between(camera.frame_id, frame, camera.stamp)
+            transforms.between(camera.frame_id, header.frame_id, camera.stamp)
     except FrameError as error:
         return f"{text}; but {error}"
     return text

@@ -159,7 +159,7 @@ def test_every_bag_that_others_wrote_is_read_in_full(shared, cpod):
                 t.count for t in bag.topics.values()
             ), path
     codecs = folder / "ctu_image_transport_codecs"
-    assert "is a depth image" in cpod("inspect", codecs / "compressedDepth.bag").out
+    assert "live depth: 424x240" in cpod("inspect", codecs / "compressedDepth.bag").out
     assert "has 30 bytes" in cpod("inspect", folder / "rosbags_rs" / "test_bag_mcap").out
     with open_bag(codecs / "compressed.bag") as bag:
         topic, _, data = next(m for m in bag.messages(bag.topics) if b"jpeg" in bytes(m[2][:200]))

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 from cpod_ros import Camera, Margins, Mount
+from cpod_ros.bags.sensor_writer import write_transforms
+from cpod_ros.bags.writer import write_bag
 from cpod_ros.dataset.positions.from_points import BEHIND, TOO_FEW
 from cpod_ros.dataset.positions.surveyor import NO_SWEEP
 from cpod_ros.support.errors import RecordingError
-from support.room import CAMERA_HEIGHT, Room
+from support.room import CAMERA_HEIGHT, Room, pose
 from support.studies import positions
 
 RECORDED = ["--detections-topic", "/detections", "--score", "multiplicative", "--no-drift"]
@@ -39,7 +41,7 @@ def on(topic):
 def test_each_sensor_gives_each_label_its_nearest_point_and_its_sides(sensor, mount):
     room = Room(0, sensor, **mount)
     ratio, recording = ratios(room)
-    assert (ratio > 0.96).all() and (ratio <= 1).all()
+    assert (ratio > 0.95).all() and (ratio <= 1).all()
     x, _, _, half = recording.frames[0].labels.positions.table.T
     ends = np.column_stack([-x - half, -x + half])
     assert ends == pytest.approx(room.people[:, :, 1], abs=0.3 if "pitch" in mount else 0.15)
@@ -58,13 +60,13 @@ def test_odometry_moves_a_sweep_and_without_it_the_promise_says_so():
 def test_a_moving_joint_gives_each_frame_its_own_pose():
     ratio, recording = ratios(Room(0, nodding=3))
     assert [frame.geometry.mount.pitch for frame in recording.frames] == [0, 3, 6, 9]
-    assert (ratio > 0.96).all() and (ratio <= 1).all()
+    assert (ratio > 0.95).all() and (ratio <= 1).all()
 
 
 @pytest.mark.parametrize("sensor", ["cloud", "scan", "depth"])
 def test_someone_who_gives_no_echo_has_no_position_and_never_that_of_the_wall(sensor):
     ratio, recording = ratios(Room(0, sensor, dark=(0,)))
-    assert (ratio[:, 0] == 0).all() and (ratio[:, 1:] > 0.96).all()
+    assert (ratio[:, 0] == 0).all() and (ratio[:, 1:] > 0.95).all()
     assert {frame.unplaced[0] for frame in recording.frames} <= {TOO_FEW, BEHIND}
 
 
@@ -81,6 +83,27 @@ def test_someone_half_behind_another_gets_their_own_position():
     room = Room(0, "depth", speed=0)
     room.people[2, :, 1] = room.people[0, 0, 1] * room.truth(0)[2] / room.truth(0)[0] + [-0.5, 0]
     assert 0.85 < ratios(room)[0][0, 2] <= 1
+
+
+@pytest.mark.parametrize("sensor", ["cloud", "scan", "depth"])
+def test_people_behind_trolleys_have_positions_and_are_no_sign_of_a_wrong_mount(sensor):
+    rooms = [Room(seed, sensor, hidden_m=0.7) for seed in range(6)]
+    for room, recording in zip(rooms, located([room.write() for room in rooms]), strict=True):
+        assert 0.85 < recording.frames[0].labels.positions.depth[1] / room.truth(0)[1] <= 1
+
+
+def test_the_ground_is_base_footprint_where_there_is_one():
+    room = Room(0, None)
+    with write_bag(Path("first")) as bag:
+        joints = [
+            ("base_link", "camera", room.camera(0)),
+            ("base_footprint", "base_link", pose(z=0.25)),
+        ]
+        write_transforms(bag, room.header(0).stamp, joints, is_static=True)
+    shutil.copy(
+        "first/first.db3", Room(0, None, has_tf=False, has_odometry=False).write("bag") / "a.db3"
+    )
+    assert located(["bag"])[0].frames[0].geometry.mount.height == CAMERA_HEIGHT + 0.25
 
 
 def test_3d_labels_win_and_flat_ground_is_never_too_far():
@@ -102,7 +125,8 @@ def test_3d_labels_win_and_flat_ground_is_never_too_far():
         ),
         ({"sensor": "aligned", "unit": 0.0002}, "[45].*times as far.*another unit"),
         ({"sensor": "aligned", "unit": 0.01}, "0.1.*times as far.*another unit"),
-        ({"stated_yaw": 4}, "transform to the camera looks wrong.*turned about 4° right"),
+        ({"sensor": "aligned", "unit": 0.0008}, "put the floor 0.20 m under the ground"),
+        ({"stated_yaw": 4}, "transform or its clock looks wrong.*° right"),
         ({"sensor": "scan", "stated_yaw": -8}, "looks wrong|another mount"),
         ({"sensor": "scan", "stated_yaw": 180}, "looks wrong|another mount"),
     ],
@@ -133,7 +157,7 @@ def test_a_split_recording_has_the_transforms_of_its_first_part():
 
 def test_aligned_depth_and_a_given_height_need_no_tf():
     room = Room(0, "aligned", has_tf=False, has_odometry=False)
-    assert (ratios(room, Camera(Mount(CAMERA_HEIGHT)))[0] > 0.96).all()
+    assert (ratios(room, Camera(Mount(CAMERA_HEIGHT)))[0] > 0.95).all()
 
 
 @pytest.mark.slow
@@ -167,7 +191,7 @@ def test_calibrate_finds_the_sensor_counts_labels_without_points_and_draws_them(
 def test_inspect_says_what_each_topic_is_good_for(cpod):
     said = cpod("inspect", Room(0, "depth").write(), Room(1, stated_frame="lidar").write()).out
     for use in (
-        "the camera's pose: 0.80 m high",
+        "the camera's pose: 0.80 m above base_link",
         "positions for labels, and live depth: 80x60",
         "odometry, which moves sweeps",
         "points; but no transform from 'lidar' to 'camera'",

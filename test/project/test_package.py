@@ -75,7 +75,7 @@ def test_a_launch_argument_overrides_the_parameter_file_only_if_it_is_given(root
 
 def test_the_python_launch_file_sets_only_declared_parameters(root):
     text = (root / "launch" / "safety_node.launch.py").read_text()
-    names = set(re.findall(r'^    "(\w+)": "', text, re.MULTILINE))
+    names = set(re.findall(r'^    "(\w+)": "', text.partition("TOPICS")[0], re.MULTILINE))
     assert {"model", "margins"} <= names <= {*DEFAULTS, "use_sim_time", "autostart"}
 
 

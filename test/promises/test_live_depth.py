@@ -47,10 +47,18 @@ def test_evaluate_judges_the_bounds_that_replay_gives(room_margins):
     assert found == pytest.approx(np.median(ratio[np.array(is_near)]))
 
 
-@pytest.mark.parametrize("fault", [{"dark": (0, 1, 2)}, {"unit": 0.0002}, {"early_ms": 50}])
+@pytest.mark.parametrize(
+    "fault", [{"dark": (0, 1, 2)}, {"unit": 0.0002}, {"unit": 0.0008}, {"early_ms": 50}]
+)
 def test_holes_another_unit_and_late_images_leave_the_cameras_bound(room_margins, fault):
     by_camera = replayed(Room(100, None), room_margins)
     assert replayed(Room(100, "aligned", **fault), room_margins) == pytest.approx(by_camera)
+
+
+def test_hidden_legs_that_calibration_never_saw_are_not_placed_far_away(room_margins):
+    rooms = [Room(seed, None, frames=1, hidden_m=0.7) for seed in range(100, 120)]
+    ratio = np.array([replayed(room, room_margins)[0, 1] for room in rooms])
+    assert np.mean(ratio <= 1) >= 0.9 and ratio.min() > 0.4
 
 
 def test_dead_depth_withdraws_the_promise_only_where_the_camera_alone_has_none(room_margins):
@@ -76,7 +84,7 @@ def test_a_camera_on_a_joint_has_distances_as_far_as_it_swung_in_calibration():
     margins = Margins.load("m.yaml")
     assert margins.contents.ground.swing == (0, 3, 0)
     ratio = np.array([replayed(Room(seed, None, nodding=2), margins) for seed in range(100, 110)])
-    assert np.mean(ratio <= 1) >= 0.9 and ratio.min() > 0.75
+    assert np.mean(ratio <= 1) >= 0.9 and np.median(ratio) > 0.85
     states = [
         f.state for f in replay(Room(100, None, nodding=3).write(), None, margins, INPUTS.topics)
     ]

@@ -65,9 +65,17 @@ def test_a_damaged_cloud_names_its_cause(changes, cause):
 def test_a_scan_keeps_only_real_echoes():
     ranges = [2, np.inf, np.nan, 0, 0.05, 10, 3]
     scan = SimpleNamespace(
-        ranges=ranges, angle_min=0, angle_increment=-np.pi / 12, range_min=0.1, range_max=10
+        ranges=ranges,
+        angle_min=0,
+        angle_max=-np.pi / 2,
+        angle_increment=-np.pi / 12,
+        range_min=0.1,
+        range_max=10,
     )
-    assert pytest.approx(np.array([[2, 0, 0], [0, -3, 0]]), abs=1e-6) == scan_sweep(scan).xyz.T
+    assert np.allclose(scan_sweep(scan).xyz.T, [[2, 0, 0], [0, -3, 0]], atol=1e-6)
+    scan.ranges = ranges[:3]
+    with pytest.raises(FrameError, match="too few for its angles"):
+        scan_sweep(scan)
 
 
 @pytest.mark.parametrize("roll", [0, 90, 180])

@@ -87,6 +87,7 @@ class Room:
     clock_s: float = 0.0
     unit: float = 0.001
     dark: tuple = ()  # who gives no echo
+    hidden_m: float = 0.0  # of the second one's legs, behind a trolley
     start: int = 0
     people: np.ndarray = field(init=False)  # each one's lowest and highest corner
 
@@ -126,7 +127,9 @@ class Room:
         return points @ matrix[:3, :3].T + matrix[:3, 3]
 
     def boxes(self, frame):
-        corners = self.optical(frame, np.array([list(product(*each.T)) for each in self.people]))
+        shown = self.people.copy()
+        shown[1, 0, 2] = self.hidden_m
+        corners = self.optical(frame, np.array([list(product(*each.T)) for each in shown]))
         pixels = corners[..., :2] / corners[..., 2:] * LENS.focal + LENS.centre
         return np.hstack([pixels.min(axis=1), pixels.max(axis=1)]).clip(0, LENS.size * 2)
 
@@ -136,7 +139,9 @@ class Room:
         origin, rays = moved[:3, 3], rays @ moved[:3, :3].T + 1e-9
         to_wall, to_floor = (WALL_X - origin[0]) / rays[:, 0], -origin[2] / rays[:, 2]
         reach = np.min([np.where(each > 0, each, np.inf) for each in (to_wall, to_floor)], axis=0)
-        for number, corners in enumerate(self.people):
+        trolley = self.people[1] + [[-0.4, -0.1, 0], [-0.4, 0.1, 0]]
+        trolley[1, 2] = self.hidden_m
+        for number, corners in enumerate([*self.people, *[trolley] * bool(self.hidden_m)]):
             crossings = (corners[:, None] - origin) / rays
             enters, leaves = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
             is_hit = (enters > 0) & (enters < np.minimum(leaves, reach))

@@ -29,5 +29,6 @@ class Survey:
 
     lens: Lens
     camera_frame: str
+    ground_frame: str
     rectified: bool
     sources: tuple[Source, ...]

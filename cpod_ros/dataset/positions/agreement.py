@@ -29,7 +29,7 @@ LEAST_FIT, LEAST_FIT_OF_A_SCAN = 0.6, 0.4
 class _Trial:
     points: Points
     windows: Floats
-    estimates: Floats  # of each label: by its size, and by the ground
+    estimates: Floats  # of each label: by its height, by the ground and by its width
 
 
 class Agreement:
@@ -37,6 +37,7 @@ class Agreement:
 
     def __init__(self) -> None:
         self._ratios: list[Floats] = []
+        self._floors: list[float] = []
         self._labels = self._judged = self._behind = self._placed = self._frames = 0
         self._trials: list[_Trial] = []
         self._rng = np.random.default_rng(0)
@@ -48,10 +49,13 @@ class Agreement:
         self._judged += int(np.count_nonzero(is_judged))
         self._behind += sum(placed.causes[row] == BEHIND for row in np.flatnonzero(is_judged))
         by_size, by_ground = _estimates(labels, placed.spans, points.mount.height)
+        by_width = _by_width(labels, placed.spans)
+        if np.isfinite(points.sunken_m):
+            self._floors.append(points.sunken_m)
         if len(self._ratios) < RATIO_FRAMES:
-            roughly = np.where(np.isnan(by_size), _by_width(labels, placed.spans), by_size)
+            roughly = np.where(np.isnan(by_size), by_width, by_size)
             self._ratios.append((placed.nearest / [roughly, by_ground]).T)
-        self._keep_some(points, labels, np.column_stack([by_size, by_ground]))
+        self._keep_some(points, labels, np.column_stack([by_size, by_ground, by_width]))
 
     def why_not(self, is_depth: bool) -> str:
         ratios = np.concatenate([np.empty((0, 2)), *self._ratios])
@@ -69,7 +73,12 @@ class Agreement:
                     f"its points are {middle:.3g} times as far as the labels' sizes allow, so "
                     f"they are in another unit ({units}) or from another mount"
                 )
-        mount = "its points do not fit the labels, so its transform to the camera looks wrong"
+        if len(self._floors) >= FEWEST_LABELS and (sunken := np.quantile(self._floors, 0.25)):
+            return (
+                f"its points put the floor {sunken:.2f} m under the ground. So they are too far, "
+                "or a transform or the camera's height is wrong, or see --ground-frame"
+            )
+        mount = "its points do not fit the labels, so its transform or its clock looks wrong"
         if misfit := self._misfit():
             return f"{mount}: {misfit}"
         if self._labels and not self._placed:
@@ -80,7 +89,7 @@ class Agreement:
 
     def _keep_some(self, points: Points, labels: Detections, estimates: Floats) -> None:
         """An even sample of the frames, however many come."""
-        if not len(rows := np.flatnonzero(np.isfinite(estimates).any(axis=1))):
+        if not len(rows := np.flatnonzero(np.isfinite(estimates[:, :2]).any(axis=1))):
             return
         self._frames += 1
         if (slot := self._rng.integers(self._frames)) >= TRIAL_FRAMES:
@@ -128,7 +137,7 @@ def _estimates(labels: Detections, spans: Spans, camera_height: float) -> tuple[
 
 
 def _by_width(labels: Detections, spans: Spans) -> Floats:
-    """Indoors, the image cuts off most people's legs."""
+    """For people whose legs are hidden, or cut off by the image."""
     sizes = size_table([USUAL_SIZES.get(canonical(name)) for name in labels.classes])
     width = np.sqrt(sizes[:, NARROWEST] * sizes[:, WIDTH])
     return np.where(spans.is_cut_at_a_side, np.nan, width / spans.wide)
@@ -140,11 +149,14 @@ def _fits(trial: _Trial, shifts: Floats) -> Iterator[Floats]:
     across, down = shifts.T[..., None].astype(np.float32)
     full, furthest = FULL_FIT_OF_A_SCAN if points.is_flat else FULL_FIT, points.ahead.max(initial=0)
     for (x1, y1, x2, y2), estimates in zip(trial.windows.tolist(), trial.estimates, strict=True):
-        least, most = np.multiply(NEAR_THE_ESTIMATE, [np.nanmin(estimates), np.nanmax(estimates)])
+        # Where its legs are hidden, only its width shows how near it is.
+        least, most = np.multiply(
+            NEAR_THE_ESTIMATE, [np.nanmin(estimates), np.nanmax(estimates[:2])]
+        )
         rows = points.within([x1 - reach, y1 - reach, x2 + reach, y2 + reach])
         x, y, ahead = points.x[rows] - across, points.y[rows] - down, points.ahead[rows]
         inside = (x >= x1) & (x <= x2) & (y >= y1) & (y <= y2)
         counts = np.count_nonzero(inside, axis=1)
-        if np.nanmin(estimates) < furthest and points.are_enough(range(counts.max())):
+        if np.nanmin(estimates[:2]) < furthest and points.are_enough(range(counts.max())):
             fitting = np.count_nonzero(inside[:, (ahead > least) & (ahead < most)], axis=1)
             yield np.minimum(fitting / np.maximum(counts, 1) / full, 1)

@@ -1,7 +1,5 @@
 """Labels' positions where there is no range sensor: as near as flat ground allows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cpod_ros.core.boxes import Detections
@@ -14,7 +12,6 @@ FURTHEST_M = 100.0
 
 def place_on_ground(labels: Detections, view: View) -> tuple[Positions, list[str]]:
     """And for each label that has none, the cause."""
-    view = replace(view, max_range=2 * FURTHEST_M)
     bounds = view.nearer_where_hidden(view.bounds(labels.xyxy, labels.xyxy), labels)
     is_known = ~bounds.is_open & (bounds.distance < FURTHEST_M)
     right, left = np.where(is_known[:, None], bounds.ends, 0).T

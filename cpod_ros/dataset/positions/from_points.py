@@ -22,7 +22,8 @@ from cpod_ros.ranging.points import Points, nearest_of
 
 TOO_FEW = "with too few points"
 BEHIND = "whose points all lie behind them"
-SENSOR_SHARE = 0.985  # of a measured distance: room for the sensor's error, and its transform's
+SENSOR_ERROR = 0.015  # of a measured distance, with its transform's
+OVERHANG_M = 0.1  # by which a body is nearer than the shins that a scan sees
 NEAR_THE_ESTIMATE = (0.7, 1.3)  # times the distance that the camera alone gives
 SLIVER_SHARE = 0.08  # of a box's width, at each side
 POST_SHARE = 0.3  # of the points up to there
@@ -64,6 +65,8 @@ def place(labels: Detections, points: Points) -> Placed:
     least = np.minimum(sizes[:, NARROWEST] / spans.wide, VISIBLE_SHARE * by_height)
     least = np.minimum(least, mount.height / np.maximum(spans.foot + SLOPE, 1e-6))
     least[spans.is_cut_at_a_side | spans.is_cut_in_height] = 0
+    by_width = sizes[:, WIDTH] / spans.wide
+    may_be_hidden = by_width < likely
     overlaps = overlap(labels.xyxy[:, None], labels.xyxy) > 0
     table, nearest = np.zeros((len(labels), 4)), np.full(len(labels), np.nan)
     causes, counts = [""] * len(labels), np.zeros(len(labels), np.int64)
@@ -71,7 +74,11 @@ def place(labels: Detections, points: Points) -> Placed:
     for label in np.argsort(-spans.foot, kind="stable").tolist():
         if names[label] == IGNORE:
             continue
-        box = _Box(points, windows[label].tolist(), min(sizes[label, WIDTH], LONGEST_M))
+        window, length = windows[label].tolist(), min(sizes[label, WIDTH], LONGEST_M)
+        box = _Box(points, window, length)
+        if points.is_flat and may_be_hidden[label] and not box.nearest <= by_width[label]:
+            # A scan hits what hides the legs. To leave such labels out would flatter the bound.
+            box = _Box(points, [*window[:3], np.inf], length)
         if points.are_enough(box.rows):
             nearest[label], counts[label] = box.nearest, len(box.rows)
             box.leave_out_sliver()
@@ -90,7 +97,8 @@ def place(labels: Detections, points: Points) -> Placed:
         box.leave_out(occluders, furthest[label])
         box.leave_out_posts(likely[label])
         # Behind something else, its own nearest part may be hidden.
-        distance = SENSOR_SHARE * max(distance, min(box.nearest, likely[label]))
+        distance = max(distance, min(box.nearest, likely[label]))
+        distance -= max(SENSOR_ERROR * distance, min(OVERHANG_M * points.is_flat, distance / 2))
         right, left = box.extent(distance, spans.right[label], spans.left[label])
         table[label] = -(left + right) / 2, mount.height, distance, (left - right) / 2
         in_front[label] = box

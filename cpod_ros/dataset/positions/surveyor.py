@@ -17,7 +17,7 @@ from cpod_ros.bags.topic_choice import (
     choose_range_topic,
     depth_topics,
 )
-from cpod_ros.core.camera import Camera, Mount
+from cpod_ros.core.camera import Camera, Mount, usual_ground_frame
 from cpod_ros.core.positions import Positions, Source
 from cpod_ros.dataset.pairing.geometry import FrameGeometry, Survey, SweepPlace
 from cpod_ros.dataset.pairing.recording import LabelledFrame, Recording
@@ -34,6 +34,7 @@ from cpod_ros.support.errors import FrameError, RecordingError
 log = logging.getLogger(__name__)
 
 NO_POSE, NO_SWEEP = "at whose frame the camera's pose is unknown", "without a sweep at their frame"
+NO_FIXED = "it has no /tf_static: if it is part of a recording, give the first part too"
 OTHER_POSE = "at whose frame the camera's pose is not the calibration's"
 
 
@@ -58,7 +59,8 @@ class Surveyor:
         self._camera_frame = _frame_of_camera(bag, topic)
         self._lens = camera.lens or lens_of(bag, topic, self._camera_frame, camera.rectified)
         self._transforms, self._mount = fixed_transforms(bag, same_drive), camera.mount
-        if not (self._mount or self._transforms.frames or PoseTopics(bag).has_tf):
+        self._has_fixed = bool(self._transforms.frames)
+        if not (self._mount or self._has_fixed or PoseTopics(bag).has_tf):
             self._mount = wanted.usual_mount
         given = (frame.labels.positions for frame in recording.frames)
         self._has_3d = any((each.depth > 0).any() for each in given if each)
@@ -91,12 +93,16 @@ class Surveyor:
         if self._uses_flat_ground and any(len(frame.labels.boxes) for frame in frames):
             tolerance = self._wanted.camera.pitch_tolerance
             sources.append(Source(kind="flat ground", tolerance_deg=tolerance))
-        survey = Survey(self._lens, self._camera_frame, self._wanted.camera.rectified, (*sources,))
+        ground_frame, rectified = self._ground_frame(), self._wanted.camera.rectified
+        survey = Survey(self._lens, self._camera_frame, ground_frame, rectified, tuple(sources))
         return replace(self._recording, frames=frames, survey=survey)
 
     @property
     def _uses_flat_ground(self) -> bool:
         return self._wanted.takes_flat_ground and not (self._has_3d or self._ranges)
+
+    def _ground_frame(self) -> str:
+        return self._wanted.camera.ground_frame or usual_ground_frame(self._transforms)
 
     def _choose_topics(self) -> tuple[RangeTopic | None, RangeTopic | None]:
         """The one that gives positions, and the depth image that a node could use live."""
@@ -129,7 +135,7 @@ class Surveyor:
         labels, camera = frame.labels.boxes, self._wanted.camera
         try:
             mount = self._mount or Mount.from_transforms(
-                self._transforms, camera.ground_frame, self._camera_frame, frame.stamp
+                self._transforms, self._ground_frame(), self._camera_frame, frame.stamp
             )
         except FrameError as error:
             self._failures[""].append(str(error))
@@ -179,6 +185,8 @@ class Surveyor:
         if not cause and not used:
             never = f"none is stamped within {MAX_GAP_NS / 1e6:g} ms of a labelled frame"
             cause = f"on {topic}, {failures[0] if failures else never}"
+            if "no transform" in cause and not self._has_fixed:
+                cause += f"; {NO_FIXED}"
         if cause and self._ranges and topic == self._ranges.name:
             self._give_up(RecordingError(f"{self._bag.path}: {cause}; see --range-topic"))
         elif cause:
@@ -193,9 +201,10 @@ class Surveyor:
         log.warning("No positions from %s", error)
 
     def _pose_cure(self) -> str:
-        if known := sorted(self._transforms.frames):
-            return f"its tf has {', '.join(known[:12])}. Give --ground-frame or --camera-height"
-        return "it has no /tf_static, so give --camera-height, or the recording's first bag too"
+        if not self._has_fixed:
+            return NO_FIXED + ", or --camera-height"
+        known = ", ".join(sorted(self._transforms.frames)[:12])
+        return f"its tf has {known}. Give --ground-frame or --camera-height"
 
 
 def without_positions(frame: LabelledFrame, cause: str) -> LabelledFrame:

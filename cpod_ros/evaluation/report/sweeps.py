@@ -11,6 +11,7 @@ from cpod_ros.ranging.points import Points
 from cpod_ros.step import drawing
 
 FRAMES, WIDTH_PX = 4, 900
+FEW_POINTS = 2500  # are drawn larger
 NAMED_LABELS = 5  # the tallest get their distance; more would overlap
 
 
@@ -36,8 +37,9 @@ def _drawn(data: Dataset, frame: int, points: Points) -> Pixels:
     palette = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO)[:, 0]
     colours = palette[(20 + 235 * nearness).astype(int)].tolist()
     pixels = (points.pixels() * scale).clip(-10, 10_000).astype(int).tolist()
+    radius = 3 if len(pixels) < FEW_POINTS else 2 if len(pixels) < 4 * FEW_POINTS else 1
     for row in np.argsort(nearness).tolist():
-        cv2.circle(image, pixels[row], 3 if points.is_flat else 1, colours[row], cv2.FILLED)
+        cv2.circle(image, pixels[row], radius, colours[row], cv2.FILLED)
     evidence, rows = data.evidence, data.evidence.truth_frame == frame
     assert evidence.positions
     boxes = evidence.truths.xyxy[rows] * scale

@@ -95,7 +95,8 @@ class GroundModel(Record):
             return "the lens is not the calibration's (compare camera_info, and `rectified`)"
         if abs(mount.height - self.height) > SAME_HEIGHT_M + self.swing[0]:
             now, then = mount.height, self.height
-            return f"the camera's height is {now:.2f} m, not the calibration's {then:g}"
+            above = f" above {self.ground_frame} (see ground_frame)" if self.ground_frame else ""
+            return f"the camera's height is {now:.2f} m, not the calibration's {then:g}{above}"
         for name, now, then, swing in (
             ("pitch", mount.pitch, self.pitch, self.swing[1]),
             ("roll", mount.roll, self.roll, self.swing[2]),

@@ -17,7 +17,7 @@ from cpod_ros.promises.distance.allowances import (
     Ranges,
     allowances_of,
 )
-from cpod_ros.promises.distance.cues import DepthCues, cues_of, group_names
+from cpod_ros.promises.distance.cues import DepthCues, cues_for, group_names
 from cpod_ros.promises.distance.live_depth import measured_bands
 
 BESIDE_M = 1.0  # from the camera's heading
@@ -40,7 +40,7 @@ def calibrated_bounds(
     for name, ranges in model.ranges.items():
         if (rows := group == names.index(name)).any():
             own = found[rows]
-            cues = cues_of(own, view.lens, view.mount, ranges.typical_height, ranges.sliver_share)
+            cues = cues_for(own, view.lens, view.mount, ranges)
             better = _by_camera(own, cues, ranges, bounds[rows], view)
             if measured is not None and name in depth_shares:
                 better = _by_depth(measured[rows], cues, ranges, depth_shares[name], better, view)
@@ -57,7 +57,7 @@ def uncovered_without_depth(
     group = margins.groups_of(found)
     for name, shares in model.live_depth.classes.items() if model.live_depth else ():
         ranges, own = model.ranges[name], found[group == margins.classes.index(name)]
-        cues = cues_of(own, view.lens, view.mount, ranges.typical_height)
+        cues = cues_for(own, view.lens, view.mount, ranges)
         groups, bands = cues.groups(ranges.edges), measured_bands(cues.depth, cues.depth)
         for camera_group, band in zip(groups.tolist(), bands.tolist(), strict=True):
             if shares.measured[band] and not allowances_of(ranges)[camera_group]:
@@ -68,7 +68,7 @@ def uncovered_without_depth(
 def _by_camera(
     found: Detections, cues: DepthCues, ranges: Ranges, plain: GroundBounds, view: View
 ) -> GroundBounds:
-    """A size only ever brings a calibrated bound nearer, so the promise does not rest on it."""
+    """The rules for hidden feet and the image's bottom only bring a calibrated bound nearer."""
     if not ranges.size:
         bounds = _by_ranges(cues, ranges, plain, view.max_range)
         return view.nearer_where_hidden(bounds, found, ANY_SIZE)

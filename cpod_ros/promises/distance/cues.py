@@ -1,4 +1,4 @@
-"""Estimate where an object stands, from its box's height and from where that meets the ground.
+"""Estimate where an object stands, from its box's size and from where that meets the ground.
 
 No promise rests on these constants: calibration measures whatever error they leave. They only make
 bounds tight, and were chosen on the cars of KITTI's drives 0000 to 0013 and of the demo's street.
@@ -13,12 +13,14 @@ from cpod_ros.conformal.wording import range_names
 from cpod_ros.core.boxes import Detections, Floats, Ints
 from cpod_ros.core.camera import Lens, Mount, outline_rays
 from cpod_ros.core.positions import Positions
-from cpod_ros.ground.sizes import cut_off
+from cpod_ros.ground.sizes import ClassSize, cut_off
 from cpod_ros.ground.view import foreseen
-from cpod_ros.promises.distance.allowances import CUT_OFFS
+from cpod_ros.promises.distance.allowances import CUT_OFFS, Ranges
 
 HEIGHT_SPREAD, PITCH_SPREAD = 0.1, math.radians(2)  # they decide the weights of the two cues
 MAX_SLOPE = math.radians(1.5)
+# A box that is this much too wide for its distance is taken for a rather narrow object, hidden.
+SURELY_HIDDEN, NARROW_SHARE = 1.1, 0.7
 CORNER_SHARE = 0.55  # what passes the camera's corner is about this much nearer than it looks
 # Of something that leaves the view at the side, a narrow box shows only the far end. That looks
 # further aside than it is, and would otherwise set the allowance for every parked car.
@@ -44,7 +46,12 @@ def group_names(edges: list[float]) -> list[str]:
 
 
 def cues_of(
-    found: Detections, lens: Lens, mount: Mount, typical_height: float, sliver_share: float = 1.0
+    found: Detections,
+    lens: Lens,
+    mount: Mount,
+    typical_height: float,
+    sliver_share: float = 1.0,
+    size: ClassSize | None = None,
 ) -> DepthCues:
     xyxy = foreseen(found)
     ahead, left, up = outline_rays(xyxy, lens, mount)
@@ -58,6 +65,12 @@ def cues_of(
     # Someone who crouches or lies looks far by their height, but no road is that steep.
     nearness = np.maximum(nearness, by_ground - MAX_SLOPE / mount.height)
 
+    # Hidden feet put both cues too far. A person's width still tells; a car's depends on its angle.
+    if size and size.width < size.height:
+        by_width = np.ptp(sideways, axis=1) / size.width
+        is_hidden = by_width > SURELY_HIDDEN * nearness
+        nearness = np.where(is_hidden, by_width / NARROW_SHARE, np.maximum(nearness, by_width))
+
     is_cut = cut_off(xyxy, lens, mount)
     # A box that has lost some of its height looks further away than it is.
     nearness = np.where(is_cut[:, 1], np.maximum(nearness, by_ground), nearness)
@@ -69,6 +82,11 @@ def cues_of(
     is_sliver = is_narrow & (where == CUT_OFFS.index("side"))
     clearance = near_edge * depth * np.where(is_sliver, sliver_share, 1)
     return DepthCues(depth, side, clearance, near_edge / nearness, where)
+
+
+def cues_for(found: Detections, lens: Lens, mount: Mount, ranges: Ranges) -> DepthCues:
+    """As calibration estimated them."""
+    return cues_of(found, lens, mount, ranges.typical_height, ranges.sliver_share, ranges.size)
 
 
 def labelled(positions: Positions, side: Floats) -> tuple[Floats, Floats]:

@@ -99,6 +99,7 @@ def fit_ground(
     sources = list(evidence.geometry.sources) if evidence.geometry else []
     if any(source.kind != "labels" for source in sources):
         text += f" It rests on positions from {', and from '.join(map(str, sources))}."
+        text += _without_position(evidence, list(searches))
     if live_depth:
         text += _about_depth(live_depth)
     mount, swing = middle_and_swing(mounts)
@@ -118,6 +119,14 @@ def fit_ground(
         positions_from=sources,
         live_depth=live_depth,
     )
+
+
+def _without_position(evidence: Evidence, names: list[str]) -> str:
+    assert evidence.positions
+    rows = np.concatenate([evidence.of_class(name).pairs().truth_row for name in names])
+    if not (share := float(np.mean(evidence.positions.depth[rows] <= 0))):
+        return ""
+    return f" It is not about objects that get none, as {max(share, 0.01):.0%} of the detected did."
 
 
 def _live_depth(evidence: Evidence, classes: dict[str, DepthShares]) -> LiveDepth | None:

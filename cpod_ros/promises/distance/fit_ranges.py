@@ -53,13 +53,15 @@ class Limit(NamedTuple):
 class Errors:
     """By how much the estimates for a class's matched boxes are too far: ahead, and to the side."""
 
-    def __init__(self, data: ClassEvidence, height: float, request: RangeFitting) -> None:
+    def __init__(
+        self, data: ClassEvidence, height: float, size: ClassSize | None, request: RangeFitting
+    ) -> None:
         assert data.whole.positions
         self._pairs, self._request = (pairs := data.pairs()), request
         self.cues = by_mount(
             request.mounts[pairs.frame],
             lambda mount, rows: cues_of(
-                pairs.detections[rows], request.lens, mount, height, SLIVER_SHARE
+                pairs.detections[rows], request.lens, mount, height, SLIVER_SHARE, size
             ),
         )
         self._group = self.cues.groups(EDGES_M)
@@ -117,7 +119,7 @@ def fit_ranges(
     Small groups are never joined: a sample that is joined for its lack of far objects is unlike
     new data, and the bound would hold a little less often than promised.
     """
-    errors = [Errors(data, height, request) for data in by_threshold]
+    errors = [Errors(data, height, size, request) for data in by_threshold]
     units = units_to_try(request.frames, request.options)
 
     def allowance(

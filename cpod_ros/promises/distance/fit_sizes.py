@@ -13,8 +13,8 @@ from cpod_ros.promises.distance.mounts import by_mount
 FEWEST_LABELS = 20
 ODD_SHARE, PLAY = 0.02, 1.25  # of the labels at each end; and the factor that is added to them
 BROAD_SHARE = 0.9
-# The usual height enters the estimate that these labels calibrate. On so coarse a grid, one label
-# more or less hardly ever changes it.
+# The usual height and width enter the estimate that these labels calibrate. On so coarse a grid,
+# one label more or less hardly ever changes them.
 STEP = 1.1
 
 
@@ -40,12 +40,16 @@ def learned_size(evidence: Evidence, name: str, lens: Lens, mounts: Floats) -> C
         for span in (spans.tall, spans.wide)
     )
     return ClassSize(
-        height=_rounded(usual.height * STEP ** round(math.log(height / usual.height, STEP))),
+        height=_on_the_grid(height, usual.height),
         tallest=_rounded(tallest),
         narrowest=_rounded(min(narrowest, usual.narrowest)),
         widest=_rounded(widest),
-        width=_rounded(np.quantile((spans.wide * depth)[is_whole], BROAD_SHARE)),
+        width=_on_the_grid(np.quantile((spans.wide * depth)[is_whole], BROAD_SHARE), usual.width),
     )
+
+
+def _on_the_grid(metres: float, through: float) -> float:
+    return _rounded(through * STEP ** round(math.log(metres / through, STEP)))
 
 
 def _rounded(metres: float) -> float:

@@ -75,7 +75,10 @@ def judge_distances(
     pairs, ranges = data.pairs(), model.ranges.get(name)
     found, mounts = pairs.detections, mounts_of(evidence, model.mount)[pairs.frame]
     edges, height = (ranges.edges, ranges.typical_height) if ranges else ([], ANY_SIZE.height)
-    cues = by_mount(mounts, lambda mount, rows: cues_of(found[rows], model.lens, mount, height))
+    size = ranges.size if ranges else None
+    cues = by_mount(
+        mounts, lambda mount, rows: cues_of(found[rows], model.lens, mount, height, size=size)
+    )
     depth, clearance = labelled(evidence.positions[pairs.truth_row], cues.side)
     if not (has_depth := np.isfinite(depth)).any():
         return None
