@@ -97,7 +97,7 @@ def live(folder: Path) -> None:
     rng = np.random.default_rng(0)
     for answer in (frame.answer for bag in bags[:20] for frame in replay(bag, detector, margins)):
         plain = replace(answer.view, depth=None)
-        pixels = rng.integers(3000, 9000, (360, 640)).astype("<u2")
+        pixels = rng.integers(3000, 4000, (360, 640)).astype("<u2")
         image = RawImage(640, 360, "16UC1", False, 1280, pixels.tobytes())
         feed.take(answer.header, image)
 

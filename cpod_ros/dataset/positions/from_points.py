@@ -26,6 +26,9 @@ SENSOR_ERROR = 0.015  # of a measured distance, with its transform's
 OVERHANG_M = 0.1  # by which a body is nearer than the shins that a scan sees
 NEAR_THE_ESTIMATE = (0.7, 1.3)  # times the distance that the camera alone gives
 SLIVER_SHARE = 0.08  # of a box's width, at each side
+# Times the distance by a label's width: below its likely one, its legs are hidden; and what hides
+# them is no nearer.
+TOO_WIDE, JUST_IN_FRONT = 0.9, 0.5
 POST_SHARE = 0.3  # of the points up to there
 LONGEST_M = 6.0  # that an object is taken to reach back, if its class is wider still
 GAP_M, GAP_SHARE = 0.3, 0.02  # in depth, between two objects
@@ -66,7 +69,7 @@ def place(labels: Detections, points: Points) -> Placed:
     least = np.minimum(least, mount.height / np.maximum(spans.foot + SLOPE, 1e-6))
     least[spans.is_cut_at_a_side | spans.is_cut_in_height] = 0
     by_width = sizes[:, WIDTH] / spans.wide
-    may_be_hidden = by_width < likely
+    may_be_hidden = by_width < TOO_WIDE * likely
     overlaps = overlap(labels.xyxy[:, None], labels.xyxy) > 0
     table, nearest = np.zeros((len(labels), 4)), np.full(len(labels), np.nan)
     causes, counts = [""] * len(labels), np.zeros(len(labels), np.int64)
@@ -76,9 +79,10 @@ def place(labels: Detections, points: Points) -> Placed:
             continue
         window, length = windows[label].tolist(), min(sizes[label, WIDTH], LONGEST_M)
         box = _Box(points, window, length)
-        if points.is_flat and may_be_hidden[label] and not box.nearest <= by_width[label]:
+        if points.is_flat and may_be_hidden[label] and not points.are_enough(box.rows):
             # A scan hits what hides the legs. To leave such labels out would flatter the bound.
             box = _Box(points, [*window[:3], np.inf], length)
+            least[label] = max(least[label], JUST_IN_FRONT * by_width[label])
         if points.are_enough(box.rows):
             nearest[label], counts[label] = box.nearest, len(box.rows)
             box.leave_out_sliver()

@@ -13,7 +13,7 @@ from cpod_ros.conformal.wording import range_names
 from cpod_ros.core.boxes import Detections, Floats, Ints
 from cpod_ros.core.camera import Lens, Mount, outline_rays
 from cpod_ros.core.positions import Positions
-from cpod_ros.ground.sizes import ClassSize, cut_off
+from cpod_ros.ground.sizes import ClassSize, Spans, cut_off
 from cpod_ros.ground.view import foreseen
 from cpod_ros.promises.distance.allowances import CUT_OFFS, Ranges
 
@@ -67,7 +67,8 @@ def cues_of(
 
     # Hidden feet put both cues too far. A person's width still tells; a car's depends on its angle.
     if size and size.width < size.height:
-        by_width = np.ptp(sideways, axis=1) / size.width
+        now = Spans.of(found.xyxy, lens, mount)  # the foreseen box is wider for a step aside
+        by_width = now.wide / now.tall * np.ptp(down, axis=1) / size.width
         is_hidden = by_width > SURELY_HIDDEN * nearness
         nearness = np.where(is_hidden, by_width / NARROW_SHARE, np.maximum(nearness, by_width))
 
