@@ -90,7 +90,7 @@ class Rangefinder:
     def _lens(self, info: Any, margins: Margins, size: Size | None) -> Lens:
         """From camera_info; where there is none or it is not calibrated, from the margins file."""
         model = margins.contents.ground
-        if info is not None and (any(info.k) or not model):
+        if info is not None and ((any(info.k) and info.width) or not model):
             try:
                 lens, source = Lens.from_camera_info(info, self.rectified), "camera_info"
             except BadArgument as error:

@@ -137,6 +137,8 @@ def evaluate(
     inputs = replace(inputs, topics=replace(inputs.topics, boxes_in=contents.source.boxes_in))
     if inputs.teacher:
         check_teacher(inputs.teacher, model)
+    if inputs.topics.ranges and not contents.ground:
+        log.warning("%s: has no distance bound, so --range-topic is not used", margins.origin)
     positions = _positions_for(contents.ground, inputs) if contents.ground else None
     collection = collect(bags, model, inputs, False, positions, clip_ms_for(contents.method))
     return evaluate_collection(collection, model, margins, inputs)

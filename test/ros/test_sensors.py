@@ -37,7 +37,7 @@ def play(peer, tmp_path):
         )  # fmt: skip
         walls, states = peer.listen("obstacles", Detection3DArray), peer.states()
         boxes, detections = peer.listen(), peer.publisher("detections", Detection2DArray)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         publishers = {t: peer.node.create_publisher(KINDS[t], t, latched) for t in topics}
         peer.wait(lambda: all(each.get_subscription_count() for each in publishers.values()))
         peer.pause(0.5)

@@ -2,6 +2,7 @@
 
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -42,6 +43,12 @@ def test_a_frame_gives_boxes_their_ids_distances_and_the_promises_state():
     assert answer.ids == ["clear"] and answer.state.applies
     assert 6 < answer.distances.distance[0] < 10
     assert step_of()(frame(), 0.0).distances is None
+
+
+def test_a_camera_info_without_a_size_leaves_the_margins_lens():
+    step = step_of(rangefinder=Rangefinder(lambda _: GROUND.mount))
+    step.camera_info = SimpleNamespace(width=0, height=0, k=[700, 0, 600, 0, 700, 180, 0, 0, 1])
+    assert step(frame(), 0.0).view.lens == GROUND.lens
 
 
 def test_without_a_pose_there_are_boxes_but_no_distances_and_no_promise():
