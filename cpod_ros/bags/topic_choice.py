@@ -40,13 +40,13 @@ def choose_image_topic(bag: Bag, name: str | None) -> str:
     if name:
         return named_topic(bag, name, IMAGE_TYPES)
     # Without a camera, the error about the first frame says best what the topic holds instead.
-    others = [t for t in bag.topics_of(IMAGE_TYPES) if not t.endswith(OWN_OUTPUTS)]
-    return _only(bag, camera_topics(bag) or others, "image", "--image-topic")
+    found = camera_topics(bag) or _sensor_topics(bag, IMAGE_TYPES)
+    return _only(bag, found, "image", "--image-topic")
 
 
 def camera_topics(bag: Bag) -> list[str]:
-    found = [t for t in bag.topics_of(IMAGE_TYPES) if not t.endswith(OWN_OUTPUTS)]
-    return _one_transport_each([t for t in found if not _is_no_camera(bag, t)])
+    found = _sensor_topics(bag, IMAGE_TYPES)
+    return _one_transport_each([t for t in found if not _is_no_camera(t, _first_images(bag, t))])
 
 
 def depth_topics(bag: Bag) -> list[str]:
@@ -58,17 +58,22 @@ def depth_topics(bag: Bag) -> list[str]:
 
 
 def range_topics(bag: Bag) -> list[str]:
-    lidars = bag.topics_of([message_types.CLOUD, message_types.SCAN])
-    return [t for t in lidars if not t.endswith(OWN_OUTPUTS)] + depth_topics(bag)
+    return _sensor_topics(bag, [message_types.CLOUD, message_types.SCAN]) + depth_topics(bag)
+
+
+def refuses_ranges(name: str | None) -> bool:
+    return (name or "").strip().lower() == NO_RANGES
 
 
 def choose_range_topic(bag: Bag, name: str | None) -> str | None:
-    if name and name.strip().lower() == NO_RANGES:
+    if refuses_ranges(name):
         return None
     if name:
         found = bag.topics_of([message_types.CLOUD, message_types.SCAN, *IMAGE_TYPES])
         topic = next((each for each in found if each.lstrip("/") == name.lstrip("/")), None)
-        if not topic or (topic in camera_topics(bag) and not _has_16_bits(bag, topic)):
+        if not topic or (
+            topic in camera_topics(bag) and not _has_16_bits(_first_images(bag, topic))
+        ):
             raise RecordingError(
                 f"{bag.path}: has no clouds, scans or depth images on {name}; it has them on: "
                 + (", ".join(range_topics(bag)) or "no topic")
@@ -92,6 +97,10 @@ def choose_lens_topics(bag: Bag, topic: str | None, frame_id: str) -> list[str]:
     # Of two with as much in common, the one that does not go on into another folder.
     likenesses = {info: (*likeness(info), -info.count("/")) for info in found}
     return [info for info in found if likenesses[info] == max(likenesses.values())]
+
+
+def _sensor_topics(bag: Bag, kinds: Collection[str]) -> list[str]:
+    return [topic for topic in bag.topics_of(kinds) if not topic.endswith(OWN_OUTPUTS)]
 
 
 def _one_transport_each(topics: list[str]) -> list[str]:
@@ -120,20 +129,20 @@ def choose_truth_topic(bag: Bag, name: str | None, detections: str | None = None
 
 
 def is_depth_topic(bag: Bag, topic: str) -> bool:
-    return _is_no_camera(bag, topic) and any(image.data for image in _first_images(bag, topic))
-
-
-def _is_no_camera(bag: Bag, topic: str) -> bool:
-    """Its first messages are depth images, or the empty ones of a transport that failed."""
     images = _first_images(bag, topic)
+    return _is_no_camera(topic, images) and any(image.data for image in images)
+
+
+def _is_no_camera(topic: str, images: list[RawImage | CompressedImage]) -> bool:
+    """Its first messages are depth images, or the empty ones of a transport that failed."""
     # Only in mono16 can a message be either, so only there does the name count.
-    if "depth" in topic.lower() and _has_16_bits(bag, topic):
+    if "depth" in topic.lower() and _has_16_bits(images):
         return True
     return bool(images) and all(is_depth(image) or not image.data for image in images)
 
 
-def _has_16_bits(bag: Bag, topic: str) -> bool:
-    return any("mono16" in encoding_of(image) for image in _first_images(bag, topic))
+def _has_16_bits(images: list[RawImage | CompressedImage]) -> bool:
+    return any("mono16" in encoding_of(image) for image in images)
 
 
 def _first_images(bag: Bag, topic: str) -> list[RawImage | CompressedImage]:

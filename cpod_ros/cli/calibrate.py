@@ -16,6 +16,7 @@ from cpod_ros.cli.printing import print_margins
 from cpod_ros.conformal.levels.registry import LevelName
 from cpod_ros.conformal.options import Combine, Loss, MatchClasses, Options, UnitChoice
 from cpod_ros.conformal.scores.registry import ScoreChoice
+from cpod_ros.core.camera import ASSUMED_DEG
 from cpod_ros.support.errors import CpodError
 from cpod_ros.support.files import keep_foreign, together
 
@@ -103,7 +104,7 @@ def command(
     pitch_tolerance: Annotated[
         float,
         _distance("Degrees of slope and pitch, for positions from flat ground.", min=0, max=45),
-    ] = 2.0,
+    ] = ASSUMED_DEG,
     camera_height: Annotated[
         float | None, _distance("In metres. Default: the pose in /tf.", min=0.01, max=1000)
     ] = None,

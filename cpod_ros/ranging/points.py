@@ -1,7 +1,6 @@
 """A sweep as the camera sees it, and the points that each box holds."""
 
 import math
-from collections.abc import Sized
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -100,8 +99,13 @@ class Points:
         y = self.y[rows]
         return rows[(y >= y1) & (y <= y2)]
 
-    def are_enough(self, rows: Sized) -> bool:
-        return len(rows) >= (FEWEST_RAYS if self.is_flat else FEWEST_POINTS)
+    @property
+    def fewest(self) -> int:
+        """That a box must hold to be placed by them."""
+        return FEWEST_RAYS if self.is_flat else FEWEST_POINTS
+
+    def are_enough(self, rows: Ints) -> bool:
+        return len(rows) >= self.fewest
 
     def are_hollow(self, rows: Ints, window: list[float]) -> bool:
         """Around an object that gives no echo, a box still holds what is behind it."""

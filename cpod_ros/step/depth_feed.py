@@ -52,11 +52,12 @@ class DepthFeed:
         if early := self._too_early:
             self._too_early = None
             self.take(*early)
-        sweeps = sorted(self._sweeps.copy(), key=lambda each: abs(each[0].stamp - frame.stamp))
-        if not sweeps or abs(sweeps[0][0].stamp - frame.stamp) > calibrated.latest_ms * 1e6:
+        sweeps = self._sweeps.copy()  # another thread adds to them
+        nearest = min(sweeps, key=lambda each: abs(each[0].stamp - frame.stamp), default=None)
+        if not nearest or abs(nearest[0].stamp - frame.stamp) > calibrated.latest_ms * 1e6:
             late = f"no depth image is stamped within {calibrated.latest_ms:g} ms of the frame"
             raise FrameError(self.failure or late)
-        header, sweep = sweeps[0]
+        header, sweep = nearest
         self._check_alive(sweep, found)
         matrix, is_in_time = to_camera(self._transforms, frame, header)
         if calibrated.needs_odometry and not is_in_time:

@@ -48,8 +48,7 @@ class Agreement:
         self._placed += int(np.count_nonzero(placed.positions.depth))
         self._judged += int(np.count_nonzero(is_judged))
         self._behind += sum(placed.causes[row] == BEHIND for row in np.flatnonzero(is_judged))
-        by_size, by_ground = _estimates(labels, placed.spans, points.mount.height)
-        by_width = _by_width(labels, placed.spans)
+        by_size, by_ground, by_width = _estimates(labels, placed.spans, points.mount.height)
         if np.isfinite(points.sunken_m):
             self._floors.append(points.sunken_m)
         if len(self._ratios) < RATIO_FRAMES:
@@ -127,20 +126,22 @@ class Agreement:
         return ""
 
 
-def _estimates(labels: Detections, spans: Spans, camera_height: float) -> tuple[Floats, Floats]:
-    """Each label's distance by its class's height, and by the ground. NaN where that is unsure."""
+def _estimates(
+    labels: Detections, spans: Spans, camera_height: float
+) -> tuple[Floats, Floats, Floats]:
+    """Each label's distance by its height, the ground and its width. NaN where that is unsure."""
     names = [canonical(name) for name in labels.classes]
     is_whole = ~spans.is_cut_in_height & (np.array(names, str) != IGNORE)
-    by_size = size_table([USUAL_SIZES.get(name) for name in names])[:, HEIGHT] / spans.tall
+    sizes = size_table([USUAL_SIZES.get(name) for name in names])
+    by_size = sizes[:, HEIGHT] / spans.tall
     by_ground = camera_height / np.where(spans.foot > 2 * SLOPE, spans.foot, np.nan)
-    return np.where(is_whole, by_size, np.nan), np.where(is_whole, by_ground, np.nan)
-
-
-def _by_width(labels: Detections, spans: Spans) -> Floats:
-    """For people whose legs are hidden, or cut off by the image."""
-    sizes = size_table([USUAL_SIZES.get(canonical(name)) for name in labels.classes])
-    width = np.sqrt(sizes[:, NARROWEST] * sizes[:, WIDTH])
-    return np.where(spans.is_cut_at_a_side, np.nan, width / spans.wide)
+    # The width serves people whose legs are hidden, or cut off by the image.
+    by_width = np.sqrt(sizes[:, NARROWEST] * sizes[:, WIDTH]) / spans.wide
+    return (
+        np.where(is_whole, by_size, np.nan),
+        np.where(is_whole, by_ground, np.nan),
+        np.where(spans.is_cut_at_a_side, np.nan, by_width),
+    )
 
 
 def _fits(trial: _Trial, shifts: Floats) -> Iterator[Floats]:
@@ -157,6 +158,6 @@ def _fits(trial: _Trial, shifts: Floats) -> Iterator[Floats]:
         x, y, ahead = points.x[rows] - across, points.y[rows] - down, points.ahead[rows]
         inside = (x >= x1) & (x <= x2) & (y >= y1) & (y <= y2)
         counts = np.count_nonzero(inside, axis=1)
-        if np.nanmin(estimates[:2]) < furthest and points.are_enough(range(counts.max())):
+        if np.nanmin(estimates[:2]) < furthest and counts.max() >= points.fewest:
             fitting = np.count_nonzero(inside[:, (ahead > least) & (ahead < most)], axis=1)
             yield np.minimum(fitting / np.maximum(counts, 1) / full, 1)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cpod_ros.bags.bag import open_bag
+from cpod_ros.bags.topic_choice import NO_RANGES
 from cpod_ros.core.positions import Source
 from cpod_ros.dataset.pairing.recording import Place, Recording, describe
 from cpod_ros.dataset.positions.agreement import Agreement
@@ -40,5 +41,5 @@ def locate(
             if wanted.needs_positions or wanted.topic:
                 raise RecordingError(f"{text}. Mend that, or give --range-topic none")
             log.warning("No positions from %s", text)
-            return locate(recordings, places, replace(wanted, topic="none"), skip)
+            return locate(recordings, places, replace(wanted, topic=NO_RANGES), skip)
     return located

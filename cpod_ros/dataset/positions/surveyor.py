@@ -12,10 +12,10 @@ from cpod_ros.bags.bag import Bag
 from cpod_ros.bags.decoding import first_header
 from cpod_ros.bags.sensors import PoseTopics, RangeTopic, first_info, fixed_transforms
 from cpod_ros.bags.topic_choice import (
-    NO_RANGES,
     choose_lens_topics,
     choose_range_topic,
     depth_topics,
+    refuses_ranges,
 )
 from cpod_ros.core.camera import Camera, Mount, usual_ground_frame
 from cpod_ros.core.positions import Positions, Source
@@ -83,8 +83,8 @@ class Surveyor:
         poses = [frame.geometry for frame in frames if frame.geometry]
         if not poses:
             raise RecordingError(f"{self._bag.path}: {self._failures[''][0]}; {self._pose_cure()}")
+        places = [p for each in poses for p in (each.ranges, each.depth) if p]
         for topic in sorted(self._topics):
-            places = [p for each in poses for p in (each.ranges, each.depth) if p]
             self._check(topic, moments, sum(place.topic == topic for place in places))
         sources = [Source(kind="labels")] * self._has_3d
         if self._ranges and (used := [each.ranges for each in poses if each.ranges]):
@@ -107,7 +107,7 @@ class Surveyor:
     def _choose_topics(self) -> tuple[RangeTopic | None, RangeTopic | None]:
         """The one that gives positions, and the depth image that a node could use live."""
         bag, wanted = self._bag, self._wanted
-        if wanted.topic and wanted.topic.strip().lower() == NO_RANGES:
+        if refuses_ranges(wanted.topic):
             return None, None
         usual = next((topic for topic in wanted.usual_topics if topic in bag.topics), None)
         try:
